@@ -1,0 +1,72 @@
+// Package model is what signoff needs of a language model: messages made of
+// parts, and one method that produces the next turn. It knows nothing of
+// approvals. Its subpackages adapt one provider each.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+)
+
+// A Model produces the next turn of a conversation. It must be safe for
+// concurrent use.
+type Model interface {
+	// Generate yields any number of pieces of text and then one chunk that
+	// holds the whole reply, or else ends with an error. It must not change
+	// the request.
+	Generate(ctx context.Context, req Request) iter.Seq2[Chunk, error]
+}
+
+// A Request asks for one turn.
+type Request struct {
+	Instructions string
+	// Messages is the conversation so far. An assistant message with calls is
+	// always followed by one [Tool] message that answers each, in order.
+	Messages []Message
+	Tools    []ToolSpec
+}
+
+// A ToolSpec describes a tool to a model.
+type ToolSpec struct {
+	Name        string
+	Description string
+	// Schema is a JSON Schema for the object of arguments.
+	Schema json.RawMessage
+}
+
+// A Chunk is a piece of text as it arrives or, last, the whole reply.
+type Chunk struct {
+	Text  string
+	Reply *Reply
+}
+
+// A Reply is one complete turn.
+type Reply struct {
+	Message Message
+	Usage   Usage
+	// CutOff is the provider's reason, such as "length", when it ended the
+	// turn before the model did. The calls of such a turn never run.
+	CutOff string
+}
+
+// Usage counts tokens.
+type Usage struct {
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+}
+
+// An Error is a provider's refusal or a failure to reach it. It never holds a
+// key.
+type Error struct {
+	// Status is the HTTP status, or 0 when no response came.
+	Status int
+	// Message gives the cause, in the provider's words where it gave any, and
+	// the way out.
+	Message string
+	// Permanent means that sending the same request again cannot help, as
+	// with a wrong key. Workers retry every other error.
+	Permanent bool
+}
+
+func (e *Error) Error() string { return e.Message }
