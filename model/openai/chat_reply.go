@@ -1,0 +1,104 @@
+package openai
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+// naturalEnds are the finish reasons, across vendors, that mean the model
+// chose to stop. Any other counts as a cut-off, so that its calls never run.
+var naturalEnds = []string{
+	"", "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed",
+	"tool_calls", "tool_call", "tool_use", "function_call",
+}
+
+type chatMessage struct {
+	Content   content `json:"content"`
+	Refusal   string  `json:"refusal"`
+	ToolCalls []struct {
+		ID       loose      `json:"id"`
+		Function invocation `json:"function"`
+	} `json:"tool_calls"`
+}
+
+func (m chatMessage) parts() []model.Part {
+	parts := append(textParts(m.Content.text), textParts(m.Refusal)...)
+	for _, call := range m.ToolCalls {
+		parts = append(parts, callPart(string(call.ID), call.Function))
+	}
+	return parts
+}
+
+func (chat) parts(native []byte) ([]model.Part, error) {
+	message, err := readChatMessage(native)
+	return message.parts(), err
+}
+
+func readChatMessage(data []byte) (chatMessage, error) {
+	var message chatMessage
+	if err := decode(data, &message); err != nil {
+		return message, err
+	}
+	for _, call := range message.ToolCalls {
+		if call.Function.Name == "" {
+			return message, errors.New("a call names no function")
+		}
+	}
+	return message, nil
+}
+
+func (chat) reply(body []byte) (model.Reply, error) {
+	var completion struct {
+		Choices []struct {
+			Message      jsontext.Value `json:"message"`
+			FinishReason string         `json:"finish_reason"`
+			Error        jsontext.Value `json:"error"`
+		} `json:"choices"`
+		Usage struct {
+			Prompt     int `json:"prompt_tokens"`
+			Completion int `json:"completion_tokens"`
+			Total      int `json:"total_tokens"`
+		} `json:"usage"`
+	}
+	if err := decode(body, &completion); err != nil {
+		return model.Reply{}, fmt.Errorf("the body is not a chat completion: %w", err)
+	}
+	if len(completion.Choices) == 0 {
+		return model.Reply{}, errors.New("the reply has no choices")
+	}
+	choice, usage := completion.Choices[0], completion.Usage
+	if f := readFault(choice.Error); f != nil {
+		return model.Reply{}, f
+	}
+	if choice.FinishReason == "error" {
+		return model.Reply{}, errors.New("the provider failed during the turn")
+	}
+	reply := model.Reply{
+		// Gemini counts thinking in the total alone.
+		Usage: model.Usage{InputTokens: usage.Prompt, OutputTokens: max(usage.Completion, usage.Total-usage.Prompt)},
+	}
+	if !slices.Contains(naturalEnds, strings.ToLower(choice.FinishReason)) {
+		reply.CutOff = choice.FinishReason
+	}
+	if choice.Message.Kind() != '{' {
+		if reply.CutOff == "" {
+			return model.Reply{}, errors.New("the reply has no message")
+		}
+		choice.Message = jsontext.Value("{}")
+	}
+	message, err := readChatMessage(choice.Message)
+	if err != nil {
+		return model.Reply{}, fmt.Errorf("the reply's message is malformed: %w", err)
+	}
+	reply.Message = assistantMessage(message.parts(), choice.Message)
+	if refused := message.Refusal != "" || message.Content.refused; refused && len(message.ToolCalls) > 0 {
+		reply.CutOff = "refusal"
+	}
+	return reply, nil
+}

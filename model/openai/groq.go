@@ -1,0 +1,29 @@
+package openai
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+// toolUseFailed is the code with which Groq refuses its own model's call.
+const toolUseFailed = "tool_use_failed"
+
+// taggedCall matches a call as Llama models write it.
+var taggedCall = regexp.MustCompile(`(?s)^<function=([\w-]+)>?\s*(\{.*\})>?\s*(?:</function>)?$`)
+
+// refusedCall recovers the call from Groq's refusal, so that the model can be
+// told what is wrong with it and try again.
+func refusedCall(f *fault) (model.Call, bool) {
+	if f.Code != toolUseFailed {
+		return model.Call{}, false
+	}
+	text := strings.TrimSpace(string(f.FailedGeneration))
+	if m := taggedCall.FindStringSubmatch(text); m != nil {
+		return model.Call{Name: m[1], Args: m[2]}, true
+	}
+	var call invocation
+	err := decode([]byte(text), &call)
+	return model.Call{Name: call.Name, Args: string(call.Arguments)}, err == nil && call.Name != ""
+}

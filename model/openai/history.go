@@ -1,0 +1,101 @@
+package openai
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
+	"slices"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+const (
+	// derivedIDLength is the only length that some Mistral models accept.
+	derivedIDLength = 9
+	// maxForeignID is the longest call id that OpenAI accepts on both APIs.
+	maxForeignID = 40
+)
+
+// A turn is a message made ready for the wire: the ProviderID of each call and
+// the CallID of each result are the ids to send.
+type turn struct {
+	model.Message
+	// native is the provider's JSON, or nil if the turn is to be rebuilt.
+	native []byte
+	// nativeCalls has, for each call in native, the call to send, or nil if it
+	// is to be left out.
+	nativeCalls []*model.Call
+}
+
+// history prepares messages for an API whose own turns have the given format.
+func history(messages []model.Message, a api, format string) ([]turn, error) {
+	var turns []turn
+	used := map[string]bool{}
+	byID, byProviderID := map[string]string{}, map[string]string{}
+	for i, m := range messages {
+		if !slices.Contains([]model.Role{model.User, model.Assistant, model.Tool}, m.Role) {
+			return nil, fmt.Errorf("message %d has the unknown role %q", i+1, m.Role)
+		}
+		t := turn{Message: m.Clone()}
+		if m.Role == model.Assistant && m.Native.Format == format {
+			t.adoptNative(a)
+		}
+		for _, p := range t.Parts {
+			switch {
+			case p.Call != nil:
+				id := wireID(*p.Call, t.native != nil, used)
+				used[id], byID[p.Call.ID], byProviderID[p.Call.ProviderID] = true, id, id
+				p.Call.ProviderID = id
+			case p.Result != nil:
+				id := cmp.Or(byID[p.Result.CallID], byProviderID[p.Result.CallID])
+				if id == "" {
+					return nil, fmt.Errorf("message %d answers the call %q, which no earlier message made", i+1, p.Result.CallID)
+				}
+				p.Result.CallID = id
+			}
+		}
+		turns = append(turns, t)
+	}
+	return turns, nil
+}
+
+// adoptNative pairs the calls of the provider's JSON with those of Parts, in
+// order. It leaves native nil if Parts say anything that the JSON does not, as
+// they do in a history that was edited.
+func (t *turn) adoptNative(a api) {
+	native := []byte(t.Native.JSON)
+	parts, err := a.parts(native)
+	received := model.Message{Parts: parts}
+	if err != nil || received.Text() != t.Text() {
+		return
+	}
+	unpaired := slices.DeleteFunc(slices.Clone(t.Parts), func(p model.Part) bool { return p.Call == nil })
+	paired := make([]*model.Call, len(received.Calls()))
+	for i, call := range received.Calls() {
+		if len(unpaired) == 0 {
+			break
+		}
+		if call.ID = unpaired[0].Call.ID; call == *unpaired[0].Call {
+			paired[i], unpaired = unpaired[0].Call, unpaired[1:]
+		}
+	}
+	if len(unpaired) == 0 {
+		t.native, t.nativeCalls = native, paired
+	}
+}
+
+// wireID returns the provider's id if it will do, and else one derived from
+// signoff's. It depends on earlier calls only, so it is the same in every
+// request of a conversation.
+func wireID(call model.Call, native bool, used map[string]bool) string {
+	id := call.ProviderID
+	if !native && len(id) > maxForeignID {
+		id = ""
+	}
+	for id == "" || used[id] {
+		sum := sha256.Sum256([]byte(call.ID + id))
+		id = base32.StdEncoding.EncodeToString(sum[:])[:derivedIDLength]
+	}
+	return id
+}

@@ -1,0 +1,86 @@
+package openai
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+type outputItems []struct {
+	Type    string  `json:"type"`
+	Status  string  `json:"status"`
+	Content content `json:"content"`
+	CallID  loose   `json:"call_id"`
+	invocation
+}
+
+func (items outputItems) parts() []model.Part {
+	var parts []model.Part
+	for _, item := range items {
+		switch item.Type {
+		case "message":
+			parts = append(parts, textParts(item.Content.text)...)
+		case "function_call":
+			parts = append(parts, callPart(string(item.CallID), item.invocation))
+		}
+	}
+	return parts
+}
+
+// cutOff returns any reason that the items give not to run their calls.
+func (items outputItems) cutOff() string {
+	var refused, called bool
+	for _, item := range items {
+		refused = refused || item.Content.refused
+		called = called || item.Type == "function_call"
+		if item.Status == "incomplete" || item.Type == "function_call" && item.Status == "in_progress" {
+			return "incomplete"
+		}
+	}
+	if refused && called {
+		return "refusal"
+	}
+	return ""
+}
+
+func (responses) parts(native []byte) ([]model.Part, error) {
+	var items outputItems
+	err := decode(native, &items)
+	return items.parts(), err
+}
+
+func (responses) reply(body []byte) (model.Reply, error) {
+	var response struct {
+		Status     string         `json:"status"`
+		Output     jsontext.Value `json:"output"`
+		Incomplete struct {
+			Reason string `json:"reason"`
+		} `json:"incomplete_details"`
+		Usage model.Usage `json:"usage"`
+	}
+	if err := decode(body, &response); err != nil {
+		return model.Reply{}, fmt.Errorf("the body is not a response: %w", err)
+	}
+	reply := model.Reply{Usage: response.Usage}
+	switch response.Status {
+	case "completed", "":
+	case "incomplete":
+		reply.CutOff = cmp.Or(response.Incomplete.Reason, "incomplete")
+	default:
+		return model.Reply{}, fmt.Errorf("the response's status is %q", response.Status)
+	}
+	if response.Output.Kind() != '[' {
+		return model.Reply{}, errors.New("the response has no output")
+	}
+	var items outputItems
+	if err := decode(response.Output, &items); err != nil {
+		return model.Reply{}, fmt.Errorf("the response's output is malformed: %w", err)
+	}
+	reply.Message = assistantMessage(items.parts(), response.Output)
+	reply.CutOff = cmp.Or(reply.CutOff, items.cutOff())
+	return reply, nil
+}

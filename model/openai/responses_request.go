@@ -1,0 +1,87 @@
+package openai
+
+import (
+	"strings"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+// responses is the Responses API. Its native turn is the list of output items.
+type responses struct{}
+
+func (responses) path() string { return "responses" }
+
+func (responses) request(name, instructions string, turns []turn, tools []function) any {
+	input := []object{}
+	for _, t := range turns {
+		if t.native != nil {
+			input = append(input, replayItems(t)...)
+		} else {
+			input = append(input, rebuildItems(t)...)
+		}
+	}
+	// A pause can outlast anything that the provider stores.
+	body := object{"model": name, "input": input, "store": false}
+	if mayReason(name) {
+		body["include"] = []string{"reasoning.encrypted_content"}
+	}
+	if instructions != "" {
+		body["instructions"] = instructions
+	}
+	type declaration struct {
+		Type string `json:"type"`
+		function
+		// Strict mode is the default here, and takes only some schemas.
+		Strict bool `json:"strict"`
+	}
+	var declared []declaration
+	for _, tool := range tools {
+		declared = append(declared, declaration{Type: "function", function: tool})
+	}
+	if declared != nil {
+		body["tools"] = declared
+	}
+	return body
+}
+
+// mayReason is false for the families that have no reasoning to encrypt and
+// have been known to refuse a request for it.
+func mayReason(name string) bool {
+	name = strings.TrimPrefix(name, "ft:")
+	return !strings.HasPrefix(name, "gpt-3") && !strings.HasPrefix(name, "gpt-4")
+}
+
+func replayItems(t turn) []object {
+	var received, items []object
+	_ = decode(t.native, &received) // adoptNative has read it
+	calls, end := t.nativeCalls, 0
+	for _, item := range received {
+		kind := member[string](item, "type")
+		if kind == "function_call" {
+			send := calls[0]
+			if calls = calls[1:]; send == nil {
+				continue
+			}
+			item["call_id"], item["arguments"] = send.ProviderID, send.Args
+		}
+		if items = append(items, item); kind != "reasoning" {
+			end = len(items)
+		}
+	}
+	// OpenAI refuses reasoning that no item follows.
+	return items[:end]
+}
+
+func rebuildItems(t turn) []object {
+	var items []object
+	if text := t.Text(); t.Role == model.User || t.Role == model.Assistant && text != "" {
+		items = append(items, object{"role": t.Role, "content": text})
+	}
+	for _, call := range t.Calls() {
+		items = append(items, object{"type": "function_call", "call_id": call.ProviderID, "name": call.Name, "arguments": call.Args})
+	}
+	for _, result := range t.Results() {
+		items = append(items, object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text})
+	}
+	return items
+}

@@ -1,0 +1,57 @@
+package openai
+
+import (
+	"encoding/base64"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A secret shorter than this is hidden only as a whole word, so that a dummy
+// key such as "x" leaves the rest of a message readable.
+const longSecret = 8
+
+// secrets are the strings that an error must not repeat.
+type secrets []string
+
+func (s *secrets) add(values ...string) {
+	for _, v := range values {
+		if v != "" {
+			*s = append(*s, v, url.QueryEscape(v), strings.ReplaceAll(v, "/", `\/`))
+		}
+	}
+}
+
+func (s *secrets) addURL(u *url.URL) {
+	if u.User != nil {
+		password, _ := u.User.Password()
+		s.add(u.User.String(), u.User.Username(), password,
+			base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
+	}
+	s.add(u.RawQuery)
+	for _, values := range u.Query() {
+		s.add(values...)
+	}
+}
+
+// addHeaders adds the values of "Name: value" lines.
+func (s *secrets) addHeaders(lines string) {
+	for line := range strings.Lines(lines) {
+		_, value, _ := strings.Cut(line, ":")
+		s.add(strings.TrimPrefix(strings.TrimSpace(value), "Bearer "))
+	}
+}
+
+func (s secrets) hide(text string) string {
+	const hidden = "[hidden]"
+	for _, secret := range slices.SortedFunc(slices.Values(s), func(a, b string) int { return len(b) - len(a) }) {
+		if len(secret) >= longSecret {
+			text = strings.ReplaceAll(text, secret, hidden)
+			continue
+		}
+		word := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(secret, "?")) + `(\W|$)`)
+		text = word.ReplaceAllString(text, "${1}"+hidden+"${2}")
+	}
+	return text
+}
