@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -130,7 +131,7 @@ func refusal(path string, body []byte) error {
 		}
 	}
 	seen, open := map[string]bool{}, map[string]bool{}
-	items := append(req.Messages, req.Input...)
+	items := slices.Concat(req.Messages, req.Input)
 	for i, item := range items {
 		calls := item.ToolCalls
 		answers := item.Role == "tool" || item.Type == "function_call_output"
