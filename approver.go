@@ -1,0 +1,117 @@
+package signoff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// An Approver decides on a pending call without the run returning to its
+// caller: a person at a terminal, or a function. [Call.Later] leaves the call
+// waiting.
+//
+// The pause is already stored and no lease is held, so it may take its time.
+// Its context ends if someone else decides first. If it returns an error, the
+// run comes back waiting, beside that error.
+type Approver func(ctx context.Context, call Call) (Decision, error)
+
+// Chain returns an approver that asks each in turn until one decides.
+func Chain(approvers ...Approver) Approver {
+	return func(ctx context.Context, call Call) (Decision, error) {
+		for _, approver := range approvers {
+			if d, err := approver(ctx, call); err != nil || d.Action != ledger.Later {
+				return d, err
+			}
+		}
+		return call.Later(), nil
+	}
+}
+
+// finish advances the run, and goes on for as long as the approver decides.
+func (d *drive) finish(ctx context.Context, first step) error {
+	asked := map[string]bool{} // by digest
+	for {
+		if err := d.advance(ctx, first); err != nil || d.runner.Approver == nil || d.log.Status != journal.StatusWaiting {
+			return err
+		}
+		first = nil
+		for c := d.unasked(asked); c != nil; c = d.unasked(asked) {
+			asked[c.Digest] = true
+			if err := d.consultApprover(ctx, Call(c.View())); err != nil {
+				return err
+			}
+		}
+		if d.log.Status == journal.StatusWaiting && !d.log.IsDue(journal.Now()) {
+			return nil
+		}
+	}
+}
+
+// unasked returns the next call for the approver, or nil. Calls that a new
+// standing decision may cover are left to the gate first.
+func (d *drive) unasked(asked map[string]bool) *journal.Call {
+	for c := range d.log.OpenCalls() {
+		covered := d.log.Status != journal.StatusWaiting && d.log.StandingFor(c) != nil
+		if c.State == journal.Pending && !asked[c.Digest] && !covered && !c.Overdue(journal.Now()) {
+			return c
+		}
+	}
+	return nil
+}
+
+var errOvertaken = errors.New("the call no longer waits")
+
+func (d *drive) consultApprover(ctx context.Context, call Call) error {
+	stoppable, cancel := until(ctx, d.stop)
+	defer cancel()
+	asking, overtake := context.WithCancelCause(stoppable)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		d.watchCall(asking, call.ID, call.Digest)
+		overtake(errOvertaken)
+	}()
+	decision, err := guard(func() (Decision, error) { return d.runner.Approver(asking, call) })
+	overtaken := errors.Is(context.Cause(asking), errOvertaken)
+	cancel()
+	<-watched
+
+	switch {
+	case err != nil && d.halted(ctx) != nil:
+		return d.halted(ctx)
+	case err != nil && overtaken:
+	case err != nil:
+		return fmt.Errorf("the approver failed on %s: %w", call.ID, err)
+	case decision.Call != call.ID:
+		return journal.Errorf(journal.ErrInvalid, "the approver's decision does not name %s; use the call's Approve, Edit, Reject or Later", call.ID)
+	default:
+		// If someone else was first, their decision stands.
+		if err := d.journal.Decide(ctx, journal.Decision(decision)); err != nil && !errors.Is(err, journal.ErrConflict) {
+			return err
+		}
+	}
+	defer d.observe()
+	return d.log.Sync(ctx)
+}
+
+// watchCall returns when the call no longer waits as it was shown, or ctx ends.
+func (d *drive) watchCall(ctx context.Context, id, digest string) {
+	changed, unwatch := d.journal.Watch(d.log.ID)
+	defer unwatch()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-time.After(pollInterval):
+		}
+		c, err := d.journal.Store().Call(ctx, id)
+		if err == nil && (c.State != journal.Pending || c.Digest != digest || c.Overdue(journal.Now())) {
+			return
+		}
+	}
+}

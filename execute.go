@@ -1,0 +1,122 @@
+package signoff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// windDown is how long a tool has to return once its context has ended. After
+// that its attempt counts as lost, and what it returns is a late result.
+const windDown = 2 * time.Second
+
+// execute is the one place where a tool is entered. Its caller has committed
+// the claim on the call's latest attempt. It returns the event that records the
+// outcome, and hands to late a result that comes after that.
+func execute(ctx context.Context, tool *Tool, call Call, attempt string, late func(journal.Event)) journal.Event {
+	ctx = withCall(ctx, call)
+	if tool.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, tool.Timeout, timeout(tool.Timeout))
+		defer cancel()
+	}
+	id, input := call.ID, string(call.Args)
+	event := func(t journal.Type, text string) journal.Event {
+		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(text)}
+	}
+
+	returned, gaveUp := make(chan journal.Event), make(chan struct{})
+	go func() {
+		// This is what stands if the tool ends its goroutine without returning.
+		outcome := event(journal.CallLost, "the tool never returned")
+		defer func() {
+			select {
+			case returned <- outcome:
+			case <-gaveUp:
+				if outcome.Type != journal.CallLost {
+					late(outcome)
+				}
+			}
+		}()
+		switch out, err := guard(func() (string, error) { return tool.run(ctx, input) }); {
+		case err == nil:
+			outcome = event(journal.CallSucceeded, out)
+		case ctx.Err() != nil:
+			outcome = event(journal.CallLost, interruption(ctx))
+		case errors.Is(err, ErrUnknownOutcome):
+			outcome = event(journal.CallLost, fmt.Sprint(err))
+		default:
+			outcome = event(journal.CallFailed, fmt.Sprint(err))
+		}
+	}()
+
+	select {
+	case outcome := <-returned:
+		return outcome
+	case <-ctx.Done():
+	}
+	select {
+	case outcome := <-returned:
+		return outcome
+	case <-time.After(windDown):
+		close(gaveUp)
+		return event(journal.CallLost, interruption(ctx))
+	}
+}
+
+type timeout time.Duration
+
+func (t timeout) Error() string { return "it timed out after " + time.Duration(t).String() }
+
+func interruption(ctx context.Context) string {
+	if t, ok := errors.AsType[timeout](context.Cause(ctx)); ok {
+		return t.Error()
+	}
+	return "it was interrupted"
+}
+
+// addOutcome records how an attempt ended. Someone who took over or canceled
+// the run may already have recorded it as lost; a result is always news.
+func addOutcome(tx *journal.Tx, e journal.Event) {
+	c := tx.Call(e.Call)
+	if slices.Contains(c.Open, e.Attempt) && (e.Type != journal.CallLost || c.State == journal.Running && c.LastAttempt() == e.Attempt) {
+		tx.Add(e)
+	}
+}
+
+// recordPatience is how long a result is offered to a ledger that cannot be
+// written. If it is not recorded by then, its call becomes unknown.
+const recordPatience = 30 * time.Second
+
+// record commits an attempt's outcome, and what follow adds, even if ctx has
+// ended. It tries again for a while, since nothing can bring a result back.
+func record(ctx context.Context, log *journal.Log, outcome journal.Event, follow func(*journal.Tx)) error {
+	giveUp := time.Now().Add(recordPatience)
+	for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+		err := log.Update(ctx, func(tx *journal.Tx) error {
+			addOutcome(tx, outcome)
+			follow(tx)
+			return nil
+		})
+		if err == nil {
+			return nil
+		}
+		final := errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrPruned)
+		if final || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
+			return fmt.Errorf("%s ran, but its outcome was not recorded, so it will show as unknown (%s: %.200q): %w", outcome.Call, outcome.Type, outcome.Text, err)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,249 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// byRule is who a rule's decisions are put down to.
+const byRule = "rule"
+
+// A gate decides what becomes of calls. It only adds events, and knows nothing
+// of models or of how tools are run.
+type gate struct {
+	tools       map[string]*Tool
+	policy      Policy
+	independent bool
+}
+
+// A pass is the gate at work on one commit.
+type pass struct {
+	*gate
+	*journal.Tx
+	ctx context.Context
+	// verdicts spares a call that is admitted and started in one commit from
+	// being judged twice.
+	verdicts map[string]judgement
+}
+
+type judgement struct {
+	Verdict
+	// gated means that something other than NeverAsk had a say.
+	gated bool
+}
+
+func (g *gate) on(ctx context.Context, tx *journal.Tx) *pass {
+	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[string]judgement{}}
+}
+
+// admit records and judges every call of the open turn that has no result.
+func (p *pass) admit() {
+	blocked := false // whether an earlier call holds back those that need no approval
+	repeats := p.justRejected()
+	for _, m := range p.OpenTurn() {
+		if result, ok := p.Told[m.ID]; ok { // it came with a history
+			blocked = blocked || result.Outcome != model.Succeeded && p.asks(m.Name)
+			repeats = nil
+			continue
+		}
+		i := slices.IndexFunc(repeats, func(r rejection) bool { return r.Name == m.Name && args.Same(r.Args, m.Args) })
+		var earlier *journal.Call
+		if i >= 0 {
+			earlier = repeats[i].call
+		} else {
+			repeats = nil
+		}
+		blocked = p.admitCall(m, earlier, blocked) || blocked
+	}
+}
+
+func (p *pass) asks(name string) bool {
+	tool := p.tools[name]
+	return tool != nil && (!tool.never || p.policy != nil)
+}
+
+// admitCall records one call and what becomes of it at once, and reports
+// whether it holds back later ones. If it repeats a call that was just
+// rejected, earlier is that call.
+func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool {
+	tool := p.tools[m.Name]
+	c := &journal.Call{
+		ID: m.ID, Run: p.ID, Agent: p.Agent, Data: p.Data, RequestedBy: p.StartedBy, RequestedAt: p.Now, State: journal.Pending,
+		Request: journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: journal.NewID("salt"), Terms: p.terms(m.Name)},
+	}
+	unusable := readArgs(c, tool)
+	c.Digest = c.Request.Digest()
+	c.Blocks = c.Gated
+	standing := p.StandingFor(c)
+
+	var then journal.Event
+	switch {
+	case unusable != nil:
+		then = journal.Event{Type: journal.CallRefused, Text: notRun(unusable)}
+	case earlier != nil:
+		then = journal.Event{Type: journal.CallRejected, Via: journal.ViaRepeat, By: earlier.DecidedBy, Text: earlier.Message}
+	case standing != nil && standing.Action == journal.Reject:
+		then = followStanding(standing)
+	case c.Flaw != "":
+		p.setWait(c, judgement{Ask(c.Flaw), true})
+	default:
+		j := p.judge(c)
+		p.setWait(c, j)
+		switch {
+		case j.kind == deny:
+			then = denial(j)
+		case j.kind == ask && standing != nil:
+			then = followStanding(standing)
+		case j.kind == allow && blocked && !tool.ReadOnly && !p.independent:
+			then = journal.Event{Type: journal.CallHeld}
+		case j.kind == allow:
+			then = allowance()
+		}
+	}
+	p.Add(journal.Event{Type: journal.CallRequested, Call: c.ID, Request: &c.Request, Digest: c.Digest})
+	if then.Type != "" {
+		p.add(c, then)
+	}
+	return c.Blocks
+}
+
+// readArgs flags arguments that are not one clean object. It returns an error
+// if the call is to go straight back to the model.
+func readArgs(c *journal.Call, tool *Tool) error {
+	_, flaw := args.Parse(c.Args)
+	if flaw != nil {
+		c.Flaw = journal.Clean(flaw.Error())
+	}
+	switch {
+	case errors.Is(flaw, args.ErrLimit):
+		c.Args = "" // the model's turn holds them
+		return flaw
+	case tool == nil:
+		return fmt.Errorf("there is no tool named %.80q", c.Tool)
+	case flaw != nil && !tool.never:
+		return nil
+	case args.Blank(c.Args):
+		c.Args, c.Flaw = "{}", ""
+	}
+	return tool.accepts(c.Args)
+}
+
+// terms freezes the named tool as it is now. A tool that the agent lacks has a
+// definition too, so that its going or coming voids an approval.
+func (p *pass) terms(name string) journal.Terms {
+	terms := p.Define(p.definition(name))
+	if tool := p.tools[name]; tool != nil {
+		terms.Gated, terms.Idempotent, terms.ReadOnly = !tool.never, tool.Idempotent, tool.ReadOnly
+	}
+	return terms
+}
+
+func (g *gate) definition(name string) journal.Tool {
+	if tool := g.tools[name]; tool != nil {
+		return tool.definition()
+	}
+	return journal.Tool{Name: name}
+}
+
+// setWait puts a judgement into the terms of a call that is not yet recorded.
+func (p *pass) setWait(c *journal.Call, j judgement) {
+	c.Gated, c.Blocks = j.gated, j.kind != allow
+	if j.kind != ask && j.kind != doubt {
+		return
+	}
+	c.Reason = clip(cmp.Or(j.reason, "the rule asks about this call"))
+	expires := j.expires
+	if tool := p.tools[c.Tool]; tool != nil && expires == 0 {
+		expires = tool.Expires
+	}
+	if expires != 0 {
+		c.ExpiresAt = p.Now.Add(expires)
+	}
+}
+
+// judge consults the tool's rule and the policy about usable arguments.
+func (p *pass) judge(c *journal.Call) judgement {
+	if j, ok := p.verdicts[c.ID]; ok {
+		return j
+	}
+	tool := p.tools[c.Tool]
+	j := judgement{Ask("this tool always asks"), !tool.never}
+	if tool.never {
+		j.Verdict = Allow()
+	}
+	if tool.rule != nil {
+		ctx := withCall(p.ctx, entering(c))
+		j.Verdict = consult("the tool's rule", func() (Verdict, error) { return tool.rule(ctx, c.Input()) })
+		if j.kind == undecided {
+			j.Verdict = Verdict{kind: doubt, reason: "the tool's rule gave no verdict"}
+		}
+	}
+	if p.policy != nil && j.kind != deny {
+		call := entering(c)
+		v := consult("the policy", func() (Verdict, error) { return p.policy(withCall(p.ctx, call), call) })
+		if v.kind == deny || v.kind != undecided && j.kind != doubt {
+			j = judgement{v, true}
+		}
+	}
+	p.verdicts[c.ID] = j
+	return j
+}
+
+// entering returns the call as rules and its tool see it.
+func entering(c *journal.Call) Call {
+	call := Call(c.View())
+	call.Args = []byte(c.Input())
+	return call
+}
+
+func (p *pass) add(c *journal.Call, e journal.Event) {
+	e.Call, e.Digest = c.ID, c.Digest
+	p.Add(e)
+}
+
+func allowance() journal.Event {
+	return journal.Event{Type: journal.CallApproved, Via: journal.ViaRule, By: byRule}
+}
+
+func denial(j judgement) journal.Event {
+	return journal.Event{Type: journal.CallRejected, Via: journal.ViaRule, By: byRule, Text: clip(j.reason)}
+}
+
+func followStanding(s *journal.Standing) journal.Event {
+	if s.Action == journal.Approve {
+		return journal.Event{Type: journal.CallApproved, Via: journal.ViaStanding, By: s.By}
+	}
+	return journal.Event{Type: journal.CallRejected, Via: journal.ViaStanding, By: s.By, Text: s.Message}
+}
+
+// A rejection pairs a call, as the model made it, with its record.
+type rejection struct {
+	model.Call
+	call *journal.Call
+}
+
+// justRejected returns the calls of the turn before the open one that a person
+// rejected, with no user message and no call that ran after them.
+func (p *pass) justRejected() []rejection {
+	n := len(p.Messages)
+	if n < 3 || p.Messages[n-2].Role != model.Tool {
+		return nil
+	}
+	var rejected []rejection
+	for _, m := range p.Messages[n-3].Calls() {
+		switch c := p.Call(m.ID); {
+		case c == nil || len(c.Attempts) > 0:
+			rejected = nil
+		case c.State == journal.Rejected && c.Via != journal.ViaRule:
+			rejected = append(rejected, rejection{m, c})
+		}
+	}
+	return rejected
+}

@@ -1,0 +1,166 @@
+package signoff
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// A history is a caller's messages, checked and in the form that models get.
+// Only its last turn may have calls without results.
+type history struct {
+	// messages ends with that turn, if there is one.
+	messages   []model.Message
+	unanswered []model.Call
+	// results are those that the turn does have, and queued is what follows.
+	results []model.Result
+	queued  []model.Message
+}
+
+func readHistory(given []model.Message) (*history, error) {
+	h := &history{messages: make([]model.Message, 0, len(given))}
+	sum := sync.OnceValue(func() string {
+		text, _ := json.Marshal(given) // messages are plain data
+		return journal.Sum(string(text))
+	})
+	ids := map[string]bool{}
+	for i, m := range given {
+		m = cleaned(m)
+		err := checkParts(m)
+		switch {
+		case err != nil:
+		case m.Role == model.Tool:
+			err = h.answer(m.Results())
+		case len(h.unanswered) > 0 && m.Role == model.User:
+			h.queued = append(h.queued, m)
+		case len(h.unanswered) > 0:
+			err = fmt.Errorf("it follows a call to %q that has no result", h.unanswered[0].Name)
+		default:
+			err = name(m, ids, func(part int) string { return journal.DerivedID("call", sum(), strconv.Itoa(i), strconv.Itoa(part)) })
+			h.messages, h.unanswered = append(h.messages, m), m.Calls()
+		}
+		if err != nil {
+			return nil, journal.Errorf(journal.ErrInvalid, "the history's message at index %d is refused: %v", i, err)
+		}
+	}
+	return h, nil
+}
+
+func checkParts(m model.Message) error {
+	if m.Role != model.User && m.Role != model.Assistant && m.Role != model.Tool {
+		return fmt.Errorf("its role is %q, not user, assistant or tool; instructions belong in the agent", m.Role)
+	}
+	calls := 0
+	for _, p := range m.Parts {
+		if p.Call != nil {
+			calls++
+		}
+		if p.Call != nil && m.Role != model.Assistant || (p.Result != nil) != (m.Role == model.Tool) {
+			return errors.New("calls belong in assistant messages, and results, alone, in tool messages")
+		}
+	}
+	if calls > maxCalls {
+		return fmt.Errorf("it has %d calls, over the limit of %d", calls, maxCalls)
+	}
+	return nil
+}
+
+var callID = regexp.MustCompile(`^call_[a-z2-7]{20}$`)
+
+// name gives an id to each call that has none of signoff's. Copies of a history
+// derive the same one, and so the same idempotency key, unless the call has no
+// id at all: then nothing tells a copy from a coincidence.
+func name(m model.Message, taken map[string]bool, derive func(part int) string) error {
+	for i, p := range m.Parts {
+		c := p.Call
+		if c == nil {
+			continue
+		}
+		if !callID.MatchString(c.ID) {
+			c.ProviderID, c.ID = cmp.Or(c.ProviderID, c.ID), journal.NewID("call")
+			if c.ProviderID != "" {
+				c.ID = derive(i)
+			}
+		}
+		if taken[c.ID] {
+			return fmt.Errorf("two calls have the id %s", c.ID)
+		}
+		taken[c.ID] = true
+	}
+	return nil
+}
+
+// answer matches results with calls. Once each has one, they join the messages
+// in the calls' order.
+func (h *history) answer(results []model.Result) error {
+	for _, result := range results {
+		i := slices.IndexFunc(h.unanswered, func(c model.Call) bool { return c.ID == result.CallID || c.ProviderID == result.CallID })
+		if i < 0 {
+			return fmt.Errorf("the result for %q answers no call, or one that already has a result", result.CallID)
+		}
+		result.CallID = h.unanswered[i].ID
+		h.results, h.unanswered = append(h.results, result), slices.Delete(h.unanswered, i, i+1)
+	}
+	if len(h.unanswered) > 0 || len(h.results) == 0 {
+		return nil
+	}
+	all := model.Message{Role: model.Tool}
+	for _, c := range h.messages[len(h.messages)-1].Calls() {
+		i := slices.IndexFunc(h.results, func(r model.Result) bool { return r.CallID == c.ID })
+		all.Parts = append(all.Parts, model.Part{Result: &h.results[i]})
+	}
+	h.messages = append(append(h.messages, all), h.queued...)
+	h.results, h.queued = nil, nil
+	return nil
+}
+
+// answered reports whether the history ends in the model's answer.
+func (h *history) answered() bool {
+	return len(h.unanswered) == 0 && h.messages[len(h.messages)-1].Role == model.Assistant
+}
+
+// replay adds the history to a new run, and takes its unanswered calls through
+// the gate like any others.
+func (h *history) replay(p *pass, by string) {
+	if len(h.messages) == 0 {
+		return
+	}
+	p.Add(journal.Event{Type: journal.Input, By: by, Messages: h.messages})
+	for _, r := range h.results {
+		p.Add(journal.Event{Type: journal.CallTold, Call: r.CallID, Text: r.Text, Outcome: r.Outcome})
+	}
+	if len(h.queued) > 0 {
+		p.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued})
+	}
+	p.admit()
+}
+
+// rejoin checks that the history's unanswered calls are the ones that the run
+// holds, and adds the input that the run has not seen.
+func (h *history) rejoin(tx *journal.Tx, prompt, by string) error {
+	stored := map[string]model.Call{}
+	for _, m := range tx.Messages {
+		for _, c := range m.Calls() {
+			stored[c.ID] = c
+		}
+	}
+	for _, c := range h.unanswered {
+		if s, ok := stored[c.ID]; !ok || s.Name != c.Name || !args.Same(s.Args, c.Args) {
+			return journal.Errorf(journal.ErrConflict, "the history's %s is not the call that run %s holds; only the stored call can run", c.ID, tx.ID)
+		}
+	}
+	open := slices.ContainsFunc(tx.OpenTurn(), func(c model.Call) bool { return c.ID == h.unanswered[0].ID })
+	if open && !tx.Closed() && len(h.queued) > len(tx.Queued) {
+		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued[len(tx.Queued):]})
+	}
+	return addPrompt(tx, prompt, by)
+}

@@ -1,0 +1,129 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Cancel ends a run and closes its open calls. A running attempt is not
+// interrupted: its call is unknown until its result comes.
+func (j *Journal) Cancel(ctx context.Context, run, by string) error {
+	l, err := j.Open(ctx, run)
+	if err != nil {
+		return err
+	}
+	by = Clean(cmp.Or(by, Anonymous))
+	return l.Update(ctx, func(tx *Tx) error {
+		switch tx.Status {
+		case StatusCanceled:
+			return nil
+		case StatusDone:
+			return Errorf(ErrConflict, "cannot cancel %s: it is already done", run)
+		}
+		tx.Expire()
+		tx.LoseRunning("its run was canceled while it was running")
+		for c := range tx.OpenCalls() {
+			if c.State == Pending || c.State == Held || c.State == Approved {
+				tx.Add(Event{Type: CallCanceled, Call: c.ID, By: by})
+			}
+		}
+		tx.Add(Event{Type: RunCanceled, By: by})
+		return nil
+	})
+}
+
+// Verify checks a run's chain, and that the head and the calls that the store
+// shows are what its events fold to.
+func (j *Journal) Verify(ctx context.Context, run string) error {
+	l := j.Blank(run)
+	for {
+		if err := l.Sync(ctx); err != nil {
+			return err
+		}
+		calls, err := j.store.Calls(ctx, Query{Run: run})
+		if err != nil {
+			return err
+		}
+		head, err := j.store.Head(ctx, run)
+		if err != nil {
+			return err
+		}
+		if head.Len == l.Len { // else it moved on while it was read
+			return l.compare(head, calls)
+		}
+	}
+}
+
+func (r *Run) compare(head Head, calls []Call) error {
+	for i, c := range r.Calls {
+		if i >= len(calls) || !sameJSON(c, &calls[i]) {
+			return Errorf(ErrDamaged, "run %s is damaged: the stored copy of %s differs from its events", r.ID, c.ID)
+		}
+	}
+	if len(calls) != len(r.Calls) || !sameJSON(&r.Head, &head) {
+		return Errorf(ErrDamaged, "run %s is damaged: its stored summary differs from its events", r.ID)
+	}
+	return nil
+}
+
+func sameJSON(a, b any) bool {
+	x, errX := json.Marshal(a, json.Deterministic(true))
+	y, errY := json.Marshal(b, json.Deterministic(true))
+	return errX == nil && errY == nil && bytes.Equal(x, y)
+}
+
+// Prune deletes the done and canceled runs that last changed before a time and
+// hold no unknown call, and returns how many there were.
+func (j *Journal) Prune(ctx context.Context, before time.Time) (int, error) {
+	type victim struct {
+		id     string
+		length int
+	}
+	var victims []victim // gathered first: a list cannot go on from a pruned run
+	for head, err := range j.Heads(ctx, Query{States: []string{string(StatusDone), string(StatusCanceled)}}) {
+		if err != nil {
+			return 0, err
+		}
+		if head.Unknown == 0 && head.UpdatedAt.Before(before) {
+			victims = append(victims, victim{head.ID, head.Len})
+		}
+	}
+	pruned := 0
+	for _, v := range victims {
+		if err := j.store.Prune(ctx, v.id, v.length); err == nil {
+			pruned++
+		} else if !errors.Is(err, ErrBehind) {
+			return pruned, err
+		}
+	}
+	return pruned, nil
+}
+
+const pageSize = 256
+
+// Heads yields every run that matches, oldest first, a page at a time.
+func (j *Journal) Heads(ctx context.Context, q Query) iter.Seq2[Head, error] {
+	return func(yield func(Head, error) bool) {
+		for q.Limit = pageSize; ; {
+			heads, err := j.store.Heads(ctx, q)
+			if err != nil {
+				yield(Head{}, err)
+				return
+			}
+			for _, head := range heads {
+				if q.After = head.ID; !yield(head, nil) {
+					return
+				}
+			}
+			if len(heads) < pageSize {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,318 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/args"
+)
+
+// An Action is what a decision does.
+type Action string
+
+// The actions. Package ledger describes them.
+const (
+	Approve Action = "approve"
+	Reject  Action = "reject"
+	Later   Action = "later"
+	Retry   Action = "retry"
+	Succeed Action = "succeed"
+	Fail    Action = "fail"
+)
+
+// Decision is ledger.Decision, which converts to it and describes the fields.
+type Decision struct {
+	Call     string
+	Action   Action
+	Args     json.RawMessage
+	Message  string
+	Standing bool
+	By       string
+	Note     string
+	Digest   string
+	Attempts int
+}
+
+// Anonymous is who a decision or a run is put down to when it names nobody.
+const Anonymous = "program"
+
+// MaxText bounds a result, and the message and the note of a decision.
+const MaxText = 256 << 10
+
+// Decide records all the decisions or none, reading only their calls and their
+// runs' heads. A call found overdue is recorded as expired instead.
+func (j *Journal) Decide(ctx context.Context, decisions ...Decision) error {
+	for {
+		err := j.decide(ctx, decisions)
+		if !errors.Is(err, ErrBehind) {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+}
+
+func (j *Journal) decide(ctx context.Context, decisions []Decision) error {
+	for _, d := range decisions {
+		if err := d.check(); err != nil {
+			return err
+		}
+	}
+	txs, err := j.readCalls(ctx, decisions)
+	if err != nil {
+		return err
+	}
+	for _, d := range decisions {
+		if err := j.Apply(ctx, txs[d.Call], d); err != nil {
+			return err
+		}
+	}
+	byRun := map[string]*Tx{}
+	for _, tx := range txs {
+		if !tx.empty() {
+			byRun[tx.ID] = tx
+		}
+	}
+	var changes []Change
+	for _, run := range slices.Sorted(maps.Keys(byRun)) { // one order, so that writers cannot deadlock
+		changes = append(changes, byRun[run].change())
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	return j.commit(ctx, changes...)
+}
+
+// readCalls begins a partial transaction on each run that the decisions touch,
+// and returns them by call.
+func (j *Journal) readCalls(ctx context.Context, decisions []Decision) (map[string]*Tx, error) {
+	byCall, byRun := map[string]*Tx{}, map[string]*Tx{}
+	for _, d := range decisions {
+		if byCall[d.Call] != nil {
+			continue
+		}
+		c, err := j.store.Call(ctx, d.Call)
+		if err != nil {
+			return nil, err
+		}
+		tx := byRun[c.Run]
+		if tx == nil {
+			head, err := j.store.Head(ctx, c.Run)
+			if err != nil {
+				return nil, err
+			}
+			tx = begin(newRun(head))
+			byRun[c.Run] = tx
+			// The commit compares the head, so the call must be no older than it.
+			if c, err = j.store.Call(ctx, d.Call); err != nil {
+				return nil, err
+			}
+		}
+		if c.Overdue(tx.Now) || c.State == Running && tx.IsDue(tx.Now) {
+			if err := j.catchUp(ctx, tx); err != nil {
+				return nil, err
+			}
+		}
+		tx.adopt(&c)
+		tx.firstCall++
+		byCall[c.ID] = tx
+	}
+	return byCall, nil
+}
+
+// catchUp tidies a run that no sweep has reached, and returns [ErrBehind] if
+// tx has to be begun again.
+func (j *Journal) catchUp(ctx context.Context, tx *Tx) error {
+	if err := j.tidy(ctx, tx.ID); err != nil {
+		return err
+	}
+	head, err := j.store.Head(ctx, tx.ID)
+	if err == nil && head.Len != tx.Len {
+		return ErrBehind
+	}
+	return err
+}
+
+// check finds what is wrong with a decision whatever its call.
+func (d *Decision) check() error {
+	var problem string
+	switch {
+	case !slices.Contains([]Action{Approve, Reject, Later, Retry, Succeed, Fail}, d.Action):
+		return Errorf(ErrInvalid, "the decision on %q has the action %q; it must be approve, reject, later, retry, succeed or fail", d.Call, d.Action)
+	case d.Call == "":
+		return Errorf(ErrInvalid, "the decision to %s names no call", d.Action)
+	case len(d.Args) > 0 && d.Action != Approve:
+		problem = "only an approval can replace arguments"
+	case d.Standing && d.Action != Approve && d.Action != Reject:
+		problem = `only an approval or a rejection can be for "always"`
+	case len(d.Message) > MaxText || len(d.Note) > MaxText:
+		problem = "its message and its note may each be 256 KiB at most"
+	default:
+		return nil
+	}
+	return Errorf(ErrInvalid, "the decision on %s is refused: %s", d.Call, problem)
+}
+
+// Apply adds the events of one decision to tx, or none if it repeats one.
+func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
+	if err := d.check(); err != nil {
+		return err
+	}
+	d.By = Clean(cmp.Or(d.By, Anonymous))
+	c := tx.Call(d.Call)
+	var err error
+	switch {
+	case c == nil:
+		return Errorf(ErrNotFound, "run %s has no call %q", tx.ID, d.Call)
+	case c.Digest != c.Request.Digest():
+		return Errorf(ErrDamaged, "the stored arguments of %s do not match their digest; verify the ledger", c.ID)
+	case d.Action == Later:
+	case d.Action == Approve || d.Action == Reject:
+		err = j.rule(ctx, tx, c, d)
+	default:
+		err = resolve(tx, c, d)
+	}
+	return cmp.Or(err, tx.err)
+}
+
+// rule approves or rejects a call.
+func (j *Journal) rule(ctx context.Context, tx *Tx, c *Call, d Decision) error {
+	switch {
+	case c.repeatedBy(d):
+	case c.State != Pending || c.Overdue(tx.Now):
+		return c.refusal(d, tx.Now)
+	case d.Digest != "" && d.Digest != c.Digest:
+		return Errorf(ErrConflict, "%s has changed since it was shown; look at it again", c.ID)
+	case d.Action == Reject:
+		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Note: d.Note})
+	default:
+		e := Event{Type: CallApproved, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Note: d.Note}
+		if len(d.Args) > 0 && (c.Flaw != "" || !args.Same(string(d.Args), c.Args)) {
+			e.Args = string(d.Args)
+			if err := j.checkEdit(ctx, tx, c, e.Args); err != nil {
+				return err
+			}
+		}
+		tx.Add(e)
+	}
+	if d.Standing && !c.Own.Always && !tx.Closed() {
+		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: &Standing{
+			Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
+			Action: d.Action, Message: Clean(d.Message), By: d.By,
+		}})
+	}
+	return nil
+}
+
+// repeatedBy reports whether d says what has already been decided.
+func (c *Call) repeatedBy(d Decision) bool {
+	made := c.Own.Action
+	if made == "" && c.Via != "" {
+		made = Approve
+		if c.State == Rejected {
+			made = Reject
+		}
+	}
+	switch {
+	case made != d.Action:
+		return false
+	case len(d.Args) > 0:
+		return args.Same(string(d.Args), c.Args)
+	case d.Digest != "":
+		return d.Digest == c.Digest || d.Action == Reject
+	}
+	return !c.Edited || d.Action == Reject
+}
+
+// refusal explains why a call cannot take a decision.
+func (c *Call) refusal(d Decision, now time.Time) error {
+	var why string
+	switch {
+	case c.State == Expired || c.Overdue(now):
+		why = "it expired at " + c.ExpiresAt.Format(time.RFC3339)
+	case c.State == Unknown:
+		why = "its outcome is unknown; resolve it with a result, an error or a retry"
+	case c.State == Pending:
+		why = "it has not run; approve or reject it"
+	case c.State == Held:
+		why = "it needs no approval, and waits for an earlier call of its turn"
+	case c.Resolution.Action != "" && d.Action != Approve && d.Action != Reject:
+		why = c.Resolution.By + " already resolved it, and it is now " + string(c.State)
+	case c.State == Rejected:
+		why = c.DecidedBy + " already rejected it"
+	case c.State == Canceled || c.DecidedBy == "":
+		why = "its state is " + string(c.State)
+	case c.Edited || d.Action == Approve:
+		why = c.DecidedBy + " already approved it with other arguments, and its state is " + string(c.State)
+	default:
+		why = c.DecidedBy + " already approved it, and its state is " + string(c.State)
+	}
+	verb := string(d.Action)
+	if d.Action == Succeed || d.Action == Fail {
+		verb = "resolve"
+	}
+	return Errorf(ErrConflict, "cannot %s %s: %s", verb, c.ID, why)
+}
+
+// checkEdit checks new arguments against the schema that the call froze.
+func (j *Journal) checkEdit(ctx context.Context, tx *Tx, c *Call, text string) error {
+	tool, err := j.toolOf(ctx, tx, c)
+	if err != nil {
+		return err
+	}
+	schema, err := args.Compile(tool.Schema)
+	if err != nil {
+		return Errorf(ErrInvalid, "cannot edit %s: its tool is no longer offered", c.ID)
+	}
+	object, err := args.Parse(text)
+	if err == nil {
+		err = schema.Check(object)
+	}
+	if err != nil {
+		return Errorf(ErrInvalid, "cannot edit %s: %v", c.ID, err)
+	}
+	return nil
+}
+
+func (j *Journal) toolOf(ctx context.Context, tx *Tx, c *Call) (*Tool, error) {
+	var records []Record
+	if len(tx.Records) == tx.Len && 0 < c.ToolSeq && c.ToolSeq <= tx.Len {
+		records = tx.Records[c.ToolSeq-1 : c.ToolSeq]
+	} else {
+		var err error
+		if records, err = j.store.Records(ctx, c.Run, c.ToolSeq-1, c.ToolSeq); err != nil {
+			return nil, err
+		}
+	}
+	for _, rec := range records {
+		if e, err := rec.Event(); err == nil && e.Tool != nil && e.Tool.Hash() == c.ToolHash {
+			return e.Tool, nil
+		}
+	}
+	return nil, damaged(c.Run, c.ToolSeq, "it does not define the tool of %s", c.ID)
+}
+
+// resolve settles a call whose outcome is unknown, or has it tried again.
+func resolve(tx *Tx, c *Call, d Decision) error {
+	last := c.Resolution
+	// An old "retry" sent again must not pay for a further attempt.
+	spent := d.Attempts == last.Attempts && last.Attempts < len(c.Attempts) || c.State != Unknown
+	switch {
+	case last.Action == d.Action && spent && (d.Action == Retry || Clean(d.Message) == c.Result):
+	case c.State != Unknown:
+		return c.refusal(d, tx.Now)
+	case d.Attempts != 0 && d.Attempts != len(c.Attempts):
+		return Errorf(ErrConflict, "%s has been tried again since it was shown; look at it again", c.ID)
+	case d.Action == Retry && (tx.Closed() || !c.Gated):
+		return Errorf(ErrConflict, "cannot retry %s: its run has gone on without it; record a result or an error instead", c.ID)
+	default:
+		tx.Add(Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note})
+	}
+	return nil
+}

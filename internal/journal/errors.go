@@ -1,0 +1,39 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Errors that package ledger passes on to its callers.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("conflict")
+	ErrInvalid  = errors.New("invalid")
+	ErrDamaged  = errors.New("damaged")
+	ErrPruned   = errors.New("pruned")
+)
+
+// ErrBehind is a [Store]'s answer to a commit that another got in ahead of.
+var ErrBehind = errors.New("the run changed meanwhile")
+
+// Errorf returns an error that matches kind without naming it.
+func Errorf(kind error, format string, a ...any) error {
+	return &kindError{kind, fmt.Sprintf(format, a...)}
+}
+
+type kindError struct {
+	kind error
+	text string
+}
+
+func (e *kindError) Error() string { return e.text }
+func (e *kindError) Unwrap() error { return e.kind }
+
+// NotFound is the error for a run or call that a store lacks.
+func NotFound(id string) error { return Errorf(ErrNotFound, "the ledger holds no %q", id) }
+
+// Pruned is the error for a run or call that a store once held.
+func Pruned(id string) error {
+	return Errorf(ErrPruned, "%s ended and was pruned from the ledger; it cannot run again", id)
+}

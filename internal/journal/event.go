@@ -1,0 +1,149 @@
+package journal
+
+import (
+	"time"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+// A Type names a kind of event. The names are stored, so they never change.
+type Type string
+
+// The events, with the fields that each uses besides Type, At and By.
+const (
+	RunStarted  Type = "run.started"  // Start, MaxTurns
+	RunResumed  Type = "run.resumed"  // Holder takes the lease; MaxTurns replaces the limit if set
+	RunPaused   Type = "run.paused"   // Until is the first expiry
+	RunReleased Type = "run.released" // Text says why; Until delays a retry
+	RunFinished Type = "run.finished" // Text is the output
+	RunFailed   Type = "run.failed"   // Text is the error
+	RunCanceled Type = "run.canceled"
+
+	Input        Type = "input"         // Messages
+	ModelReplied Type = "model.replied" // Messages holds the turn; Usage; Text if it was cut off
+	ToolDefined  Type = "tool.defined"  // Tool
+	StandingSet  Type = "standing.set"  // Call it was given on; Standing
+
+	CallRequested Type = "call.requested" // Call, Request, Digest
+	CallHeld      Type = "call.held"      // Call
+	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note
+	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Note
+	CallReopened  Type = "call.reopened"  // Call, Request's terms, Digest
+	CallExpired   Type = "call.expired"   // Call
+	CallSkipped   Type = "call.skipped"   // Call
+	CallCanceled  Type = "call.canceled"  // Call
+	CallRefused   Type = "call.refused"   // Call; Text says why it cannot enter its tool
+	CallStarted   Type = "call.started"   // Call, Attempt, Digest
+	CallSucceeded Type = "call.succeeded" // Call, Attempt, Text
+	CallFailed    Type = "call.failed"    // Call, Attempt, Text
+	CallLost      Type = "call.lost"      // Call, Attempt; Text says why its outcome is unknown
+	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note
+	CallTold      Type = "call.told"      // Call; Text is what the model reads before its result; Outcome if it came from a history
+)
+
+// An Event is one fact about a run. Once added it is never changed.
+//
+// It holds only strings and small integers, JSON from outside included, so that
+// a saved run keeps its meaning and its hash through any JSON encoder.
+type Event struct {
+	Type Type      `json:"type"`
+	At   time.Time `json:"at"`
+	By   string    `json:"by,omitzero"`
+
+	Start    *Start          `json:"start,omitzero"`
+	Holder   string          `json:"holder,omitzero"`
+	MaxTurns int             `json:"max_turns,omitzero"`
+	Until    time.Time       `json:"until,omitzero"`
+	Messages []model.Message `json:"messages,omitempty"`
+	Usage    model.Usage     `json:"usage,omitzero"`
+	Tool     *Tool           `json:"tool,omitzero"`
+	Standing *Standing       `json:"standing,omitzero"`
+
+	Call    string   `json:"call,omitzero"`
+	Request *Request `json:"request,omitzero"`
+	Digest  string   `json:"digest,omitzero"`
+	Via     Via      `json:"via,omitzero"`
+	Action  Action   `json:"action,omitzero"`
+	Args    string   `json:"args,omitzero"`
+	Attempt string   `json:"attempt,omitzero"`
+	Text    string   `json:"text,omitzero"`
+	Note    string   `json:"note,omitzero"`
+
+	Outcome model.Outcome `json:"outcome,omitzero"`
+}
+
+// Start is what is fixed about a run when it begins.
+type Start struct {
+	ID           string            `json:"id"`
+	App          string            `json:"app,omitzero"`
+	Agent        string            `json:"agent"`
+	Origin       string            `json:"origin,omitzero"`
+	Instructions string            `json:"instructions,omitzero"`
+	Data         map[string]string `json:"data,omitempty"`
+	// Fingerprint sums up the request that started a run under a caller's key.
+	Fingerprint string `json:"fingerprint,omitzero"`
+}
+
+// A Tool is the part of a tool that an approval is bound to. A run stores each
+// once, however often it is called.
+type Tool struct {
+	Name   string `json:"name"`
+	Source string `json:"source,omitzero"`
+	Schema string `json:"schema,omitzero"`
+}
+
+// Hash identifies the definition.
+func (t Tool) Hash() string { return Sum("tool", t.Name, t.Source, t.Schema) }
+
+// A Request is a call as the gate took it in.
+type Request struct {
+	ProviderID string `json:"provider_id,omitzero"`
+	Args       string `json:"args,omitzero"`
+	// Flaw says why Args cannot be read as an object.
+	Flaw string `json:"flaw,omitzero"`
+	Salt string `json:"salt,omitzero"`
+	Terms
+}
+
+// Terms are what the gate made of a call. They are data so that deciding,
+// expiring and taking over need no tool code.
+type Terms struct {
+	Tool     string `json:"tool"`
+	Source   string `json:"source,omitzero"`
+	ToolHash string `json:"tool_hash"`
+	// ToolSeq is the number of the event that defines the tool.
+	ToolSeq int `json:"tool_seq"`
+
+	Reason    string    `json:"reason,omitzero"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Gated means that a person or a rule has to allow the call.
+	Gated bool `json:"gated,omitzero"`
+	// Blocks means that later calls of the turn that need no approval wait
+	// for this one.
+	Blocks     bool `json:"blocks,omitzero"`
+	Idempotent bool `json:"idempotent,omitzero"`
+	ReadOnly   bool `json:"read_only,omitzero"`
+}
+
+// A Standing decision covers, for the rest of a run, an agent's calls to one
+// tool that have no decision of their own.
+type Standing struct {
+	Agent    string `json:"agent"`
+	Tool     string `json:"tool"`
+	Source   string `json:"source,omitzero"`
+	ToolHash string `json:"tool_hash"`
+	Action   Action `json:"action"`
+	Message  string `json:"message,omitzero"`
+	By       string `json:"by"`
+}
+
+// Via says on what ground a call was approved or rejected.
+type Via string
+
+// The grounds.
+const (
+	ViaDecision Via = "decision" // a decision that names the call
+	ViaStanding Via = "standing" // an earlier "always"
+	ViaRepeat   Via = "repeat"   // the same call was just rejected
+	ViaRule     Via = "rule"
+)

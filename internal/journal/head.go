@@ -1,0 +1,139 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+// A Status is where a run stands.
+type Status string
+
+// The statuses. Package ledger describes them.
+const (
+	StatusReady    Status = "ready"
+	StatusRunning  Status = "running"
+	StatusWaiting  Status = "waiting"
+	StatusDone     Status = "done"
+	StatusFailed   Status = "failed"
+	StatusCanceled Status = "canceled"
+)
+
+// A Head is the part of a run's fold that does not grow with the run. With one
+// [Call] it is all that a decision needs.
+type Head struct {
+	ID        string            `json:"id"`
+	App       string            `json:"app,omitzero"`
+	Agent     string            `json:"agent"`
+	Origin    string            `json:"origin,omitzero"`
+	Data      map[string]string `json:"data,omitempty"`
+	StartedBy string            `json:"started_by,omitzero"`
+	StartedAt time.Time         `json:"started_at"`
+	UpdatedAt time.Time         `json:"updated_at"`
+
+	// Len and Hash are the Seq and Hash of the last record.
+	Len  int    `json:"len"`
+	Hash string `json:"hash"`
+
+	Status Status `json:"status"`
+	Holder string `json:"holder,omitzero"`
+	// Until is the first expiry of a waiting run, or when a ready one may be
+	// tried again.
+	Until  time.Time `json:"until,omitzero"`
+	Output string    `json:"output,omitzero"`
+	Error  string    `json:"error,omitzero"`
+	// Retries counts the delayed retries since the model last replied.
+	Retries int `json:"retries,omitzero"`
+
+	Turns    int         `json:"turns,omitzero"`
+	MaxTurns int         `json:"max_turns,omitzero"`
+	Usage    model.Usage `json:"usage,omitzero"`
+
+	// These count the calls that wait for a person, are held, and are unknown.
+	Waiting int `json:"waiting,omitzero"`
+	Held    int `json:"held,omitzero"`
+	Unknown int `json:"unknown,omitzero"`
+
+	// Due is when the run next needs attention, or zero for never: the end of
+	// the lease while it is held. It is not part of the fold.
+	Due time.Time `json:"-"`
+}
+
+// Closed reports whether the run can never go on.
+func (h *Head) Closed() bool { return h.Status == StatusDone || h.Status == StatusCanceled }
+
+// IsDue reports whether the time in Due has come.
+func (h *Head) IsDue(now time.Time) bool { return !h.Due.IsZero() && !now.Before(h.Due) }
+
+// due returns what Due must be after a commit that leaves the lease as it is.
+func (h *Head) due() time.Time {
+	switch {
+	case h.Status == StatusRunning:
+		return h.Due
+	case h.Status == StatusReady && h.Until.IsZero():
+		return h.UpdatedAt
+	}
+	return h.Until
+}
+
+func (h *Head) start(e *Event) error {
+	if e.Type != RunStarted || e.Start == nil || e.Start.ID != h.ID {
+		return errors.New("it is not the start of this run")
+	}
+	s := e.Start
+	h.App, h.Agent, h.Origin, h.Data = s.App, s.Agent, s.Origin, s.Data
+	h.StartedBy, h.StartedAt, h.MaxTurns, h.Status = e.By, e.At, e.MaxTurns, StatusReady
+	return nil
+}
+
+// move folds an event that changes the run's status.
+func (h *Head) move(e *Event) error {
+	if h.Closed() {
+		return fmt.Errorf("%s cannot happen to a run that is %s", e.Type, h.Status)
+	}
+	h.Holder, h.Until, h.Error = e.Holder, e.Until, ""
+	switch e.Type {
+	case RunResumed:
+		h.Status = StatusRunning
+		if e.MaxTurns > 0 {
+			h.MaxTurns = e.MaxTurns
+		}
+	case RunPaused:
+		h.Status = StatusWaiting
+	case RunReleased:
+		h.Status = StatusReady
+		if !e.Until.IsZero() {
+			h.Error = e.Text
+			h.Retries++
+		}
+	case RunFinished:
+		h.Status, h.Output = StatusDone, e.Text
+	case RunFailed:
+		h.Status, h.Error, h.Retries = StatusFailed, e.Text, 0
+	case RunCanceled:
+		h.Status = StatusCanceled
+	}
+	return nil
+}
+
+// count adds n to each counter that the call belongs in.
+func (h *Head) count(c *Call, n int) {
+	if c.Waits() {
+		h.Waiting += n
+	}
+	switch c.State {
+	case Held:
+		h.Held += n
+	case Unknown:
+		h.Unknown += n
+	}
+}
+
+// wake makes a waiting run ready.
+func (h *Head) wake() {
+	if h.Status == StatusWaiting {
+		h.Status, h.Until = StatusReady, time.Time{}
+	}
+}

@@ -1,0 +1,120 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Take adds the event that gives this log's owner the lease. The run must not
+// be held. Every commit that it then makes renews the lease.
+func (l *Log) Take(tx *Tx, lease time.Duration, by string, maxTurns int) {
+	l.holder, l.lease = NewID("holder"), lease
+	tx.Add(Event{Type: RunResumed, By: by, Holder: l.holder, MaxTurns: maxTurns})
+}
+
+// Mine reports whether this log's owner holds the lease, as far as it has read.
+func (l *Log) Mine() bool { return l.holder != "" && l.Holder == l.holder }
+
+// Heartbeat renews the lease until stop is called. It calls lost if the run
+// turns out to have been taken over or canceled.
+func (l *Log) Heartbeat(ctx context.Context, lost func()) (stop func()) {
+	store, run, holder, lease := l.journal.store, l.ID, l.holder, l.lease
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		beat := time.NewTicker(lease / 3)
+		defer beat.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-beat.C:
+			}
+			// An error is not a loss: the next beat may get through.
+			if held, err := store.Renew(ctx, run, holder, Now().Add(lease)); err == nil && !held {
+				lost()
+				return
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+// Tidy records what the passing of time has done to a whole run: a holder
+// whose lease lapsed has lost it, with its attempts, and overdue calls expire.
+func (tx *Tx) Tidy() {
+	if tx.Status == StatusRunning && !tx.Now.Before(tx.Due) {
+		tx.LoseRunning("the process that ran it stopped answering")
+		tx.Add(Event{Type: RunReleased, Text: "the lease lapsed"})
+	}
+	due := tx.Status == StatusWaiting && tx.IsDue(tx.Now)
+	tx.Expire()
+	if due && tx.Status == StatusWaiting {
+		tx.Pause() // until the next expiry
+	}
+}
+
+// Expire ends the open turn's overdue calls.
+func (tx *Tx) Expire() {
+	for c := range tx.OpenCalls() {
+		if c.Overdue(tx.Now) {
+			tx.Add(Event{Type: CallExpired, Call: c.ID})
+		}
+	}
+}
+
+// LoseRunning records that no running attempt can be waited for.
+func (tx *Tx) LoseRunning(why string) {
+	for c := range tx.OpenCalls() {
+		if c.State == Running {
+			tx.Add(Event{Type: CallLost, Call: c.ID, Attempt: c.LastAttempt(), Text: why})
+		}
+	}
+}
+
+const sweepBatch = 256
+
+// Sweep tidies every run whose lease has lapsed or whose next expiry has
+// passed. A damaged run is left as it is, for Verify to report.
+func (j *Journal) Sweep(ctx context.Context) error {
+	now := Now()
+	seen := map[string]bool{}
+	q := Query{States: []string{string(StatusRunning), string(StatusWaiting)}, Limit: sweepBatch}
+	for {
+		heads, err := j.store.Due(ctx, now, q)
+		if err != nil {
+			return err
+		}
+		stuck := 0
+		for _, head := range heads {
+			if seen[head.ID] {
+				stuck++
+				continue
+			}
+			seen[head.ID] = true
+			if err := j.tidy(ctx, head.ID); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrPruned) {
+				return err
+			}
+		}
+		if len(heads) < q.Limit {
+			return nil
+		}
+		q.Limit = sweepBatch + stuck
+	}
+}
+
+func (j *Journal) tidy(ctx context.Context, run string) error {
+	l, err := j.Open(ctx, run)
+	if err != nil {
+		return err
+	}
+	return l.Update(ctx, func(tx *Tx) error {
+		tx.Tidy()
+		return nil
+	})
+}

@@ -1,0 +1,213 @@
+package journal
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Memory is a [Store] that lasts as long as its process. The zero value is
+// empty and ready.
+type Memory struct {
+	mu      sync.Mutex
+	heads   table[Head]
+	calls   table[Call]
+	records map[string][]Record
+}
+
+// A table keeps rows in the order in which they were added. A pruned row
+// leaves its id behind, with a nil value.
+type table[T any] struct {
+	order []string
+	rows  map[string]*T
+}
+
+func (t *table[T]) put(id string, row *T) {
+	if t.rows == nil {
+		t.rows = map[string]*T{}
+	}
+	if _, known := t.rows[id]; !known {
+		t.order = append(t.order, id)
+	}
+	t.rows[id] = row
+}
+
+func (t *table[T]) get(id string) (row T, err error) {
+	switch found, known := t.rows[id]; {
+	case !known:
+		return row, NotFound(id)
+	case found == nil:
+		return row, Pruned(id)
+	default:
+		return *found, nil
+	}
+}
+
+// vacant returns an error unless the id was never used.
+func (t *table[T]) vacant(id string) error {
+	switch found, known := t.rows[id]; {
+	case !known:
+		return nil
+	case found == nil:
+		return Pruned(id)
+	default:
+		return ErrBehind
+	}
+}
+
+func (t *table[T]) list(q Query, match func(*T) bool) ([]T, error) {
+	ids := t.order
+	if q.After != "" {
+		if _, err := t.get(q.After); err != nil {
+			return nil, err
+		}
+		ids = ids[slices.Index(ids, q.After)+1:]
+	}
+	var rows []T
+	for _, id := range ids {
+		if row := t.rows[id]; row != nil && strings.HasPrefix(id, q.IDPrefix) && match(row) {
+			if rows = append(rows, *row); len(rows) == q.Limit {
+				break
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (q *Query) matches(app, agent, state string, data map[string]string) bool {
+	for key, want := range q.Data {
+		if got, ok := data[key]; !ok || got != want {
+			return false
+		}
+	}
+	return (q.App == nil || *q.App == app) &&
+		(len(q.Agents) == 0 || slices.Contains(q.Agents, agent)) &&
+		(len(q.States) == 0 || slices.Contains(q.States, state))
+}
+
+// Commit implements [Store].
+func (m *Memory) Commit(_ context.Context, changes ...Change) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, change := range changes {
+		if err := m.admit(change); err != nil {
+			return err
+		}
+	}
+	if m.records == nil {
+		m.records = map[string][]Record{}
+	}
+	for _, change := range changes {
+		id := change.Head.ID
+		m.heads.put(id, &change.Head)
+		m.records[id] = append(m.records[id], change.Records...)
+		for _, c := range slices.Concat(change.Added, change.Changed) {
+			m.calls.put(c.ID, &c)
+		}
+	}
+	return nil
+}
+
+func (m *Memory) admit(change Change) error {
+	if change.Base() != len(m.records[change.Head.ID]) {
+		return ErrBehind
+	}
+	if change.Base() == 0 {
+		if err := m.heads.vacant(change.Head.ID); err != nil {
+			return err
+		}
+	}
+	for _, c := range change.Added {
+		if err := m.calls.vacant(c.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Renew implements [Store].
+func (m *Memory) Renew(_ context.Context, run, holder string, due time.Time) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	head := m.heads.rows[run]
+	if head == nil || head.Holder != holder {
+		return false, nil
+	}
+	head.Due = due
+	return true, nil
+}
+
+// Head implements [Store].
+func (m *Memory) Head(_ context.Context, run string) (Head, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.heads.get(run)
+}
+
+// Call implements [Store].
+func (m *Memory) Call(_ context.Context, id string) (Call, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.calls.get(id)
+}
+
+// Records implements [Store].
+func (m *Memory) Records(_ context.Context, run string, after, upTo int) ([]Record, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	records := m.records[run]
+	upTo = min(upTo, len(records))
+	return slices.Clone(records[min(after, upTo):upTo]), nil
+}
+
+// Heads implements [Store].
+func (m *Memory) Heads(_ context.Context, q Query) ([]Head, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.heads.list(q, func(h *Head) bool { return q.matches(h.App, h.Agent, string(h.Status), h.Data) })
+}
+
+// Calls implements [Store].
+func (m *Memory) Calls(_ context.Context, q Query) ([]Call, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.calls.list(q, func(c *Call) bool {
+		return (q.Run == "" || q.Run == c.Run) && q.matches(c.App, c.Agent, string(c.State), c.Data)
+	})
+}
+
+// Due implements [Store].
+func (m *Memory) Due(_ context.Context, by time.Time, q Query) ([]Head, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	heads, err := m.heads.list(Query{IDPrefix: q.IDPrefix}, func(h *Head) bool {
+		return h.IsDue(by) && q.matches(h.App, h.Agent, string(h.Status), h.Data)
+	})
+	slices.SortStableFunc(heads, func(a, b Head) int { return a.Due.Compare(b.Due) })
+	if q.Limit > 0 && len(heads) > q.Limit {
+		heads = heads[:q.Limit]
+	}
+	return heads, err
+}
+
+// Prune implements [Store].
+func (m *Memory) Prune(_ context.Context, run string, length int) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if length == 0 || len(m.records[run]) != length {
+		return ErrBehind
+	}
+	for _, rec := range m.records[run] {
+		if e, err := rec.Event(); err == nil && e.Type == CallRequested {
+			m.calls.put(e.Call, nil)
+		}
+	}
+	m.heads.put(run, nil)
+	delete(m.records, run)
+	return nil
+}
+
+// Close implements [Store]. It does nothing.
+func (m *Memory) Close() error { return nil }

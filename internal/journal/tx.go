@@ -1,0 +1,84 @@
+package journal
+
+import (
+	"fmt"
+	"time"
+)
+
+// A Tx gathers the events of one commit. Each is folded into Run as it is
+// added, so that later steps see the earlier ones.
+type Tx struct {
+	*Run
+	// Now is the time of all its events.
+	Now time.Time
+
+	first     int // index in Records of the first new one
+	firstCall int // index in Calls of the first new one
+	touched   map[string]bool
+	err       error
+}
+
+func begin(r *Run) *Tx {
+	return &Tx{Run: r, Now: Now(), first: len(r.Records), firstCall: len(r.Calls), touched: map[string]bool{}}
+}
+
+// Now returns the time, as precisely as stores keep it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// Add appends an event. One that the fold refuses fails the commit.
+func (tx *Tx) Add(e Event) {
+	if tx.err != nil {
+		return
+	}
+	e.At, e.Text = tx.Now, Clean(e.Text)
+	body, err := encode(&e)
+	if err != nil {
+		tx.err = fmt.Errorf("encoding %s: %w", e.Type, err)
+		return
+	}
+	tx.err = tx.push(Record{Run: tx.ID, Seq: tx.Len + 1, Body: body, Hash: chain(tx.Hash, body), event: &e})
+	if e.Type != CallTold {
+		tx.touched[e.Call] = true
+	}
+}
+
+// Err returns the error of the first event that the fold refused.
+func (tx *Tx) Err() error { return tx.err }
+
+// Define records a tool's definition unless the run already holds it, and
+// returns the terms that name it.
+func (tx *Tx) Define(tool Tool) Terms {
+	hash := tool.Hash()
+	if tx.tools[hash] == 0 {
+		tx.Add(Event{Type: ToolDefined, Tool: &tool})
+	}
+	return Terms{Tool: tool.Name, Source: tool.Source, ToolHash: hash, ToolSeq: tx.tools[hash]}
+}
+
+// Pause lets go of a run that can do nothing until someone decides.
+func (tx *Tx) Pause() {
+	var first time.Time
+	for c := range tx.OpenCalls() {
+		if c.State == Pending && !c.ExpiresAt.IsZero() && (first.IsZero() || c.ExpiresAt.Before(first)) {
+			first = c.ExpiresAt
+		}
+	}
+	tx.Add(Event{Type: RunPaused, Until: first})
+}
+
+func (tx *Tx) empty() bool { return len(tx.Records) == tx.first }
+
+func (tx *Tx) change() Change {
+	tx.Due = tx.due()
+	change := Change{Head: tx.Head, Records: tx.Records[tx.first:]}
+	for _, c := range tx.Calls[tx.firstCall:] {
+		change.Added = append(change.Added, *c)
+		delete(tx.touched, c.ID)
+	}
+	for id := range tx.touched {
+		if c := tx.Call(id); c != nil {
+			change.Changed = append(change.Changed, *c)
+		}
+	}
+	return change
+}

@@ -1,0 +1,110 @@
+package ledger
+
+import (
+	"encoding/json"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// A State is where a call stands. It is a string, as it appears in JSON.
+type State = journal.State
+
+// The states of a call. The last six are endings.
+const (
+	Pending   State = journal.Pending   // waits for a decision
+	Held      State = journal.Held      // needs no approval, but waits for an earlier call of its turn
+	Approved  State = journal.Approved  // will run when its run goes on
+	Running   State = journal.Running   // is in its tool
+	Unknown   State = journal.Unknown   // may or may not have had its effect
+	Succeeded State = journal.Succeeded // ran
+	Failed    State = journal.Failed    // returned an error, or could not enter its tool
+	Rejected  State = journal.Rejected  // was refused by a person or a rule
+	Expired   State = journal.Expired   // was not decided in time
+	Canceled  State = journal.Canceled  // had not run when its run was canceled
+	Skipped   State = journal.Skipped   // was held behind a call that did not succeed
+)
+
+// A Call is a snapshot of one tool call. Changing it changes nothing else.
+type Call struct {
+	ID    string `json:"id"`
+	Run   string `json:"run"`
+	Agent string `json:"agent"`
+	Tool  string `json:"tool"`
+	// Source is where the tool acts: its command, folder or server.
+	Source string `json:"source,omitempty"`
+	State  State  `json:"state"`
+	// Args is the JSON object that the tool gets, after any edit. It is nil
+	// when the model's text is unusable, which is then in RawArgs.
+	Args    json.RawMessage `json:"args"`
+	RawArgs string          `json:"raw_args,omitempty"`
+	// Edited means that an approver replaced the model's arguments.
+	Edited bool `json:"edited,omitempty"`
+	// Digest binds the arguments to the tool's name, source and schema.
+	Digest string `json:"digest"`
+	// Reason says why the call asks or, if it is unknown, why that is so.
+	Reason string `json:"reason"`
+	// ProviderID is the model provider's id, which may be empty or repeated.
+	ProviderID string `json:"provider_id,omitempty"`
+	// Data is the caller's own data on the run.
+	Data map[string]string `json:"data,omitempty"`
+	// RequestedBy is who started the run.
+	RequestedBy string    `json:"requested_by"`
+	RequestedAt time.Time `json:"requested_at"`
+	// ExpiresAt is the deadline for a decision, or zero for none.
+	ExpiresAt time.Time `json:"expires_at"`
+	// DecidedBy is who approved or rejected the call: a name, or "rule".
+	DecidedBy string    `json:"decided_by"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	// Message is a rejection's text for the model. Note is for the record.
+	Message string `json:"message,omitempty"`
+	Note    string `json:"note,omitempty"`
+	// Attempts counts the times that the call has entered its tool.
+	Attempts int `json:"attempts,omitempty"`
+	// IdempotencyKey is set from the first attempt on. It is the same in every
+	// attempt, process and copy of the run. Pass it to services that take one.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	// Result is the output of a call that succeeded, or the error of one that
+	// failed.
+	Result string `json:"result"`
+	// ResolvedBy is who last decided on an unknown outcome.
+	ResolvedBy string `json:"resolved_by,omitempty"`
+	// Conflict describes a late result that contradicts the recorded ending.
+	Conflict string `json:"conflict,omitempty"`
+}
+
+// MarshalJSON writes null for an expiry, a decider or a result that the call
+// does not have.
+func (c Call) MarshalJSON() ([]byte, error) {
+	type fields Call
+	return marshal(struct {
+		fields
+		RawArgs   *string    `json:"raw_args,omitempty"`
+		ExpiresAt *time.Time `json:"expires_at"`
+		DecidedBy *string    `json:"decided_by"`
+		Result    *string    `json:"result"`
+	}{
+		fields(c),
+		when(c.Args == nil, c.RawArgs),
+		when(!c.ExpiresAt.IsZero(), c.ExpiresAt),
+		when(c.DecidedBy != "", c.DecidedBy),
+		when(c.State == Succeeded || c.State == Failed, c.Result),
+	})
+}
+
+func when[T any](present bool, value T) *T {
+	if !present {
+		return nil
+	}
+	return &value
+}
+
+// marshal is json.Marshal, but leaves it to the outer encoder whether to escape
+// HTML.
+func marshal(v any) ([]byte, error) {
+	return jsonv2.Marshal(v, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+}

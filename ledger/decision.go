@@ -1,0 +1,91 @@
+package ledger
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// An Action is what a [Decision] does. It is a string, as it appears in JSON.
+type Action = journal.Action
+
+// The actions. The last three resolve a call whose outcome is unknown.
+const (
+	Approve Action = journal.Approve
+	Reject  Action = journal.Reject
+	Later   Action = journal.Later   // leaves the call waiting
+	Retry   Action = journal.Retry   // runs it again, under the same idempotency key
+	Succeed Action = journal.Succeed // records that it had its effect
+	Fail    Action = journal.Fail    // records that it did not
+)
+
+// A Decision is an answer to one call. It is plain data: build it with a method
+// of [Call], write it out, or read it from JSON. The zero value is refused.
+type Decision struct {
+	// Call is the call's id. Given to a run, a provider's id serves too, if
+	// only one call has it.
+	Call   string `json:"call"`
+	Action Action `json:"action"`
+	// Args replaces the arguments of the call that it approves.
+	Args json.RawMessage `json:"args,omitempty"`
+	// Message is what the model reads: why the call was rejected, or the
+	// result or error that resolves it.
+	Message string `json:"message,omitempty"`
+	// Standing makes the decision cover, for the rest of the run, the agent's
+	// other calls to this tool that get no decision of their own.
+	Standing bool `json:"always,omitempty"`
+	// By names who decided. The default is "program".
+	By string `json:"by,omitempty"`
+	// Note is kept in the ledger. The model does not see it.
+	Note string `json:"note,omitempty"`
+	// Digest and Attempts, if set, are those of the call as it was shown. The
+	// decision is refused if the call has changed since.
+	Digest   string `json:"digest,omitempty"`
+	Attempts int    `json:"attempts,omitempty"`
+}
+
+// Always returns d as a standing decision.
+func (d Decision) Always() Decision {
+	d.Standing = true
+	return d
+}
+
+// As returns d as made by the named person or program.
+func (d Decision) As(name string) Decision {
+	d.By = name
+	return d
+}
+
+// Approve lets the call run as it was shown.
+func (c Call) Approve() Decision { return c.decision(Approve, "") }
+
+// Edit lets the call run with other arguments: a JSON object that fits the
+// tool's schema.
+func (c Call) Edit(args string) Decision {
+	d := c.Approve()
+	// An empty edit is a mistake to report, not an approval of the original.
+	d.Args = json.RawMessage(cmp.Or(args, " "))
+	return d
+}
+
+// Reject refuses the call. The model reads message or, if that is empty, the
+// runner's text for rejections.
+func (c Call) Reject(message string) Decision { return c.decision(Reject, message) }
+
+// Later leaves the call waiting. It is how an inline approver passes.
+func (c Call) Later() Decision { return c.decision(Later, "") }
+
+// Retry has a call whose outcome is unknown run again. If the first attempt had
+// its effect and the tool ignores its idempotency key, the effect is doubled.
+func (c Call) Retry() Decision { return c.decision(Retry, "") }
+
+// Succeed records that a call whose outcome was unknown had its effect.
+func (c Call) Succeed(result string) Decision { return c.decision(Succeed, result) }
+
+// Fail records that a call whose outcome was unknown had no effect.
+func (c Call) Fail(reason string) Decision { return c.decision(Fail, reason) }
+
+func (c Call) decision(action Action, message string) Decision {
+	return Decision{Call: c.ID, Action: action, Message: message, Digest: c.Digest, Attempts: c.Attempts}
+}

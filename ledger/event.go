@@ -1,0 +1,69 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// An Event is one line of a run's audit trail. Which fields are set depends on
+// its type; docs/ledger.md lists the types, and later versions may add more.
+type Event struct {
+	Run string `json:"run"`
+	// Seq counts a run's events from 1.
+	Seq  int       `json:"seq"`
+	At   time.Time `json:"at"`
+	Type string    `json:"type"`
+	By   string    `json:"by,omitempty"`
+	// Via is the ground of an approval or a rejection: "decision", "standing",
+	// "repeat" or "rule".
+	Via  string `json:"via,omitempty"`
+	Call string `json:"call,omitempty"`
+	Tool string `json:"tool,omitempty"`
+	// Args are a request's arguments, or an approval's edit of them. RawArgs
+	// holds a request's text when it is unusable.
+	Args    json.RawMessage `json:"args,omitempty"`
+	RawArgs string          `json:"raw_args,omitempty"`
+	// Digest is that of the call as it was requested, shown or started.
+	Digest  string `json:"digest,omitempty"`
+	Attempt string `json:"attempt,omitempty"`
+	Action  Action `json:"action,omitempty"`
+	// Text is a reason, a message, a result, an error or an output.
+	Text     string          `json:"text,omitempty"`
+	Note     string          `json:"note,omitempty"`
+	Messages []model.Message `json:"messages,omitempty"`
+	// Hash covers this event and all before it.
+	Hash string `json:"hash"`
+}
+
+// Events yields a run's events in order or, if run is empty, those of every
+// run, oldest run first. It ends at the first error. It shows what is stored,
+// without checking it: see [Ledger.Verify].
+func (l *Ledger) Events(ctx context.Context, run string) iter.Seq2[Event, error] {
+	heads := l.journal().Heads(ctx, journal.Query{})
+	if run != "" {
+		heads = func(yield func(journal.Head, error) bool) { yield(l.store().Head(ctx, run)) }
+	}
+	return func(yield func(Event, error) bool) {
+		for head, err := range heads {
+			var records []journal.Record
+			if err == nil {
+				records, err = l.store().Records(ctx, head.ID, 0, head.Len)
+			}
+			if err != nil {
+				yield(Event{}, err)
+				return
+			}
+			for _, rec := range records {
+				view, err := rec.View()
+				if !yield(Event(view), err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package ledger is the record of runs, calls and decisions, and all that a
+// decider needs of it. Deciding takes no model and no tool code, so any process
+// that can open the ledger can do it.
+//
+// [Memory] returns a ledger that lasts as long as its process. Packages sqlite
+// and postgres open lasting ones.
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// Errors to match with [errors.Is]. Their texts name the run or call.
+var (
+	// ErrNotFound means that no run or call has the id.
+	ErrNotFound = journal.ErrNotFound
+	// ErrConflict means that a request contradicts what is recorded: the call
+	// is decided otherwise, has expired, or has changed since it was shown.
+	ErrConflict = journal.ErrConflict
+	// ErrInvalid means that a request is malformed, as is a zero decision or
+	// an edit that breaks the schema.
+	ErrInvalid = journal.ErrInvalid
+	// ErrDamaged means that stored or saved events fail their checks.
+	ErrDamaged = journal.ErrDamaged
+	// ErrPruned means that the run or call ended and was deleted.
+	ErrPruned = journal.ErrPruned
+)
+
+// A Ledger holds runs. It is safe for concurrent use.
+type Ledger journal.Journal
+
+// Memory returns an empty ledger that lasts as long as its process.
+func Memory() *Ledger { return (*Ledger)(journal.New(new(journal.Memory))) }
+
+func (l *Ledger) journal() *journal.Journal { return (*journal.Journal)(l) }
+func (l *Ledger) store() journal.Store      { return l.journal().Store() }
+
+// Close releases the ledger's database.
+func (l *Ledger) Close() error { return l.store().Close() }
+
+// A Filter selects runs or calls. The zero value selects all.
+type Filter struct {
+	App string
+	// Run selects the calls of one run.
+	Run string
+	// IDPrefix selects the runs or calls whose id starts with it.
+	IDPrefix string
+	// States selects calls, and Statuses runs.
+	States   []State
+	Statuses []Status
+	// Data selects by the caller's own data: every pair must match.
+	Data map[string]string
+	// After is the last id of the previous page, and Limit a page's size.
+	After string
+	Limit int
+}
+
+func query[S ~string](f Filter, states []S) journal.Query {
+	q := journal.Query{
+		App: when(f.App != "", f.App), Run: f.Run, IDPrefix: f.IDPrefix,
+		Data: f.Data, After: f.After, Limit: max(f.Limit, 0),
+	}
+	for _, s := range states {
+		q.States = append(q.States, string(s))
+	}
+	return q
+}
+
+// Call returns one call.
+func (l *Ledger) Call(ctx context.Context, id string) (Call, error) {
+	c, err := l.store().Call(ctx, id)
+	if err != nil {
+		return Call{}, err
+	}
+	return Call(c.View()), nil
+}
+
+// Calls lists calls, oldest first.
+func (l *Ledger) Calls(ctx context.Context, f Filter) ([]Call, error) {
+	stored, err := l.store().Calls(ctx, query(f, f.States))
+	calls := make([]Call, len(stored))
+	for i := range stored {
+		calls[i] = Call(stored[i].View())
+	}
+	return calls, err
+}
+
+// Pending lists the calls that wait for someone, oldest first: those that are
+// pending or unknown. It ignores f.States.
+func (l *Ledger) Pending(ctx context.Context, f Filter) ([]Call, error) {
+	f.States = []State{Pending, Unknown}
+	return l.Calls(ctx, f)
+}
+
+// Run returns one run.
+func (l *Ledger) Run(ctx context.Context, id string) (Run, error) {
+	head, err := l.store().Head(ctx, id)
+	if err != nil {
+		return Run{}, err
+	}
+	return l.summary(ctx, head)
+}
+
+// Runs lists runs, oldest first.
+func (l *Ledger) Runs(ctx context.Context, f Filter) ([]Run, error) {
+	heads, err := l.store().Heads(ctx, query(f, f.Statuses))
+	runs := make([]Run, len(heads))
+	for i := 0; i < len(heads) && err == nil; i++ {
+		runs[i], err = l.summary(ctx, heads[i])
+	}
+	return runs, err
+}
+
+// Decide records all the decisions, which may be on several runs, or none.
+// Nothing runs until a resume or a worker. Repeating a decision succeeds;
+// contradicting one is an [ErrConflict] that names who made it.
+func (l *Ledger) Decide(ctx context.Context, decisions ...Decision) error {
+	plain := make([]journal.Decision, len(decisions))
+	for i, d := range decisions {
+		plain[i] = journal.Decision(d)
+	}
+	return l.journal().Decide(ctx, plain...)
+}
+
+// Cancel ends a run for good and closes its open calls; by names who did it. A
+// tool that is running is not interrupted, and its call is unknown until its
+// result comes. Canceling again succeeds.
+func (l *Ledger) Cancel(ctx context.Context, run, by string) error {
+	return l.journal().Cancel(ctx, run, by)
+}
+
+// Sweep records what the passing of time has done: overdue calls expire, and
+// the runs of dead processes are released, with their running calls unknown.
+// Workers sweep, and decisions and resumes check their own run. Call it before
+// listing if no worker is up and the list must be current.
+func (l *Ledger) Sweep(ctx context.Context) error { return l.journal().Sweep(ctx) }
+
+// Verify checks a run's hash chain, and that the run and calls which the ledger
+// shows are what its events add up to. An [ErrDamaged] names the first damaged
+// event.
+func (l *Ledger) Verify(ctx context.Context, run string) error { return l.journal().Verify(ctx, run) }
+
+// Prune deletes the done and canceled runs that last changed before a time, and
+// returns how many. It spares runs with an unknown call. It keeps the ids of
+// what it deletes, so that no copy, history or key can start it again.
+func (l *Ledger) Prune(ctx context.Context, before time.Time) (int, error) {
+	return l.journal().Prune(ctx, before)
+}

@@ -1,0 +1,69 @@
+package ledger
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// A Status is where a run stands. It is a string, as it appears in JSON.
+type Status = journal.Status
+
+// The statuses of a run.
+const (
+	StatusReady    Status = journal.StatusReady    // can go on, once it is resumed or a worker takes it
+	StatusRunning  Status = journal.StatusRunning  // is held by a process
+	StatusWaiting  Status = journal.StatusWaiting  // can do nothing until someone decides
+	StatusDone     Status = journal.StatusDone     // has its output
+	StatusFailed   Status = journal.StatusFailed   // met a model error or a limit, and can be resumed
+	StatusCanceled Status = journal.StatusCanceled // was ended for good
+)
+
+// A Run sums up a run for those who decide. To go on with one, or to read its
+// conversation, use signoff.Runner.
+type Run struct {
+	ID     string `json:"id"`
+	App    string `json:"app,omitempty"`
+	Agent  string `json:"agent"`
+	Status Status `json:"status"`
+	// Output is the answer of a run that is done.
+	Output string `json:"output"`
+	// Error says why the run failed, or why a worker will try it again.
+	Error string `json:"error"`
+	// Pending lists the calls that wait for someone.
+	Pending []Call `json:"pending"`
+	// Origin says where the run's agents are defined.
+	Origin    string            `json:"origin,omitempty"`
+	Data      map[string]string `json:"data,omitempty"`
+	StartedBy string            `json:"started_by"`
+	StartedAt time.Time         `json:"started_at"`
+	UpdatedAt time.Time         `json:"updated_at"`
+	Turns     int               `json:"turns"`
+	Usage     model.Usage       `json:"usage"`
+}
+
+// MarshalJSON writes null for an output or an error that the run does not have.
+func (r Run) MarshalJSON() ([]byte, error) {
+	type fields Run
+	return marshal(struct {
+		fields
+		Output *string `json:"output"`
+		Error  *string `json:"error"`
+	}{fields(r), when(r.Status == StatusDone, r.Output), when(r.Error != "", r.Error)})
+}
+
+func (l *Ledger) summary(ctx context.Context, h journal.Head) (Run, error) {
+	run := Run{
+		ID: h.ID, App: h.App, Agent: h.Agent, Status: h.Status, Output: h.Output, Error: h.Error,
+		Pending: []Call{}, Origin: h.Origin, Data: maps.Clone(h.Data),
+		StartedBy: h.StartedBy, StartedAt: h.StartedAt, UpdatedAt: h.UpdatedAt, Turns: h.Turns, Usage: h.Usage,
+	}
+	var err error
+	if h.Waiting+h.Unknown > 0 {
+		run.Pending, err = l.Pending(ctx, Filter{Run: h.ID})
+	}
+	return run, err
+}

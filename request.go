@@ -1,0 +1,205 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// prepare finds or makes the run that a request is about. It returns a drive on
+// it, and the step that records what the request brings.
+func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive, step, error) {
+	d, err := r.newDrive(agent, req.Model)
+	if err != nil {
+		return nil, nil, err
+	}
+	d.by = journal.Clean(cmp.Or(req.By, journal.Anonymous))
+	var begin step
+	if req.Run != nil {
+		begin, err = d.fromRun(ctx, req)
+	} else {
+		begin, err = d.fromMessages(ctx, req)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	d.observed = d.log.Len
+	return d, func(p *pass) error {
+		if err := begin(p); err != nil {
+			return err
+		}
+		switch {
+		case p.App != journal.Clean(r.App):
+			return journal.Errorf(journal.ErrConflict, "run %s belongs to the app %q, not %q", p.ID, p.App, r.App)
+		case p.Agent != journal.Clean(agent.Name):
+			return journal.Errorf(journal.ErrConflict, "run %s belongs to the agent %q, not %q", p.ID, p.Agent, agent.Name)
+		}
+		return decide(ctx, d.journal, p.Tx, req.Decisions)
+	}, nil
+}
+
+func (d *drive) fromRun(ctx context.Context, req Request) (step, error) {
+	run := req.Run
+	switch {
+	case run.state == nil:
+		return nil, errEmptyRun
+	case req.History != nil || req.Key != "" || req.Data != nil:
+		return nil, journal.Errorf(journal.ErrInvalid, "a request with a Run cannot have a History, a Key or Data")
+	}
+	d.journal = cmp.Or(d.journal, run.journal)
+	var err error
+	d.log, err = d.journal.Open(ctx, run.ID())
+	if errors.Is(err, journal.ErrNotFound) {
+		if !req.Import {
+			return nil, fmt.Errorf("%w; resume it with the ledger that it came from, or set Request.Import", err)
+		}
+		if err = d.journal.Import(ctx, run.state); err == nil || errors.Is(err, journal.ErrBehind) {
+			d.log, err = d.journal.Open(ctx, run.ID())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return func(p *pass) error {
+		if err := checkCopy(run.state, p.Run, req.Decisions); err != nil {
+			return err
+		}
+		return addPrompt(p.Tx, req.Prompt, d.by)
+	}, nil
+}
+
+// checkCopy refuses a copy that holds a decision which the ledger never got.
+// The ledger would win anyway, but the decision would be lost in silence.
+func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
+	for c := range copied.OpenCalls() {
+		held := stored.Call(c.ID)
+		unrecorded := c.Own.Action != "" && held != nil && held.State == journal.Pending && held.ToolSeq == c.ToolSeq && held.Reason == c.Reason
+		if unrecorded && len(decisions) == 0 {
+			return journal.Errorf(journal.ErrConflict, "this copy of the run holds a decision on %s that the ledger lacks; give it to Resume or to Ledger.Decide", c.ID)
+		}
+	}
+	return nil
+}
+
+func addPrompt(tx *journal.Tx, prompt, by string) error {
+	switch {
+	case prompt == "":
+	case tx.Closed():
+		return journal.Errorf(journal.ErrConflict, "run %s is %s and takes no more input; start a new run from its messages", tx.ID, tx.Status)
+	default:
+		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: []model.Message{model.Text(model.User, journal.Clean(prompt))}})
+	}
+	return nil
+}
+
+func (d *drive) fromMessages(ctx context.Context, req Request) (step, error) {
+	h, err := readHistory(req.History)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case len(req.Decisions) > 0 && len(h.unanswered) == 0:
+		return nil, journal.Errorf(journal.ErrInvalid, "there are decisions, but the history has no call that waits for one")
+	case req.Prompt == "" && (len(h.messages) == 0 || h.answered()):
+		return nil, journal.Errorf(journal.ErrInvalid, "there is nothing for the model to answer; give a prompt")
+	case req.Key != "" && d.journal == nil:
+		return nil, journal.Errorf(journal.ErrInvalid, "a Request.Key takes a Runner.Ledger")
+	case d.journal == nil:
+		d.journal = journal.New(new(journal.Memory))
+	case len(h.unanswered) > 0:
+		if d.log, err = d.runOf(ctx, h.unanswered); err == nil {
+			return func(p *pass) error { return h.rejoin(p.Tx, req.Prompt, d.by) }, nil
+		}
+		if !errors.Is(err, journal.ErrNotFound) {
+			return nil, err
+		}
+		if !req.Import {
+			return nil, fmt.Errorf("the history has a call that was never requested here: %w; set Request.Import if you trust it", err)
+		}
+	}
+	return d.start(req, h), nil
+}
+
+// runOf opens the run that a history's unanswered calls belong to.
+func (d *drive) runOf(ctx context.Context, calls []model.Call) (*journal.Log, error) {
+	c, err := d.journal.Store().Call(ctx, calls[0].ID)
+	if err != nil {
+		return nil, err
+	}
+	return d.journal.Open(ctx, c.Run)
+}
+
+// start returns the step that begins a new run, or finds it begun under its key.
+func (d *drive) start(req Request, h *history) step {
+	r := d.runner
+	start := &journal.Start{
+		ID: journal.NewID("run"), App: journal.Clean(r.App), Agent: journal.Clean(d.agent.Name), Origin: journal.Clean(r.Origin),
+		Instructions: journal.Clean(d.agent.Instructions),
+	}
+	if len(req.Data) > 0 {
+		start.Data = map[string]string{}
+		for key, value := range req.Data {
+			start.Data[journal.Clean(key)] = journal.Clean(value)
+		}
+	}
+	switch {
+	case req.Key != "":
+		// With the id derived, the store's compare-and-append admits one start.
+		start.ID = journal.DerivedID("run", "key", r.App, req.Key)
+		given, _ := json.Marshal([]any{start.Agent, req.Prompt, append([]model.Message{}, req.History...), start.Data})
+		start.Fingerprint = journal.Sum(string(given))
+	case len(h.unanswered) > 0:
+		start.ID = journal.DerivedID("run", "history", h.unanswered[0].ID)
+	}
+	d.log = d.journal.Blank(start.ID)
+	return func(p *pass) error {
+		if p.Len > 0 {
+			if p.Fingerprint != start.Fingerprint {
+				return journal.Errorf(journal.ErrConflict, "the key %q started run %s with another agent, input or data; use a new key", req.Key, p.ID)
+			}
+			return nil
+		}
+		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, MaxTurns: cmp.Or(d.agent.MaxTurns, DefaultMaxTurns)})
+		h.replay(p, d.by)
+		return addPrompt(p.Tx, req.Prompt, d.by)
+	}
+}
+
+// decide adds decisions on a whole run, where a provider's id names a call too.
+func decide(ctx context.Context, j *journal.Journal, tx *journal.Tx, decisions []Decision) error {
+	for _, decision := range decisions {
+		id, err := callNamed(tx.Run, decision.Call)
+		if err != nil {
+			return err
+		}
+		decision.Call = id
+		if err := j.Apply(ctx, tx, journal.Decision(decision)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// callNamed looks through the whole run, not only the open turn: a provider may
+// use an id again, and an old decision must not land on the new call.
+func callNamed(run *journal.Run, name string) (string, error) {
+	if name == "" || run.Call(name) != nil {
+		return name, nil
+	}
+	id := name
+	for _, c := range run.Calls {
+		if c.ProviderID != name {
+			continue
+		}
+		if id != name {
+			return "", journal.Errorf(journal.ErrInvalid, "the provider gave the id %q to both %s and %s; name the call by its own id", name, id, c.ID)
+		}
+		id = c.ID
+	}
+	return id, nil
+}

@@ -1,0 +1,105 @@
+package signoff
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// A Call is a snapshot of one tool call. Its methods make decisions.
+type Call = ledger.Call
+
+// A Decision is an answer to one call.
+type Decision = ledger.Decision
+
+// An Approval is a rule that treats every call of a tool alike.
+type Approval uint8
+
+// The two fixed rules.
+const (
+	AlwaysAsk Approval = iota
+	NeverAsk
+)
+
+// A Rule says which calls of a tool need approval: [AlwaysAsk], [NeverAsk], or
+// a function of the arguments. The function finds the call with [CallFrom]. It
+// never sees arguments that break the schema, and if it returns an error or
+// panics, the call asks. It may be called more than once for a call, and again
+// before the call starts, so it must have no effects.
+type Rule[In any] interface {
+	Approval | func(context.Context, In) (Verdict, error)
+}
+
+// A Policy is a rule over all the tools of a [Runner]. Its verdict replaces
+// that of the tool's own rule, except that a deny from either holds. The zero
+// Verdict leaves the call to the tool's rule. Like a [Rule], it must have no
+// effects, and if it returns an error or panics, the call asks.
+type Policy func(context.Context, Call) (Verdict, error)
+
+// A Verdict is what a rule makes of a call: [Allow], [Ask] or [Deny].
+type Verdict struct {
+	kind    verdictKind
+	reason  string
+	expires time.Duration
+}
+
+type verdictKind uint8
+
+const (
+	undecided verdictKind = iota
+	allow
+	ask
+	doubt // asks, and no standing approval covers it: a broken rule may hide a deny
+	deny
+)
+
+// Allow lets a call run without asking.
+func Allow() Verdict { return Verdict{kind: allow} }
+
+// Ask makes a call wait for a decision. The approver is shown the reason.
+func Ask(reason string) Verdict { return Verdict{kind: ask, reason: reason} }
+
+// Deny rejects a call, whoever approved it. The model is told the reason.
+func Deny(reason string) Verdict { return Verdict{kind: deny, reason: reason} }
+
+// ExpiresIn limits how long a call that asks waits for a decision, in place of
+// [Tool.Expires].
+func (v Verdict) ExpiresIn(d time.Duration) Verdict {
+	v.expires = d
+	return v
+}
+
+// consult runs a rule, and turns its failure into a verdict that asks.
+func consult(what string, rule func() (Verdict, error)) Verdict {
+	verdict, err := guard(rule)
+	if err != nil {
+		return Verdict{kind: doubt, reason: fmt.Sprintf("%s failed: %v", what, err)}
+	}
+	return verdict
+}
+
+// guard calls a user's function, and turns a panic into an error.
+func guard[T any](f func() (T, error)) (value T, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	return f()
+}
+
+type callKey struct{}
+
+// CallFrom returns the call that a tool or a rule was called for, with its id,
+// its run's data and, in a tool, its idempotency key and who approved it.
+// Elsewhere it returns the zero Call.
+func CallFrom(ctx context.Context) Call {
+	call, _ := ctx.Value(callKey{}).(Call)
+	return call
+}
+
+func withCall(ctx context.Context, call Call) context.Context {
+	return context.WithValue(ctx, callKey{}, call)
+}

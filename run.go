@@ -1,0 +1,137 @@
+package signoff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
+)
+
+// A Run is a snapshot of an agent's run. A waiting one holds no goroutine,
+// socket or timer: keep it, save it with encoding/json, or drop it and find it
+// again in the ledger.
+//
+// It is safe for concurrent use, except for the methods that change it: Decide
+// and UnmarshalJSON.
+type Run struct {
+	state   *journal.Run
+	journal *journal.Journal
+}
+
+var errEmptyRun = errors.New("the run is empty: it was neither started nor loaded")
+
+// ID returns the run's id.
+func (r *Run) ID() string { return r.state.ID }
+
+// Agent returns the name of the agent that can resume the run.
+func (r *Run) Agent() string { return r.state.Agent }
+
+// Status returns where the run stands.
+func (r *Run) Status() ledger.Status { return r.state.Status }
+
+// Waiting reports whether the run can do nothing until someone decides.
+func (r *Run) Waiting() bool { return r.Status() == ledger.StatusWaiting }
+
+// Usage returns the tokens that the whole run has used.
+func (r *Run) Usage() model.Usage { return r.state.Usage }
+
+// Calls returns every call of the run, oldest first.
+func (r *Run) Calls() []Call { return r.calls(func(*journal.Call) bool { return true }) }
+
+// Pending returns the calls that the run waits on, in the model's order: those
+// that need a decision, and those whose outcome is unknown.
+func (r *Run) Pending() []Call { return r.calls((*journal.Call).Waits) }
+
+func (r *Run) calls(keep func(*journal.Call) bool) []Call {
+	var calls []Call
+	for _, c := range r.state.Calls {
+		if keep(c) {
+			calls = append(calls, Call(c.View()))
+		}
+	}
+	return calls
+}
+
+// Output returns the model's answer. If the run is not done, the error says
+// what it waits for or why it ended.
+func (r *Run) Output() (string, error) {
+	switch r.Status() {
+	case ledger.StatusDone:
+		return r.state.Output, nil
+	case ledger.StatusFailed:
+		return "", fmt.Errorf("run %s has no output: %s", r.ID(), r.state.Error)
+	case ledger.StatusWaiting:
+		var calls []string
+		for _, c := range r.Pending() {
+			calls = append(calls, fmt.Sprintf("%s (%s, %s)", c.Tool, c.ID, c.State))
+		}
+		return "", fmt.Errorf("run %s has no output yet: it waits for a decision on %s", r.ID(), strings.Join(calls, ", "))
+	}
+	return "", fmt.Errorf("run %s has no output: it is %s", r.ID(), r.Status())
+}
+
+// Messages returns the conversation, to be given to a later [Request] as its
+// History. That of a waiting run ends in calls without results. A call whose
+// outcome is unknown appears with a result that says so, because a history
+// could not otherwise keep it from running again.
+func (r *Run) Messages() []model.Message {
+	results := model.Message{Role: model.Tool}
+	for _, m := range r.state.OpenTurn() {
+		result, told := r.state.Told[m.ID]
+		switch c := r.state.Call(m.ID); {
+		case told:
+		case c == nil:
+			continue
+		case c.Ended():
+			result = c.ResultAfter(preface(c, nil))
+		case len(c.Open) > 0:
+			result = model.Result{CallID: c.ID, Text: unknownText(c), Outcome: model.Unknown}
+		default:
+			continue
+		}
+		results.Parts = append(results.Parts, model.Part{Result: &result})
+	}
+	messages := slices.Clone(r.state.Messages)
+	if len(results.Parts) > 0 {
+		messages = append(messages, results)
+	}
+	messages = append(messages, r.state.Queued...)
+	for i, m := range messages {
+		messages[i] = m.Clone()
+	}
+	return messages
+}
+
+// ApproveAll returns the given decisions, and an approval of every other call
+// that needs one.
+func (r *Run) ApproveAll(except ...Decision) []Decision {
+	decisions := slices.Clone(except)
+	for _, c := range r.Pending() {
+		named := func(d Decision) bool { return d.Call == c.ID || d.Call == c.ProviderID }
+		if c.State == ledger.Pending && !slices.ContainsFunc(except, named) {
+			decisions = append(decisions, c.Approve())
+		}
+	}
+	return decisions
+}
+
+// Decide records decisions, all or none, without going on, and brings r up to
+// date. They go to the ledger that r came from or, if it was loaded from JSON,
+// only into r, and are then saved with it.
+func (r *Run) Decide(ctx context.Context, decisions ...Decision) error {
+	log, err := r.journal.Open(ctx, r.ID())
+	if err != nil {
+		return err
+	}
+	err = log.Update(ctx, func(tx *journal.Tx) error {
+		tx.Tidy()
+		return decide(ctx, r.journal, tx, decisions)
+	})
+	r.state = log.Run
+	return err
+}

@@ -1,0 +1,197 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
+)
+
+// DefaultLease is the lease of a [Runner] that sets none.
+const DefaultLease = 15 * time.Second
+
+var (
+	// ErrStopped is the error of a run that [Runner.Stop] halted. The run can
+	// be resumed.
+	ErrStopped = errors.New("the runner was stopped")
+	// ErrCanceled is matched by the error of a run that was canceled.
+	ErrCanceled = errors.New("canceled")
+)
+
+// A Runner starts and resumes runs. The zero value is ready to use, and safe
+// for concurrent use once its fields are set.
+//
+// A pause is a status, never an error. Once a run exists it is returned beside
+// any error too, and can be resumed.
+//
+// When a method's context ends, running tools are interrupted and their
+// outcomes are unknown. To let them finish, close Stop instead.
+type Runner struct {
+	// Ledger records runs for other processes, and outranks any copy of them.
+	// Without one, each run has a private ledger in memory.
+	Ledger *ledger.Ledger
+	// App names the program, so that programs which share a ledger never run
+	// each other's calls.
+	App string
+	// Origin is stored with each new run, to say where its agent is defined.
+	Origin string
+
+	// Policy is a rule over every tool.
+	Policy Policy
+	// Approver is asked about each pending call before a run is returned as
+	// waiting.
+	Approver Approver
+	// RejectionText words, for the model, a rejection that has no message of
+	// its own. If it returns "", a default says that the call did not run.
+	RejectionText func(Call) string
+
+	// Observe is given each event that is added to a run while this runner has
+	// it, once it is stored. The run waits for it to return.
+	Observe func(ledger.Event)
+	// Logger gets the errors that have no caller to return to: a worker's, and
+	// late results'. The default is [slog.Default].
+	Logger *slog.Logger
+
+	// Lease is how long a process may be silent before another takes its run
+	// over. A short one recovers sooner, but mistakes a stall for a death and
+	// so shows more calls as unknown. The default is [DefaultLease].
+	Lease time.Duration
+	// Stop, once closed, makes runs and workers begin nothing new, let running
+	// tools finish, and return.
+	Stop <-chan struct{}
+}
+
+// A Request says what [Runner.Do] is to run. Set Prompt to start a run; Run to
+// go on with one; or History to go on from messages alone.
+type Request struct {
+	// Prompt is a message from the user. If calls are waiting, it is held back
+	// until they all have results.
+	Prompt string
+	// History is the conversation before Prompt. If it ends in calls without
+	// results, as that of a waiting run does, they go through the gate.
+	//
+	// With a ledger, such calls lead back to their run, and only what the
+	// ledger holds can execute. Without one, a history is trusted input.
+	History []model.Message
+	// Run is the run to go on with.
+	Run *Run
+	// Decisions are recorded first: all of them, or none.
+	Decisions []Decision
+	// Model replaces the agent's for this request.
+	Model model.Model
+
+	// By names who makes the request. The default is "program".
+	By string
+	// Data is the caller's own, such as a tenant. It is saved with a new run,
+	// and is on every [Call] that rules, tools and approvers see.
+	Data map[string]string
+	// Key makes starting repeatable: in one app and ledger, every request with
+	// this key gets the same run. With another agent, input or data, it is
+	// refused.
+	Key string
+	// Import lets the ledger take in a Run or a History that it does not hold.
+	Import bool
+}
+
+// Run starts a run from a prompt, and returns when it is done or must wait.
+func (r *Runner) Run(ctx context.Context, agent *Agent, prompt string) (*Run, error) {
+	return r.Do(ctx, agent, Request{Prompt: prompt})
+}
+
+// Resume records the decisions and goes on with a run. It is safe to repeat,
+// from any process and from an old snapshot: what has run does not run again.
+// If another process holds the run, it waits until that one lets go or its
+// lease lapses.
+func (r *Runner) Resume(ctx context.Context, agent *Agent, run *Run, decisions ...Decision) (*Run, error) {
+	if run == nil {
+		return nil, errors.New("the run to resume is nil")
+	}
+	return r.Do(ctx, agent, Request{Run: run, Decisions: decisions})
+}
+
+// Do is [Runner.Run] and [Runner.Resume] with every option.
+func (r *Runner) Do(ctx context.Context, agent *Agent, req Request) (*Run, error) {
+	d, first, err := r.prepare(ctx, agent, req)
+	if err != nil {
+		return req.Run, err
+	}
+	err = d.finish(ctx, first)
+	if err == nil && d.log.Status == journal.StatusCanceled {
+		err = fmt.Errorf("run %s was %w", d.log.ID, ErrCanceled)
+	}
+	return d.snapshot(), err
+}
+
+// Submit records a request in the ledger for a worker, and asks no model and
+// runs no tool.
+func (r *Runner) Submit(ctx context.Context, agent *Agent, req Request) (*Run, error) {
+	if r.Ledger == nil || req.Model != nil {
+		return req.Run, errors.New("submitting a run takes a Runner.Ledger, and no Request.Model: the worker uses its own agent's")
+	}
+	d, first, err := r.prepare(ctx, agent, req)
+	if err != nil {
+		return req.Run, err
+	}
+	err = d.log.Update(ctx, func(tx *journal.Tx) error {
+		tx.Tidy()
+		if err := cmp.Or(first(d.gate.on(ctx, tx)), ctx.Err()); err != nil {
+			return err
+		}
+		if tx.Status == journal.StatusFailed && req.Run != nil {
+			tx.Add(journal.Event{Type: journal.RunReleased, By: d.by, Text: "submitted again"})
+		}
+		return nil
+	})
+	d.observe()
+	return d.snapshot(), err
+}
+
+// Get returns a run from the ledger, to look at or to resume.
+func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
+	if r.Ledger == nil {
+		return nil, errors.New("getting a run by its id takes a Runner.Ledger")
+	}
+	j := (*journal.Journal)(r.Ledger)
+	log, err := j.Open(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return &Run{state: log.Run, journal: j}, nil
+}
+
+func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
+	tools, err := agent.toolsByName()
+	if err != nil {
+		return nil, err
+	}
+	if r.Lease != 0 && r.Lease < time.Millisecond {
+		return nil, fmt.Errorf("the runner's lease of %v is too short; give a duration such as 15*time.Second", r.Lease)
+	}
+	d := &drive{
+		runner: r, agent: agent, model: override, journal: (*journal.Journal)(r.Ledger), stop: r.Stop,
+		gate:     gate{tools: tools, policy: r.Policy, independent: agent.IndependentCalls},
+		outcomes: make(chan journal.Event, maxParallel),
+	}
+	if d.model == nil {
+		d.model = agent.Model
+	}
+	if d.model == nil {
+		return nil, fmt.Errorf("agent %q has no model", agent.Name)
+	}
+	return d, nil
+}
+
+func (d *drive) snapshot() *Run {
+	if d.log.Len == 0 {
+		return nil
+	}
+	return &Run{state: d.log.Run, journal: d.journal}
+}
+
+func (r *Runner) logger() *slog.Logger { return cmp.Or(r.Logger, slog.Default()) }

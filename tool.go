@@ -1,0 +1,202 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// Limits of the gate.
+const (
+	// MaxArgBytes and MaxArgDepth bound a call's arguments. A call past either
+	// goes back to the model as an error, and nobody is asked.
+	MaxArgBytes = args.MaxBytes
+	MaxArgDepth = args.MaxDepth
+	// MaxResultBytes bounds a tool's output or error. The rest is cut off, and
+	// the result says so.
+	MaxResultBytes = journal.MaxText
+)
+
+// ErrUnknownOutcome is what a tool wraps in its error when it cannot tell
+// whether it had its effect, as after a request that got no answer. Any other
+// error means that the call failed.
+var ErrUnknownOutcome = errors.New("the outcome is unknown")
+
+// A Tool is something that a model may ask to do, with the rule that gates it.
+// Make one with [NewTool] or [NewRawTool], and set any fields before its first
+// use. A copy, even renamed, keeps the rule.
+type Tool struct {
+	// Name has at most 64 letters, digits, '_' or '-', and starts with a
+	// letter or '_', which suits every provider.
+	Name        string
+	Description string
+	// Source says where the tool acts: a command, a folder or a server. If it
+	// or the schema changes while a call waits, the call's approval is void.
+	// It is stored and shown, so it must hold no secret.
+	Source string
+
+	// ReadOnly means that the tool changes nothing. Its calls are never held
+	// behind others, and are retried if their outcome is unknown.
+	ReadOnly bool
+	// Idempotent means that attempts with one [Call.IdempotencyKey] have one
+	// effect between them, so that a call whose outcome is unknown is retried.
+	Idempotent bool
+	// Timeout bounds one attempt; zero means no bound. An attempt that times
+	// out has an unknown outcome.
+	Timeout time.Duration
+	// Expires bounds the wait for a decision; zero means no bound.
+	Expires time.Duration
+
+	schema   string
+	compiled *args.Schema
+	never    bool
+	decodes  func(args string) error
+	rule     func(ctx context.Context, args string) (Verdict, error)
+	run      func(ctx context.Context, args string) (string, error)
+	err      error
+}
+
+// NewTool returns a tool whose arguments are decoded into In: a struct, whose
+// fields give the schema. A field is required unless its json tag has omitempty
+// or omitzero, and a jsonschema tag describes it to the model. An Out that is a
+// string goes to the model as it is, and any other as JSON.
+//
+// If In has no schema, [Agent.Check] and every run say so.
+func NewTool[In, Out any, R Rule[In]](name, description string, rule R, run func(context.Context, In) (Out, error)) *Tool {
+	schema, err := inferSchema(reflect.TypeFor[In]())
+	tool := newTool(name, description, schema, rule, run)
+	tool.err = cmp.Or(err, tool.err)
+	return tool
+}
+
+// NewRawTool returns a tool with a JSON Schema of its own, or one that takes
+// any object if schema is empty. The rule and the function get the very bytes
+// that were approved: a JSON object that fits the schema.
+func NewRawTool[R Rule[json.RawMessage]](name, description string, schema json.RawMessage, rule R, run func(context.Context, json.RawMessage) (string, error)) *Tool {
+	return newTool(name, description, cmp.Or(string(schema), `{"type":"object"}`), rule, run)
+}
+
+func newTool[In, Out any, R Rule[In]](name, description, schema string, rule R, run func(context.Context, In) (Out, error)) *Tool {
+	t := &Tool{Name: name, Description: description, schema: schema}
+	t.compiled, t.err = args.Compile(schema)
+	t.decodes = func(text string) error {
+		_, err := decode[In](text)
+		return err
+	}
+	switch rule := any(rule).(type) {
+	case Approval:
+		t.never = rule == NeverAsk
+	case func(context.Context, In) (Verdict, error):
+		t.rule = decoding(rule)
+	}
+	if run == nil {
+		t.err = errors.New("its function is nil")
+	}
+	t.run = decoding(func(ctx context.Context, in In) (string, error) {
+		out, err := run(ctx, in)
+		if err != nil {
+			return "", err
+		}
+		return resultText(out), nil
+	})
+	return t
+}
+
+// decoding gives f a value of its own each time, so that a rule cannot change
+// what the tool gets.
+func decoding[In, Out any](f func(context.Context, In) (Out, error)) func(context.Context, string) (Out, error) {
+	return func(ctx context.Context, text string) (out Out, err error) {
+		in, err := decode[In](text)
+		if err != nil {
+			return out, err
+		}
+		return f(ctx, in)
+	}
+}
+
+func decode[In any](text string) (in In, err error) {
+	dec := json.NewDecoder(strings.NewReader(text))
+	dec.UseNumber()
+	if err := dec.Decode(&in); err != nil {
+		return in, fmt.Errorf("the arguments do not fit the tool: %.500v", err)
+	}
+	return in, nil
+}
+
+// resultText cannot fail: the tool has had its effect, whatever it returned.
+func resultText(out any) string {
+	if text, ok := out.(string); ok {
+		return text
+	}
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	if _, err := guard(func() (any, error) { return nil, enc.Encode(out) }); err != nil {
+		return fmt.Sprintf("The tool succeeded, but its output cannot be shown: %v", err)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// encodedAs holds the types that encoding/json reads otherwise than their Go
+// kind suggests.
+var encodedAs = map[reflect.Type]*jsonschema.Schema{
+	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[json.Number]():     {Type: "number"},
+	reflect.TypeFor[json.RawMessage](): {},
+}
+
+func inferSchema(in reflect.Type) (string, error) {
+	for in.Kind() == reflect.Pointer {
+		in = in.Elem()
+	}
+	schema, err := jsonschema.ForType(in, &jsonschema.ForOptions{TypeSchemas: encodedAs})
+	if err != nil {
+		return "", err
+	}
+	if schema.Type != "object" {
+		return "", fmt.Errorf("its arguments must be a struct or a map, not %s", in)
+	}
+	text, err := json.Marshal(schema)
+	return string(text), err
+}
+
+var toolName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
+
+func (t *Tool) check() error {
+	switch {
+	case !toolName.MatchString(t.Name):
+		return errors.New("its name must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'")
+	case t.run == nil:
+		return errors.New("it was not made by NewTool or NewRawTool")
+	case t.Timeout < 0 || t.Expires < 0:
+		return errors.New("its Timeout and Expires cannot be negative")
+	}
+	return t.err
+}
+
+// accepts reports why the tool cannot be entered with these arguments, if so.
+func (t *Tool) accepts(text string) error {
+	object, err := args.Parse(text)
+	if err == nil {
+		err = t.compiled.Check(object)
+	}
+	if err == nil {
+		_, err = guard(func() (any, error) { return nil, t.decodes(text) })
+	}
+	return err
+}
+
+func (t *Tool) definition() journal.Tool {
+	return journal.Tool{Name: t.Name, Source: journal.Clean(t.Source), Schema: journal.Clean(t.schema)}
+}

@@ -1,0 +1,152 @@
+package signoff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// ErrMaxTurns is matched by the error of a run that reached its turn limit.
+var ErrMaxTurns = errors.New("the turn limit is reached")
+
+// maxCalls bounds the calls of one turn.
+const maxCalls = 256
+
+// A runFailure ends a drive with the status failed.
+type runFailure struct {
+	err       error
+	permanent bool
+	// cutOff records a turn that was paid for but cannot be used.
+	cutOff *journal.Event
+}
+
+func (f *runFailure) Error() string { return f.err.Error() }
+
+// askModel gets the next turn, and returns the step that records it.
+func (d *drive) askModel(ctx context.Context) (step, error) {
+	if d.log.Turns >= d.log.MaxTurns {
+		err := fmt.Errorf("%w after %d turns; resume the run with a higher limit", ErrMaxTurns, d.log.Turns)
+		return nil, &runFailure{err: err, permanent: true}
+	}
+	asked := len(d.log.Messages)
+	reply, err := d.generate(ctx)
+	if halt := d.halted(ctx); halt != nil && (err != nil || ctx.Err() != nil) {
+		return nil, halt
+	}
+	if err != nil {
+		refusal, ok := errors.AsType[*model.Error](err)
+		return nil, &runFailure{err: fmt.Errorf("the model failed: %w", err), permanent: ok && refusal.Permanent}
+	}
+
+	turn := identify(reply.Message)
+	event := journal.Event{Type: journal.ModelReplied, Messages: []model.Message{turn}, Usage: reply.Usage, Text: reply.CutOff}
+	if n := len(turn.Calls()); n > maxCalls {
+		event.Text = fmt.Sprintf("%d calls, over the limit of %d", n, maxCalls)
+	}
+	if event.Text != "" {
+		err := fmt.Errorf("the model's turn was cut off (%s), so none of it was used; resume the run to ask again", event.Text)
+		return nil, &runFailure{err: err, permanent: true, cutOff: &event}
+	}
+	return func(p *pass) error {
+		// Input that came meanwhile makes this the answer to an old question.
+		if d.log.Mine() && len(p.Messages) == asked {
+			p.Add(event)
+			p.admit()
+		}
+		return nil
+	}, nil
+}
+
+func (d *drive) generate(ctx context.Context) (*model.Reply, error) {
+	ctx, cancel := until(ctx, d.stop) // unlike a tool, a model can be asked again
+	defer cancel()
+	req := model.Request{Instructions: d.log.Instructions, Messages: slices.Clip(d.log.Messages), Tools: d.agent.specs()}
+	return guard(func() (*model.Reply, error) {
+		for chunk, err := range d.model.Generate(ctx, req) {
+			if err != nil || chunk.Reply != nil {
+				return chunk.Reply, err
+			}
+		}
+		return nil, errors.New("it ended without a reply")
+	})
+}
+
+// until returns a context that also ends when stop is closed.
+func until(ctx context.Context, stop <-chan struct{}) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	if stop != nil {
+		go func() {
+			select {
+			case <-stop:
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+	}
+	return ctx, cancel
+}
+
+// identify returns a model's turn with an id of signoff's on each call, and
+// without the calls that only repeat one before them.
+func identify(m model.Message) model.Message {
+	m = cleaned(m)
+	m.Role = model.Assistant
+	seen := map[string][]*model.Call{} // by provider id
+	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool {
+		c := p.Call
+		if c == nil {
+			return p.Result != nil
+		}
+		c.ID = journal.NewID("call")
+		if c.ProviderID == "" || len(seen[c.ProviderID]) > maxCalls {
+			return false
+		}
+		if slices.ContainsFunc(seen[c.ProviderID], func(o *model.Call) bool { return o.Name == c.Name && args.Same(o.Args, c.Args) }) {
+			return true
+		}
+		seen[c.ProviderID] = append(seen[c.ProviderID], c)
+		return false
+	})
+	return m
+}
+
+// cleaned returns a copy of m that reads the same before and after it is stored.
+func cleaned(m model.Message) model.Message {
+	m = m.Clone()
+	m.Native.JSON = journal.Clean(m.Native.JSON)
+	for i, p := range m.Parts {
+		m.Parts[i].Text = journal.Clean(p.Text)
+		if c := p.Call; c != nil {
+			// NUL is not valid in JSON either, so broken arguments stay broken.
+			c.Name, c.ProviderID, c.Args = journal.Clean(c.Name), journal.Clean(c.ProviderID), strings.ToValidUTF8(c.Args, "\x00")
+		}
+		if r := p.Result; r != nil {
+			r.Text = journal.Clean(r.Text)
+		}
+	}
+	return m
+}
+
+// A worker retries a model error after 1, 2, 4 … seconds, give or take a
+// quarter, for about eight minutes in all.
+const maxRetries = 9
+
+func (d *drive) addFailure(tx *journal.Tx, f *runFailure) {
+	if f.cutOff != nil {
+		tx.Add(*f.cutOff)
+	}
+	e := journal.Event{Type: journal.RunFailed, Text: clip(f.err.Error())}
+	if d.worker && !f.permanent && tx.Retries < maxRetries {
+		wait := time.Second << tx.Retries
+		e.Type, e.Until = journal.RunReleased, tx.Now.Add(wait*3/4+rand.N(wait/2)).Truncate(time.Millisecond)
+	}
+	tx.Add(e)
+}

@@ -1,0 +1,220 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// WorkOptions configure [Runner.Work].
+type WorkOptions struct {
+	// Agents are those whose runs the worker takes, by name.
+	Agents []*Agent
+	// Concurrency bounds the runs that it advances at once. The default is 8.
+	Concurrency int
+	// Grace is how long running tools have to finish once the context ends.
+	// After it they are interrupted, and their outcomes are unknown. The
+	// default is 30 seconds; a negative value gives them no time.
+	Grace time.Duration
+}
+
+// Work advances the ledger's runs of this app as they become ready: when they
+// are submitted or decided, when a call expires, or when a process that held
+// them has died. It retries model errors with a growing delay. Any number of
+// workers can share a ledger.
+//
+// It returns nil once ctx has ended or [Runner.Stop] is closed, and running
+// tools have finished. Errors on the way go to [Runner.Logger].
+func (r *Runner) Work(ctx context.Context, opts WorkOptions) error {
+	w, err := r.newWorker(opts)
+	if err != nil {
+		return err
+	}
+	taking, stopTaking := until(ctx, r.Stop)
+	defer stopTaking()
+	running, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+	defer interrupt()
+	go func() {
+		select {
+		case <-ctx.Done():
+			_ = sleep(running, cmp.Or(opts.Grace, 30*time.Second))
+			interrupt()
+		case <-running.Done():
+		}
+	}()
+	w.stop = taking.Done()
+
+	// Polling finds every ready run. Where the store hands runs out sooner, it
+	// only has to find those that were missed.
+	interval := pollInterval / 2
+	if dispatcher, ok := w.journal.Store().(journal.Dispatcher); ok {
+		interval = min(w.lease/2, time.Second)
+		w.tasks.Go(func() { w.dispatch(taking, running, dispatcher) })
+	}
+	w.tasks.Go(func() { w.sweep(taking) })
+	w.poll(taking, running, interval)
+	w.tasks.Wait()
+	return nil
+}
+
+type worker struct {
+	runner  *Runner
+	journal *journal.Journal
+	agents  map[string]*Agent
+	lease   time.Duration
+	stop    <-chan struct{}
+	slots   chan struct{}
+	tasks   sync.WaitGroup
+
+	mu sync.Mutex
+	// busy holds the runs being advanced here, and those that are resting after
+	// an error which the ledger could not record.
+	busy map[string]bool
+}
+
+func (r *Runner) newWorker(opts WorkOptions) (*worker, error) {
+	if r.Ledger == nil || len(opts.Agents) == 0 || opts.Concurrency < 0 {
+		return nil, errors.New("a worker takes a Runner.Ledger, at least one agent, and a concurrency that is not negative")
+	}
+	w := &worker{
+		runner: r, journal: (*journal.Journal)(r.Ledger), agents: map[string]*Agent{}, lease: cmp.Or(r.Lease, DefaultLease),
+		slots: make(chan struct{}, cmp.Or(opts.Concurrency, 8)), busy: map[string]bool{},
+	}
+	for _, agent := range opts.Agents {
+		if _, err := r.newDrive(agent, nil); err != nil {
+			return nil, err
+		}
+		if w.agents[agent.Name] != nil {
+			return nil, fmt.Errorf("the worker has two agents named %q; rename one", agent.Name)
+		}
+		w.agents[agent.Name] = agent
+	}
+	return w, nil
+}
+
+// sweep frees dead processes' runs within half a lease of its lapse.
+func (w *worker) sweep(ctx context.Context) {
+	for {
+		w.report(ctx, "", w.journal.Sweep(ctx))
+		if sleep(ctx, min(w.lease/2, time.Second)) != nil {
+			return
+		}
+	}
+}
+
+func (w *worker) dispatch(taking, running context.Context, dispatcher journal.Dispatcher) {
+	handle := func(run string) {
+		if w.reserve(taking, run) {
+			w.advance(running, run)
+		}
+	}
+	for {
+		w.report(taking, "", dispatcher.Dispatch(taking, w.runner.App, slices.Collect(maps.Keys(w.agents)), cap(w.slots), handle))
+		if sleep(taking, time.Second) != nil {
+			return
+		}
+	}
+}
+
+func (w *worker) poll(taking, running context.Context, interval time.Duration) {
+	ready, unwatch := w.journal.Watch("")
+	defer unwatch()
+	q := journal.Query{App: &w.runner.App, Agents: slices.Collect(maps.Keys(w.agents)), States: []string{string(journal.StatusReady)}}
+	for taking.Err() == nil {
+		w.mu.Lock()
+		q.Limit = cap(w.slots) + len(w.busy)
+		w.mu.Unlock()
+		heads, err := w.journal.Store().Due(taking, journal.Now(), q)
+		wait := interval
+		if err != nil {
+			w.report(taking, "", err)
+			wait = time.Second
+		}
+		// Workers that see the same list should not all reach for its first run.
+		rand.Shuffle(len(heads), func(i, j int) { heads[i], heads[j] = heads[j], heads[i] })
+		for _, head := range heads {
+			if w.reserve(taking, head.ID) {
+				w.tasks.Go(func() { w.advance(running, head.ID) })
+				wait = 0
+			}
+		}
+		select {
+		case <-taking.Done():
+		case <-ready:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// reserve waits for a free slot and takes it for a run that is not busy here.
+func (w *worker) reserve(ctx context.Context, run string) bool {
+	select {
+	case w.slots <- struct{}{}:
+	case <-ctx.Done():
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.busy[run] || ctx.Err() != nil {
+		<-w.slots
+		return false
+	}
+	w.busy[run] = true
+	return true
+}
+
+// advance moves a reserved run, and gives its slot back.
+func (w *worker) advance(ctx context.Context, run string) {
+	recorded, err := w.drive(ctx, run)
+	<-w.slots
+	if !errors.Is(err, ErrStopped) {
+		w.report(ctx, run, err)
+	}
+	if err != nil && !recorded {
+		select {
+		case <-w.stop:
+		case <-time.After(w.lease):
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.busy, run)
+}
+
+// drive reports, beside an error, whether the ledger holds it.
+func (w *worker) drive(ctx context.Context, run string) (recorded bool, err error) {
+	log, err := w.journal.Open(ctx, run)
+	if errors.Is(err, journal.ErrPruned) {
+		return true, nil
+	}
+	if err != nil || log.Status != journal.StatusReady || log.App != w.runner.App || w.agents[log.Agent] == nil {
+		return false, err
+	}
+	d, err := w.runner.newDrive(w.agents[log.Agent], nil)
+	if err != nil {
+		return false, err
+	}
+	d.log, d.observed, d.by, d.stop, d.worker = log, log.Len, "worker", w.stop, true
+	err = d.finish(ctx, nil)
+	return log.Error != "", err
+}
+
+func (w *worker) report(ctx context.Context, run string, err error) {
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	logger := w.runner.logger()
+	if run != "" {
+		logger = logger.With(slog.String("run", run))
+	}
+	logger.ErrorContext(ctx, "the worker met an error", slog.Any("error", err))
+}
