@@ -1,0 +1,99 @@
+// Package files provides tools that read, list and delete files in one folder,
+// the root. No path leaves it, whether by "..", by being absolute or through a
+// symbolic link.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/signoff-go/signoff"
+)
+
+// Args are the arguments of every tool in this package.
+type Args struct {
+	// Path is relative to the root. A rule gets it as the model wrote it.
+	Path string `json:"path" jsonschema:"A path relative to the tool's root folder, such as notes/todo.txt. The root itself is \".\"."`
+}
+
+type operation func(ctx context.Context, root *os.Root, path string) (string, error)
+
+// newTool opens the root for each call, so that a waiting run holds no file.
+func newTool[R signoff.Rule[Args]](name, description, verb, root string, rule R, op operation) *signoff.Tool {
+	dir, dirErr := filepath.Abs(root)
+	tool := signoff.NewTool(name, description, rule, func(ctx context.Context, in Args) (string, error) {
+		out, err := "", dirErr
+		if err == nil {
+			out, err = within(ctx, dir, in.Path, op)
+		}
+		if err != nil {
+			return "", fmt.Errorf("cannot %s %q: %w", verb, in.Path, err)
+		}
+		return out, nil
+	})
+	tool.Source = dir
+	return tool
+}
+
+func within(ctx context.Context, dir, path string, op operation) (string, error) {
+	switch {
+	case path == "":
+		return "", errors.New(`the path is empty; the root folder is "."`)
+	case filepath.IsAbs(path):
+		return "", errors.New("the path is absolute; give one relative to the root folder")
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", fmt.Errorf("the root folder cannot be opened: %w", cause(err))
+	}
+	defer root.Close()
+	out, err := op(ctx, root, path)
+	return out, cause(err)
+}
+
+// cause drops the system call and the resolved path from an error.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return cause(pathErr.Err)
+	}
+	return err
+}
+
+// open opens a path if it is of the wanted type. It looks first, since merely
+// opening a pipe or a device has effects, and again afterwards, in case the
+// path was replaced in between.
+func open(root *os.Root, path string, want fs.FileMode) (*os.File, error) {
+	check := func(info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Type() != want {
+			return fmt.Errorf("it is %s, not %s", kind(info.Mode()), kind(want))
+		}
+		return err
+	}
+	if err := check(root.Stat(path)); err != nil {
+		return nil, err
+	}
+	f, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := check(f.Stat()); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func kind(mode fs.FileMode) string {
+	switch {
+	case mode.IsRegular():
+		return "a regular file"
+	case mode.IsDir():
+		return "a folder"
+	}
+	return "a pipe, socket or device"
+}
