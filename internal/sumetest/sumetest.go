@@ -1,0 +1,114 @@
+// Package sumetest is a local stand-in for Sume's video API, for tests and
+// demonstrations. It charges nothing and makes no video.
+package sumetest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const maxBodyBytes = 8 << 20
+
+var validKey = regexp.MustCompile(`^[ -~]{0,255}$`)
+
+// A Job is a video that the service was asked to make.
+type Job struct {
+	ID     string
+	Prompt string
+	// Key is the Idempotency-Key of the request, if it had one.
+	Key string
+}
+
+// A Service serves POST /v1/videos and GET /v1/jobs/{id} to anyone with a
+// Bearer key. A job is completed by the time it is looked up. The zero value is
+// ready to use, and safe for concurrent use.
+type Service struct {
+	mu    sync.Mutex
+	jobs  []Job
+	byKey map[string]submission
+}
+
+type submission struct{ id, body string }
+
+// Jobs returns the jobs so far, oldest first. A replayed request adds none.
+func (s *Service) Jobs() []Job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.jobs)
+}
+
+// ServeHTTP answers one request, with JSON.
+func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	status, body := s.route(r)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only if the client has left
+}
+
+type object = map[string]any
+
+func (s *Service) route(r *http.Request) (int, object) {
+	token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	id, isJob := strings.CutPrefix(r.URL.Path, "/v1/jobs/")
+	switch {
+	case !bearer || token == "" || r.Header.Get("X-Api-Key") != "":
+		return refuse(http.StatusUnauthorized, "unauthorized", "Send one API key, as a Bearer token.")
+	case r.Method == http.MethodPost && r.URL.Path == "/v1/videos":
+		return s.submit(r)
+	case r.Method == http.MethodGet && isJob:
+		return s.lookUp(id)
+	}
+	return refuse(http.StatusNotFound, "not_found", "There is no such route.")
+}
+
+func (s *Service) submit(r *http.Request) (int, object) {
+	var in struct{ Model, Prompt string }
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes))
+	dec := json.NewDecoder(bytes.NewReader(body))
+	dec.DisallowUnknownFields()
+	if err != nil || !json.Valid(body) || dec.Decode(&in) != nil || in.Model == "" || in.Prompt == "" {
+		return refuse(http.StatusBadRequest, "invalid_request", "Send a JSON object with a model and a prompt, and nothing else.")
+	}
+	key := r.Header.Get("Idempotency-Key")
+	if !validKey.MatchString(key) {
+		return refuse(http.StatusBadRequest, "invalid_request", "An Idempotency-Key is 1 to 255 printable ASCII characters.")
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first, seen := s.byKey[key]
+	switch {
+	case !seen || key == "":
+		first = submission{id: fmt.Sprintf("job_%d", len(s.jobs)+1), body: string(body)}
+		s.jobs = append(s.jobs, Job{ID: first.id, Prompt: in.Prompt, Key: key})
+		if s.byKey == nil {
+			s.byKey = map[string]submission{}
+		}
+		s.byKey[key] = first
+	case first.body != string(body):
+		return refuse(http.StatusConflict, "idempotency_conflict", "This Idempotency-Key was used for another request.")
+	}
+	return http.StatusAccepted, object{"id": first.id, "status": "queued"}
+}
+
+func (s *Service) lookUp(id string) (int, object) {
+	if !slices.ContainsFunc(s.Jobs(), func(j Job) bool { return j.ID == id }) {
+		return refuse(http.StatusNotFound, "not_found", "There is no such job.")
+	}
+	file := object{"type": "video", "content_type": "video/mp4", "url": "https://files.sume.example/" + id + ".mp4"}
+	return http.StatusOK, object{"data": object{
+		"job": object{"id": id}, "status": "COMPLETED", "sume_status": "completed", "terminal": true,
+		"result": object{"artifacts": []object{file}},
+	}}
+}
+
+func refuse(status int, code, message string) (int, object) {
+	return status, object{"error": object{"code": code, "message": message, "retryable": false}}
+}
