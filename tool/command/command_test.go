@@ -1,0 +1,205 @@
+//go:build unix
+
+package command_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/tool/command"
+)
+
+func newTool(cfg command.Config) *signoff.Tool {
+	return command.New("run", "Run it.", signoff.AlwaysAsk, cfg)
+}
+
+func sh(script string) []string { return []string{"sh", "-c", script} }
+
+func TestRunsOnceAndOnlyAfterApproval(t *testing.T) {
+	dir := t.TempDir()
+	tool := newTool(command.Config{Argv: sh("cat >> got"), Dir: dir})
+	const args = `{ "order": 9007199254740993,  "note": "<é>" }`
+	call, approve := propose(t, tool, args)
+	expect(t, call, ledger.Pending)
+	if _, err := os.Stat(filepath.Join(dir, "got")); err == nil {
+		t.Fatal("the command ran before it was approved")
+	}
+	approve(t.Context(), tool)
+	expect(t, approve(t.Context(), tool), ledger.Succeeded)
+	if got, _ := os.ReadFile(filepath.Join(dir, "got")); string(got) != args {
+		t.Errorf("the command read %q, want %q", got, args)
+	}
+}
+
+func TestChangedCommandAsksAgain(t *testing.T) {
+	dir := t.TempDir()
+	for _, changed := range []command.Config{
+		{Argv: []string{"echo", "a", "b"}, Dir: dir},
+		{Argv: []string{"echo", "a b"}, Dir: t.TempDir()},
+	} {
+		_, approve := propose(t, newTool(command.Config{Argv: []string{"echo", "a b"}, Dir: dir}), `{}`)
+		expect(t, approve(t.Context(), newTool(changed)), ledger.Pending)
+	}
+}
+
+func TestEndings(t *testing.T) {
+	big := fmt.Sprintf(`{"text":%q}`, strings.Repeat("x", 200<<10))
+	for name, tc := range map[string]struct {
+		argv       []string
+		args, want string
+		state      ledger.State
+	}{
+		"one newline is trimmed": {sh(`printf 'a\n\n'; echo noise >&2`), `{}`, "a\n", ledger.Succeeded},
+		"no shell":               {[]string{"echo", "$HOME; *"}, `{}`, "$HOME; *", ledger.Succeeded},
+		"unread input":           {sh("echo ok"), big, "ok", ledger.Succeeded},
+		"exit with a reason":     {sh("echo out; echo no funds >&2; exit 3"), `{}`, "exit status 3: no funds", ledger.Failed},
+		"exit without one":       {sh("exit 1"), `{}`, "exit status 1", ledger.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			call := approved(t, newTool(command.Config{Argv: tc.argv}), tc.args)
+			if call.State != tc.state || call.Result != tc.want {
+				t.Errorf("got %s %q, want %s %q", call.State, call.Result, tc.state, tc.want)
+			}
+		})
+	}
+}
+
+func TestSignalMakesOutcomeUnknown(t *testing.T) {
+	call := approved(t, newTool(command.Config{Argv: sh("echo halfway >&2; kill -KILL $$")}), `{}`)
+	expect(t, call, ledger.Unknown, "signal: killed", "halfway")
+}
+
+func TestCannotStart(t *testing.T) {
+	dir := t.TempDir()
+	for want, cfg := range map[string]command.Config{
+		"names no program": {},
+		"./absent":         {Argv: []string{"./absent"}, Dir: dir},
+		"not found":        {Argv: []string{"signoff-absent-program"}},
+		"gone":             {Argv: []string{"true"}, Dir: filepath.Join(dir, "gone")},
+		"./[redacted]":     {Argv: []string{"./hunter2"}, Dir: dir, Secrets: []string{"hunter2"}},
+	} {
+		expect(t, approved(t, newTool(cfg), `{}`), ledger.Failed, "could not start", want)
+	}
+}
+
+func TestSchemaKeepsBadArgumentsOut(t *testing.T) {
+	tool := newTool(command.Config{Argv: []string{"true"}, Schema: json.RawMessage(`{"type":"object","required":["order"]}`)})
+	expect(t, approved(t, tool, `{}`), ledger.Failed, "order")
+}
+
+func TestEnvironment(t *testing.T) {
+	t.Setenv("INHERITED", "kept")
+	t.Setenv("REPLACED", "old")
+	call := approved(t, newTool(command.Config{
+		Argv: sh("echo $INHERITED $REPLACED $SIGNOFF_CALL_ID $SIGNOFF_RUN_ID $SIGNOFF_IDEMPOTENCY_KEY"),
+		Env:  []string{"REPLACED=new", "SIGNOFF_CALL_ID=other"},
+	}), `{}`)
+	if want := strings.Join([]string{"kept new", call.ID, call.Run, call.IdempotencyKey}, " "); call.Result != want {
+		t.Errorf("got %q, want %q", call.Result, want)
+	}
+}
+
+func TestRelativePathsAreFixedWhenMade(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "hello.sh"), []byte("#!/bin/sh\necho hello\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(filepath.Dir(dir))
+	tool := newTool(command.Config{Argv: []string{"./hello.sh"}, Dir: filepath.Base(dir)})
+	t.Chdir(t.TempDir())
+	expect(t, approved(t, tool, `{}`), ledger.Succeeded, "hello")
+}
+
+func TestDefinition(t *testing.T) {
+	tool := newTool(command.Config{
+		Argv: []string{"./pay", "a b", "", "(in", "x\ny", "--key=hunter2"},
+		Dir:  "/srv/my shop", Env: []string{"TOKEN=abc"}, Secrets: []string{"hunter2"},
+	})
+	if want := `./pay "a b" "" "(in" "x\ny" "--key=[redacted]" (in "/srv/my shop")`; tool.Source != want {
+		t.Errorf("Source is %s, want %s", tool.Source, want)
+	}
+	if tool.Timeout != time.Minute {
+		t.Errorf("Timeout is %v", tool.Timeout)
+	}
+}
+
+func TestLongOutput(t *testing.T) {
+	call := approved(t, newTool(command.Config{Argv: sh("yes | head -c 20000000")}), `{}`)
+	expect(t, call, ledger.Succeeded, "y\ny\n", "cut off: the text is longer")
+
+	call = approved(t, newTool(command.Config{Argv: sh("yes | head -c 20000000 >&2; echo last words >&2; exit 2")}), `{}`)
+	expect(t, call, ledger.Failed, "exit status 2: …", "last words")
+}
+
+func TestSecretsAreRedacted(t *testing.T) {
+	cfg := command.Config{Argv: sh(`echo "key $KEY."`), Env: []string{"KEY=hunter2"}, Secrets: []string{"", "hunter2"}}
+	expect(t, approved(t, newTool(cfg), `{}`), ledger.Succeeded, "key [redacted].")
+	cfg.Argv = sh(`echo "key $KEY." >&2; exit 1`)
+	expect(t, approved(t, newTool(cfg), `{}`), ledger.Failed, "key [redacted].")
+}
+
+func TestLeadsItsOwnGroup(t *testing.T) {
+	// Signal 0 only asks whether a group with the shell's id exists.
+	expect(t, approved(t, newTool(command.Config{Argv: sh("kill -0 -$$")}), `{}`), ledger.Succeeded)
+}
+
+func TestInterruptionKillsDescendants(t *testing.T) {
+	dir := t.TempDir()
+	alive := filepath.Join(dir, "alive")
+	if err := syscall.Mkfifo(alive, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	said := make(chan string, 1)
+	go func() {
+		// The pipe opens when the grandchild starts, and ends when it does.
+		pipe, err := os.Open(alive)
+		interrupt()
+		if err != nil {
+			said <- err.Error()
+			return
+		}
+		defer pipe.Close()
+		text, _ := io.ReadAll(pipe)
+		said <- string(text)
+	}()
+	tool := newTool(command.Config{Argv: sh("(sleep 10; echo survived) > alive & wait"), Dir: dir})
+	_, approve := propose(t, tool, `{}`)
+	expect(t, approve(ctx, tool), ledger.Unknown, "interrupted")
+	if text := <-said; text != "" {
+		t.Errorf("the grandchild: %s", text)
+	}
+}
+
+func TestTimeoutMakesOutcomeUnknown(t *testing.T) {
+	tool := newTool(command.Config{Argv: []string{"sleep", "30"}})
+	tool.Timeout = 50 * time.Millisecond
+	expect(t, approved(t, tool, `{}`), ledger.Unknown, "timed out")
+}
+
+func TestGrandchildHoldingThePipes(t *testing.T) {
+	dir := t.TempDir()
+	call := approved(t, newTool(command.Config{Argv: sh("(sleep 20; touch ended) & echo $$"), Dir: dir}), `{}`)
+	expect(t, call, ledger.Succeeded)
+	if _, err := os.Stat(filepath.Join(dir, "ended")); err == nil {
+		t.Fatal("the call waited for the grandchild")
+	}
+	group, err := strconv.Atoi(call.Result)
+	if err != nil || group <= 1 {
+		t.Fatalf("the result is %q, want the shell's id", call.Result)
+	}
+	if err := syscall.Kill(-group, syscall.SIGKILL); err != nil {
+		t.Errorf("the grandchild was not left running: %v", err)
+	}
+}
