@@ -1,0 +1,47 @@
+package sume_test
+
+import (
+	"testing"
+
+	"github.com/signoff-go/signoff/internal/sumetest"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/tool/sume"
+)
+
+func TestStatusNeverAsks(t *testing.T) {
+	cfg := serve(t, new(sumetest.Service).ServeHTTP).config()
+	id := approved(t, start(cfg), lamp).Result
+	tool := sume.JobStatus(cfg)
+	if !tool.ReadOnly {
+		t.Error("the tool is not read-only")
+	}
+	call, _ := propose(t, tool, `{"job_id":"`+id+`"}`)
+	expect(t, call, ledger.Succeeded, `"status":"completed"`, id+".mp4")
+	expect(t, approved(t, tool, `{"job_id":"other"}`), ledger.Failed, "no such job")
+}
+
+func TestStatusShapes(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"id":"j","status":"queued"}`:                                  `{"job_id":"j","status":"queued"}`,
+		`{"data":{"status":"IN_PROGRESS"}}`:                             `{"job_id":"j","status":"processing"}`,
+		`{"status":"ok","data":{"sume_status":"failed"}}`:               `{"job_id":"j","status":"failed"}`,
+		`{"status":"completed","result":{"artifacts":[{"url":"a&b"}]}}`: `{"job_id":"j","status":"completed","files":["a&b"]}`,
+		`{}`: "the reply from Sume holds no status",
+	} {
+		if got := approved(t, sume.JobStatus(serve(t, say(200, body)).config()), `{"job_id":"j"}`).Result; got != want {
+			t.Errorf("%s gave %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestJobIDCannotChangeTheRoute(t *testing.T) {
+	s := serve(t, say(200, `{"status":"queued"}`))
+	tool := sume.JobStatus(s.config())
+	for _, id := range []string{"", ".", ".."} {
+		expect(t, approved(t, tool, `{"job_id":"`+id+`"}`), ledger.Failed, "not a job id")
+	}
+	approved(t, tool, `{"job_id":"../a/cancel?b#c%2F"}`)
+	if got, want := s.requests()[0].RequestURI, "/v1/jobs/..%2Fa%2Fcancel%3Fb%23c%252F"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
