@@ -101,6 +101,9 @@ func (m *Memory) Commit(_ context.Context, changes ...Change) error {
 	}
 	for _, change := range changes {
 		id := change.Head.ID
+		if old := m.heads.rows[id]; old != nil && old.Holder != "" && old.Holder == change.Head.Holder && old.Due.After(change.Head.Due) {
+			change.Head.Due = old.Due
+		}
 		m.heads.put(id, &change.Head)
 		m.records[id] = append(m.records[id], change.Records...)
 		for _, c := range slices.Concat(change.Added, change.Changed) {

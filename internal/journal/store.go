@@ -11,7 +11,8 @@ type Store interface {
 	// Commit applies all the changes or none, durably. It returns [ErrBehind]
 	// if a run's length is not what its change builds on, or if a new call's id
 	// is taken, and [ErrPruned] if a run or call was pruned. After any other
-	// error the commit may still have landed.
+	// error the commit may still have landed. A commit that keeps a run's holder
+	// never shortens its lease.
 	Commit(ctx context.Context, changes ...Change) error
 	// Renew moves a run's due time if holder still holds it, and says whether.
 	Renew(ctx context.Context, run, holder string, due time.Time) (bool, error)

@@ -1,0 +1,12 @@
+package journal_test
+
+import (
+	"testing"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/journal/storetest"
+)
+
+func TestMemoryStore(t *testing.T) {
+	storetest.Run(t, func(*testing.T) journal.Store { return new(journal.Memory) })
+}

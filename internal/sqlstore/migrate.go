@@ -1,0 +1,71 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// A released migration is never edited; a change to the schema is a new file.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Migrate brings the schema up to date in one transaction, so that it is never
+// half made. That transaction must keep out other processes that migrate, or
+// else the caller must. A newer schema is refused untouched.
+func (s *Store) Migrate(ctx context.Context) error {
+	names, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS signoff_version (version INTEGER PRIMARY KEY)"); err != nil {
+			return err
+		}
+		version, err := s.version(ctx, tx, len(names))
+		if err != nil {
+			return err
+		}
+		types := strings.NewReplacer("{serial}", s.dialect.Serial, "{id}", s.dialect.ID)
+		for i := version; i < len(names); i++ {
+			script, err := migrations.ReadFile(names[i])
+			if err != nil {
+				return err
+			}
+			done := fmt.Sprintf("INSERT INTO signoff_version VALUES (%d);", i+1)
+			if _, err := tx.ExecContext(ctx, types.Replace(string(script))+done); err != nil {
+				return fmt.Errorf("%s: %w", names[i], err)
+			}
+		}
+		return nil
+	})
+}
+
+// Current reports whether the schema is up to date. A newer one is an error.
+func (s *Store) Current(ctx context.Context) (bool, error) {
+	names, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return false, err
+	}
+	version, err := s.version(ctx, s.db, len(names))
+	return version == len(names), err
+}
+
+func (s *Store) version(ctx context.Context, q querier, latest int) (int, error) {
+	var exists bool
+	if err := q.QueryRowContext(ctx, s.dialect.HasVersionTable).Scan(&exists); err != nil || !exists {
+		return 0, err
+	}
+	var version int
+	if err := q.QueryRowContext(ctx, "SELECT coalesce(max(version), 0) FROM signoff_version").Scan(&version); err != nil {
+		return 0, err
+	}
+	if version > latest {
+		return 0, fmt.Errorf("its schema has version %d, and this signoff knows up to %d; upgrade signoff", version, latest)
+	}
+	return version, nil
+}

@@ -1,0 +1,48 @@
+-- The events are the record. The other tables hold what is derived from them,
+-- for lists and decisions.
+CREATE TABLE signoff_events (
+    run  {id} NOT NULL,
+    seq  INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    PRIMARY KEY (run, seq)
+);
+
+CREATE TABLE signoff_runs (
+    pos    {serial},
+    id     {id} NOT NULL UNIQUE,
+    app    TEXT NOT NULL,
+    agent  TEXT NOT NULL,
+    status TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    length INTEGER NOT NULL,
+    due    BIGINT, -- microseconds since 1970
+    body   TEXT NOT NULL
+);
+CREATE INDEX signoff_runs_due ON signoff_runs (status, due) WHERE due IS NOT NULL;
+
+CREATE TABLE signoff_calls (
+    pos   {serial},
+    id    {id} NOT NULL UNIQUE,
+    run   {id} NOT NULL,
+    app   TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    state TEXT NOT NULL,
+    body  TEXT NOT NULL
+);
+CREATE INDEX signoff_calls_run ON signoff_calls (run);
+CREATE INDEX signoff_calls_state ON signoff_calls (state, pos);
+
+-- One row for each pair of a run's data. The pair is hashed so that any text
+-- can be indexed.
+CREATE TABLE signoff_run_data (
+    pair {id} NOT NULL,
+    run  {id} NOT NULL,
+    PRIMARY KEY (pair, run)
+);
+CREATE INDEX signoff_run_data_run ON signoff_run_data (run);
+
+-- The ids of pruned runs and calls, which can never be used again.
+CREATE TABLE signoff_pruned (
+    id {id} PRIMARY KEY
+);

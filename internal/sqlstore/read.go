@@ -1,0 +1,209 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// A table describes how runs or calls are selected.
+type table[T any] struct {
+	name, columns string
+	// state and run name the columns that hold a row's state and its run's id.
+	state, run string
+	scan       func(*sql.Rows) (T, error)
+}
+
+var (
+	runs  = table[journal.Head]{"signoff_runs", "id, body, due", "status", "id", scanHead}
+	calls = table[journal.Call]{"signoff_calls", "id, body", "state", "run", scanCall}
+)
+
+func scanHead(rows *sql.Rows) (head journal.Head, err error) {
+	var id string
+	var body sql.RawBytes
+	var due sql.NullInt64
+	if err := rows.Scan(&id, &body, &due); err != nil {
+		return head, err
+	}
+	if due.Valid {
+		head.Due = time.UnixMicro(due.Int64).UTC()
+	}
+	err = unmarshal(id, body, &head)
+	return head, err
+}
+
+func scanCall(rows *sql.Rows) (call journal.Call, err error) {
+	var id string
+	var body sql.RawBytes
+	if err := rows.Scan(&id, &body); err != nil {
+		return call, err
+	}
+	err = unmarshal(id, body, &call)
+	return call, err
+}
+
+func unmarshal(id string, body []byte, v any) error {
+	if err := json.Unmarshal(body, v); err != nil {
+		return fmt.Errorf("the stored row of %s is %w: %w", id, journal.ErrDamaged, err)
+	}
+	return nil
+}
+
+func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, readFailed(err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		row, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, readFailed(rows.Err())
+}
+
+func readFailed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the ledger could not be read: %w", err)
+}
+
+func (t *table[T]) get(ctx context.Context, db *sql.DB, id string) (row T, err error) {
+	rows, err := collect(ctx, db, t.scan, "SELECT "+t.columns+" FROM "+t.name+" WHERE id = $1", id)
+	if err != nil {
+		return row, err
+	}
+	if len(rows) == 0 {
+		return row, missing(ctx, db, id)
+	}
+	return rows[0], nil
+}
+
+func missing(ctx context.Context, db *sql.DB, id string) error {
+	return cmp.Or(checkNotPruned(ctx, db, id), journal.NotFound(id))
+}
+
+// A where gathers conditions. Values only ever travel as arguments.
+type where struct {
+	conditions []string
+	args       []any
+}
+
+// add appends a condition, in which each ? stands for the next value.
+func (w *where) add(condition string, values ...any) {
+	for _, value := range values {
+		w.args = append(w.args, value)
+		condition = strings.Replace(condition, "?", "$"+strconv.Itoa(len(w.args)), 1)
+	}
+	w.conditions = append(w.conditions, condition)
+}
+
+func (w *where) in(column string, values []string) {
+	if len(values) == 0 {
+		return
+	}
+	args := make([]any, len(values))
+	for i, value := range values {
+		args[i] = value
+	}
+	w.add(column+" IN (?"+strings.Repeat(", ?", len(values)-1)+")", args...)
+}
+
+func (t *table[T]) find(ctx context.Context, db *sql.DB, w *where, q journal.Query, order string) ([]T, error) {
+	if q.App != nil {
+		w.add("app = ?", *q.App)
+	}
+	w.in("agent", q.Agents)
+	w.in(t.state, q.States)
+	if q.IDPrefix != "" {
+		w.add("id >= ? AND id < ?", q.IDPrefix, q.IDPrefix+"\x7f")
+	}
+	for key, value := range q.Data {
+		w.add(t.run+" IN (SELECT run FROM signoff_run_data WHERE pair = ?)", journal.Sum(key, value))
+	}
+	query := "SELECT " + t.columns + " FROM " + t.name
+	if len(w.conditions) > 0 {
+		query += " WHERE " + strings.Join(w.conditions, " AND ")
+	}
+	query += " ORDER BY " + order
+	if q.Limit > 0 {
+		query += " LIMIT " + strconv.Itoa(q.Limit)
+	}
+	return collect(ctx, db, t.scan, query, w.args...)
+}
+
+func (t *table[T]) page(ctx context.Context, db *sql.DB, w *where, q journal.Query) ([]T, error) {
+	if q.After != "" {
+		var pos int64
+		err := db.QueryRowContext(ctx, "SELECT pos FROM "+t.name+" WHERE id = $1", q.After).Scan(&pos)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil, missing(ctx, db, q.After)
+		}
+		if err != nil {
+			return nil, readFailed(err)
+		}
+		w.add("pos > ?", pos)
+	}
+	return t.find(ctx, db, w, q, "pos")
+}
+
+// Head implements [journal.Store].
+func (s *Store) Head(ctx context.Context, run string) (journal.Head, error) {
+	return runs.get(ctx, s.db, run)
+}
+
+// Call implements [journal.Store].
+func (s *Store) Call(ctx context.Context, id string) (journal.Call, error) {
+	return calls.get(ctx, s.db, id)
+}
+
+// Heads implements [journal.Store].
+func (s *Store) Heads(ctx context.Context, q journal.Query) ([]journal.Head, error) {
+	return runs.page(ctx, s.db, new(where), q)
+}
+
+// Calls implements [journal.Store].
+func (s *Store) Calls(ctx context.Context, q journal.Query) ([]journal.Call, error) {
+	var w where
+	if q.Run != "" {
+		w.add("run = ?", q.Run)
+		if len(q.States) > 0 {
+			// Left as a bare column, SQLite would walk every call in that state.
+			w.in("state || ''", q.States)
+			q.States = nil
+		}
+	}
+	return calls.page(ctx, s.db, &w, q)
+}
+
+// Due implements [journal.Store].
+func (s *Store) Due(ctx context.Context, by time.Time, q journal.Query) ([]journal.Head, error) {
+	var w where
+	w.add("due <= ?", by.UnixMicro())
+	return runs.find(ctx, s.db, &w, q, "due")
+}
+
+// Records implements [journal.Store].
+func (s *Store) Records(ctx context.Context, run string, after, upTo int) ([]journal.Record, error) {
+	scan := func(rows *sql.Rows) (journal.Record, error) {
+		rec := journal.Record{Run: run}
+		err := rows.Scan(&rec.Seq, &rec.Body, &rec.Hash)
+		return rec, err
+	}
+	return collect(ctx, s.db, scan, "SELECT seq, body, hash FROM signoff_events WHERE run = $1 AND seq > $2 AND seq <= $3 ORDER BY seq", run, after, upTo)
+}

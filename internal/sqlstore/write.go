@@ -1,0 +1,170 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// Commit implements [journal.Store].
+func (s *Store) Commit(ctx context.Context, changes ...journal.Change) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		for i := range changes {
+			if err := s.apply(ctx, tx, &changes[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Store) apply(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
+	// The head goes first: its row is the lock that orders a run's writers.
+	if err := putHead(ctx, tx, change); err != nil {
+		return err
+	}
+	for _, rec := range change.Records {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO signoff_events (run, seq, body, hash) VALUES ($1, $2, $3, $4)",
+			rec.Run, rec.Seq, string(rec.Body), rec.Hash); err != nil {
+			return err
+		}
+	}
+	if err := putCalls(ctx, tx, change); err != nil {
+		return err
+	}
+	if change.Base() == 0 {
+		if err := admit(ctx, tx, change); err != nil {
+			return err
+		}
+	}
+	if change.Head.Status == journal.StatusReady && s.dialect.OnReady != nil {
+		return s.dialect.OnReady(ctx, tx, &change.Head)
+	}
+	return nil
+}
+
+func putHead(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
+	h := &change.Head
+	body, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	if change.Base() == 0 {
+		return changeOne(ctx, tx, `INSERT INTO signoff_runs (id, app, agent, status, holder, length, due, body)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+			h.ID, h.App, h.Agent, string(h.Status), h.Holder, h.Len, micros(h.Due), string(body))
+	}
+	return changeOne(ctx, tx, `UPDATE signoff_runs SET status = $1, holder = $2, length = $3, body = $4,
+		due = CASE WHEN holder = $2 AND holder <> '' AND due > $5 THEN due ELSE $5 END
+		WHERE id = $6 AND length = $7`,
+		string(h.Status), h.Holder, h.Len, string(body), micros(h.Due), h.ID, change.Base())
+}
+
+func putCalls(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
+	for _, c := range change.Added {
+		body, err := json.Marshal(&c)
+		if err == nil {
+			err = changeOne(ctx, tx, `INSERT INTO signoff_calls (id, run, app, agent, state, body)
+				VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, c.ID, c.Run, c.App, c.Agent, string(c.State), string(body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, c := range change.Changed {
+		body, err := json.Marshal(&c)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "UPDATE signoff_calls SET state = $1, body = $2 WHERE id = $3", string(c.State), string(body), c.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admit finishes the first commit of a run, the only one whose ids can come
+// from outside. It looks for pruned ids after the inserts, which have waited
+// for any prune of the same rows.
+func admit(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
+	if err := checkNotPruned(ctx, tx, change.Head.ID); err != nil {
+		return err
+	}
+	for _, c := range change.Added {
+		if err := checkNotPruned(ctx, tx, c.ID); err != nil {
+			return err
+		}
+	}
+	for key, value := range change.Head.Data {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO signoff_run_data (pair, run) VALUES ($1, $2)", journal.Sum(key, value), change.Head.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkNotPruned(ctx context.Context, q querier, id string) error {
+	var pruned bool
+	err := q.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM signoff_pruned WHERE id = $1)", id).Scan(&pruned)
+	if err == nil && pruned {
+		return journal.Pruned(id)
+	}
+	return err
+}
+
+// changeOne runs a statement that changes a row unless another writer was first.
+func changeOne(ctx context.Context, tx *sql.Tx, query string, args ...any) error {
+	result, err := tx.ExecContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	n, err := result.RowsAffected()
+	if err == nil && n == 0 {
+		return journal.ErrBehind
+	}
+	return err
+}
+
+// Renew implements [journal.Store].
+func (s *Store) Renew(ctx context.Context, run, holder string, due time.Time) (bool, error) {
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		return changeOne(ctx, tx, "UPDATE signoff_runs SET due = $1 WHERE id = $2 AND holder = $3", micros(due), run, holder)
+	})
+	if errors.Is(err, journal.ErrBehind) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Prune implements [journal.Store].
+func (s *Store) Prune(ctx context.Context, run string, length int) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if err := changeOne(ctx, tx, "DELETE FROM signoff_runs WHERE id = $1 AND length = $2", run, length); err != nil {
+			return err
+		}
+		for _, statement := range []string{
+			"INSERT INTO signoff_pruned VALUES ($1)",
+			"INSERT INTO signoff_pruned SELECT id FROM signoff_calls WHERE run = $1",
+			"DELETE FROM signoff_calls WHERE run = $1",
+			"DELETE FROM signoff_events WHERE run = $1",
+			"DELETE FROM signoff_run_data WHERE run = $1",
+		} {
+			if _, err := tx.ExecContext(ctx, statement, run); err != nil {
+				return err
+			}
+		}
+		if s.dialect.OnPrune != nil {
+			return s.dialect.OnPrune(ctx, tx, run)
+		}
+		return nil
+	})
+}
+
+func micros(t time.Time) sql.NullInt64 {
+	return sql.NullInt64{Int64: t.UnixMicro(), Valid: !t.IsZero()}
+}

@@ -1,0 +1,137 @@
+//go:build unix
+
+package postgres_test
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/journal/storetest"
+	"github.com/signoff-go/signoff/internal/pgtest"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/ledger/postgres"
+	"github.com/signoff-go/signoff/model/modeltest"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func open(t *testing.T, url string) *ledger.Ledger {
+	l := must(postgres.Open(t.Context(), url))
+	t.Cleanup(func() { l.Close() })
+	return l
+}
+
+// count runs statements, of which the last is a query for one number.
+func count(t *testing.T, url string, statements ...string) (n int) {
+	t.Helper()
+	conn := must(pgx.Connect(t.Context(), url))
+	defer conn.Close(t.Context())
+	for _, statement := range statements[:len(statements)-1] {
+		must(conn.Exec(t.Context(), statement))
+	}
+	if err := conn.QueryRow(t.Context(), statements[len(statements)-1]).Scan(&n); err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
+func TestPostgres(t *testing.T) {
+	server := pgtest.For(t)
+
+	t.Run("Store", func(t *testing.T) {
+		storetest.Run(t, func(t *testing.T) journal.Store { return (*journal.Journal)(open(t, server.Database(t))).Store() })
+	})
+
+	t.Run("OpenersThatStartTogetherMigrateOnce", func(t *testing.T) {
+		url := server.Database(t)
+		var openers sync.WaitGroup
+		for range 8 {
+			openers.Go(func() {
+				if l, err := postgres.Open(t.Context(), url+"&pool_max_conns=1"); err != nil {
+					t.Error(err)
+				} else {
+					l.Close()
+				}
+			})
+		}
+		openers.Wait()
+		if n := count(t, url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"); n != 0 {
+			t.Errorf("%d tables are outside the ledger's schema", n)
+		}
+	})
+
+	t.Run("SearchPathChoosesTheSchema", func(t *testing.T) {
+		url := server.Database(t)
+		if _, err := postgres.Open(t.Context(), url+"&search_path=mine"); err == nil || !strings.Contains(err.Error(), "create one") {
+			t.Errorf("got %v for a missing schema", err)
+		}
+		count(t, url, "CREATE SCHEMA mine", "SELECT 0")
+		open(t, url+"&search_path=mine")
+		if n := count(t, url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'mine' AND tablename IN ('signoff_runs', 'river_job')"); n != 2 {
+			t.Errorf("found %d of the two tables in the schema", n)
+		}
+	})
+
+	t.Run("NewerLedgerIsRefused", func(t *testing.T) {
+		url := server.Database(t)
+		open(t, url)
+		count(t, url, "INSERT INTO signoff.signoff_version VALUES (99) RETURNING version")
+		if _, err := postgres.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "version 99") {
+			t.Errorf("got %v", err)
+		}
+	})
+
+	t.Run("PasswordReachesNoError", func(t *testing.T) {
+		for _, url := range []string{server.Database(t) + "&password=s3cret&dbname=absent", "postgres://me:s3cret%zz@/db"} {
+			if _, err := postgres.Open(t.Context(), url); err == nil || strings.Contains(err.Error(), "s3cret") {
+				t.Errorf("got %v", err)
+			}
+		}
+	})
+
+	t.Run("RiverDispatchesReadyRunsOfItsOwnAgents", func(t *testing.T) {
+		url := server.Database(t)
+		l := open(t, url)
+		pay := signoff.NewTool("pay", "", signoff.AlwaysAsk, func(context.Context, struct{}) (string, error) { return "paid", nil })
+		agent := &signoff.Agent{Name: "payer", Model: modeltest.New(), Tools: []*signoff.Tool{pay}}
+		must((&signoff.Runner{Ledger: l, App: "other"}).Submit(t.Context(), agent, signoff.Request{Prompt: "pay"}))
+		run := must((&signoff.Runner{Ledger: l, App: "shop"}).Run(t.Context(), agent, "pay"))
+		jobs := "SELECT count(*) FROM signoff.river_job WHERE args->>'run' = '" + run.ID() + "'"
+		if n := count(t, url, jobs); n != 0 {
+			t.Errorf("a waiting run holds %d jobs", n)
+		}
+
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		if err := l.Decide(ctx, run.Pending()[0].Approve()); err != nil {
+			t.Fatal(err)
+		}
+		var handled []string
+		err := (*journal.Journal)(l).Store().(journal.Dispatcher).Dispatch(ctx, "shop", []string{"payer"}, 1, func(id string) {
+			handled = append(handled, id)
+			stop()
+		})
+		if err != nil || len(handled) != 1 || handled[0] != run.ID() {
+			t.Errorf("dispatched %v with the error %v, want only %s", handled, err, run.ID())
+		}
+
+		if err := l.Cancel(t.Context(), run.ID(), ""); err != nil {
+			t.Fatal(err)
+		}
+		must(l.Prune(t.Context(), journal.Now().AddDate(0, 0, 1)))
+		if n := count(t, url, jobs); n != 0 {
+			t.Errorf("a pruned run left %d jobs", n)
+		}
+	})
+}
