@@ -1,0 +1,119 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/tool/command"
+)
+
+var commandKind = toolKind{
+	name:     "a command",
+	requires: "command",
+	allows:   []string{"parameters", "env", "idempotent", "read_only"},
+	build: func(l *loader, t *tool) *signoff.Tool {
+		built := command.New(t.name, t.description, t.rule, command.Config{
+			Argv: t.argv, Dir: l.dir, Env: t.env, Schema: t.schema, Secrets: l.secrets,
+		})
+		built.Idempotent, built.ReadOnly = t.idempotent, t.readOnly
+		return built
+	},
+}
+
+// argv returns a command whose program exists.
+func (l *loader) argv(n *node) ([]string, error) {
+	const example = "[./refund.sh, --live]"
+	if n.kind == text {
+		return nil, n.wrong(list, "no shell runs it, so write command: "+listForm(n.text))
+	}
+	items, err := n.scalars(example)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) == 0 || items[0].text == "" {
+		return nil, n.errorf("command names no program; write it like %s", example)
+	}
+	argv := make([]string, len(items))
+	for i, item := range items {
+		argv[i] = item.text
+	}
+	return argv, l.checkProgram(items[0])
+}
+
+// listForm rewrites a shell's command line as a YAML list.
+func listForm(line string) string {
+	words := strings.Fields(line)
+	if len(words) == 0 {
+		return "[PROGRAM, ARGUMENT]"
+	}
+	if strings.ContainsAny(strings.TrimSpace(line), "|&;<>$`'\"\\*?~()\n") {
+		words = []string{"sh", "-c", line}
+	}
+	for i, word := range words {
+		if strings.ContainsAny(word, " ,:#@!%[]{}|&<>`'\"\\*?\n") || word == "-" {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	return "[" + strings.Join(words, ", ") + "]"
+}
+
+// checkProgram looks where a shell would: on PATH for a bare name, and otherwise
+// from the command's folder.
+func (l *loader) checkProgram(n *node) error {
+	name, bare := n.text, filepath.Base(n.text) == n.text
+	where := name
+	if !bare {
+		where = l.path(name)
+	}
+	_, err := exec.LookPath(where)
+	if err == nil {
+		return nil
+	}
+	info, statErr := os.Stat(l.path(name))
+	switch {
+	case statErr == nil && info.IsDir() && !bare:
+		return n.errorf("%s is a folder; name a program", where)
+	case statErr == nil && !info.IsDir() && bare:
+		return n.errorf("the program %q is not on PATH; write ./%s for the one beside this file", name, name)
+	case errors.Is(err, fs.ErrPermission):
+		return n.errorf("%s is not executable; run chmod +x on it", where)
+	case strings.Contains(name, "${"):
+		return n.errorf("there is no program %q; ${VAR} is not expanded in a command, so write the path out", name)
+	case strings.Contains(name, " "):
+		return n.errorf("there is no program %q; put a comma between a program and each argument", name)
+	case bare:
+		return n.errorf("the program %q is not on PATH; install it, or give its path", name)
+	}
+	return n.errorf("there is no program %s; a relative path starts at this file's folder", where)
+}
+
+// readEnv adds one entry of env to a tool.
+func (l *loader) readEnv(t *tool, n *node) error {
+	if !variableName.MatchString(n.key) {
+		return n.errorf("this entry of env does not start with a variable's name; write it like NAME: value")
+	}
+	if !n.scalar() || n.kind == null {
+		return n.wrong(text, `put a value in quotes, or "" for an empty one`)
+	}
+	value, variables, err := n.substitute()
+	if err != nil {
+		return err
+	}
+	l.secrets.addIfNamedSo(n.key, value)
+	for _, name := range variables {
+		referenced, set := os.LookupEnv(name)
+		if !set {
+			t.lacks = append(t.lacks, lack{name, "the tool " + t.name})
+		}
+		l.secrets.addIfNamedSo(name, referenced)
+		l.secrets.addIfNamedSo(name, value)
+	}
+	t.env = append(t.env, n.key+"="+value)
+	return nil
+}

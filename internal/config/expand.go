@@ -1,0 +1,110 @@
+package config
+
+import (
+	"fmt"
+
+	"go.yaml.in/yaml/v4"
+)
+
+var tooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels; flatten them", maxDepth)
+
+var kindOfTag = map[string]kind{
+	"!!null": null, "!!bool": boolean, "!!int": number, "!!float": number,
+	"!!str": text, "!!timestamp": text, "!!merge": text, "!!seq": list, "!!map": mapping,
+}
+
+// An expander turns YAML's graph into a tree with no aliases, merge keys or
+// duplicate keys, within the limits.
+type expander struct {
+	values, bytes int
+}
+
+func (e *expander) expand(y *yaml.Node, depth int) (*node, error) {
+	line := y.Line
+	if y.Kind == yaml.AliasNode {
+		y = y.Alias
+	}
+	e.values++
+	e.bytes += len(y.Value)
+	kind, known := kindOfTag[y.ShortTag()]
+	switch {
+	case depth > maxDepth:
+		return nil, errorAt(line, "%s, and let no alias contain itself", tooDeep)
+	case e.values > maxValues || e.bytes > maxTextBytes:
+		return nil, errorAt(line, "with its aliases expanded, the file passes the limit of %d values or %d MiB; repeat less", maxValues, maxTextBytes>>20)
+	case !known, (kind == list) != (y.Kind == yaml.SequenceNode), (kind == mapping) != (y.Kind == yaml.MappingNode):
+		return nil, errorAt(line, "the YAML tag %s is not supported here; remove it, or put the value in quotes", y.ShortTag())
+	}
+	n := &node{kind: kind, line: line, text: y.Value}
+	if kind == mapping {
+		return n, e.fill(n, y.Content, depth+1)
+	}
+	for _, item := range y.Content {
+		child, err := e.expand(item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		n.children = append(n.children, child)
+	}
+	return n, nil
+}
+
+// fill gives a mapping its entries. Merged ones stand where the merge key does.
+// They yield to the mapping's own, and to those merged before them.
+func (e *expander) fill(n *node, pairs []*yaml.Node, depth int) error {
+	var entries []*node
+	own := map[string]*node{}
+	var merge *node
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		entry, err := e.entry(pairs[0], pairs[1], depth)
+		if err != nil {
+			return err
+		}
+		if first := own[entry.key]; first != nil {
+			return entry.errorf("the key %q is already on line %d; keep one of the two", entry.key, first.line)
+		}
+		if pairs[0].ShortTag() == "!!merge" {
+			merge = entry
+		}
+		own[entry.key] = entry
+		entries = append(entries, entry)
+	}
+	for _, entry := range entries {
+		if entry != merge {
+			n.children = append(n.children, entry)
+			continue
+		}
+		sources := []*node{merge}
+		if merge.kind == list {
+			sources = merge.children
+		}
+		for _, source := range sources {
+			if source.kind != mapping {
+				return merge.errorf("<< merges mappings, not %s; write it like <<: *anchor", source.kind)
+			}
+			for _, merged := range source.children {
+				if own[merged.key] == nil {
+					own[merged.key] = merged
+					n.children = append(n.children, merged)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (e *expander) entry(yamlKey, yamlValue *yaml.Node, depth int) (*node, error) {
+	key, err := e.expand(yamlKey, depth)
+	if err != nil {
+		return nil, err
+	}
+	if !key.scalar() {
+		return nil, key.errorf("%s is used as a key; put text that starts with a bracket in quotes", key.kind)
+	}
+	value, err := e.expand(yamlValue, depth)
+	if err != nil {
+		return nil, err
+	}
+	value.key, value.line = key.text, key.line
+	return value, nil
+}

@@ -1,0 +1,122 @@
+// Package config turns signoff.yaml into agents. It has no approval logic of
+// its own.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff"
+)
+
+// A File is a valid signoff.yaml, with the environment as [Load] found it.
+type File struct {
+	// Path is absolute, with symbolic links resolved.
+	Path string
+	// App is the file's app key, or else Path.
+	App string
+	// Lease is zero unless the file sets it.
+	Lease time.Duration
+
+	given  string // the path as the user wrote it, for messages
+	agents []*agent
+}
+
+// A Summary describes an agent to a person.
+type Summary struct {
+	// Model is spelt as in the file.
+	Model string
+	Tools []ToolSummary
+}
+
+// A ToolSummary names a tool, and says whether its calls wait for approval.
+type ToolSummary struct {
+	Name string
+	Asks bool
+}
+
+// AgentNames lists the agents in the file's order.
+func (f *File) AgentNames() []string {
+	names := make([]string, len(f.agents))
+	for i, a := range f.agents {
+		names[i] = a.Name
+	}
+	return names
+}
+
+// Agent returns the named agent or, for "", the only one. Ask [File.Missing]
+// before running it.
+func (f *File) Agent(name string) (*signoff.Agent, error) {
+	a, err := f.find(name)
+	if err != nil {
+		return nil, err
+	}
+	clone := a.Agent
+	clone.Tools = slices.Clone(a.Tools)
+	return &clone, nil
+}
+
+// Missing returns an error that names each environment variable that the agent
+// needs and lacks, or nil. It finds the agent as [File.Agent] does.
+func (f *File) Missing(agent string) error {
+	a, err := f.find(agent)
+	if err != nil {
+		return err
+	}
+	lacks := slices.Clone(a.lacks)
+	for _, t := range a.tools {
+		lacks = append(lacks, t.lacks...)
+	}
+	return lacks.explain(a.Name)
+}
+
+// RejectionText returns the rejection_message of the call's agent, or "". It
+// suits [signoff.Runner.RejectionText].
+func (f *File) RejectionText(call signoff.Call) string {
+	if a := f.named(call.Agent); a != nil {
+		return a.rejection
+	}
+	return ""
+}
+
+// Describe summarizes an agent. It returns the zero Summary where [File.Agent]
+// returns an error.
+func (f *File) Describe(agent string) Summary {
+	a, err := f.find(agent)
+	if err != nil {
+		return Summary{}
+	}
+	summary := Summary{Model: a.model.text}
+	for _, t := range a.tools {
+		summary.Tools = append(summary.Tools, ToolSummary{Name: t.name, Asks: t.rule == signoff.AlwaysAsk})
+	}
+	return summary
+}
+
+func (f *File) named(name string) *agent {
+	for _, a := range f.agents {
+		if a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
+func (f *File) find(name string) (*agent, error) {
+	if a := f.named(name); a != nil {
+		return a, nil
+	}
+	names := f.AgentNames()
+	switch {
+	case len(names) == 0:
+		return nil, errors.New(f.given + " has no agents; add one under agents")
+	case name != "":
+		return nil, fmt.Errorf("%s has no agent %q; %sits agents are %s", f.given, name, guess(name, names), strings.Join(names, ", "))
+	case len(names) > 1:
+		return nil, fmt.Errorf("%s has several agents (%s); choose one with --agent", f.given, strings.Join(names, ", "))
+	}
+	return f.agents[0], nil
+}

@@ -1,0 +1,65 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// keys holds a reader for each key of a mapping. A nil reader marks a key that
+// is reserved for a later version.
+type keys map[string]func(*node) error
+
+// into makes a reader that stores what convert returns.
+func into[T any](target *T, convert func(*node) (T, error)) func(*node) error {
+	return func(n *node) (err error) {
+		*target, err = convert(n)
+		return err
+	}
+}
+
+// each makes a reader for a mapping whose keys the user chooses.
+func each(read func(*node) error) func(*node) error {
+	return func(n *node) error {
+		entries, err := n.entries()
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if err := read(entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// read passes each entry of a mapping to its reader, in the file's order.
+func (n *node) read(known keys) error {
+	return each(func(entry *node) error {
+		read, ok := known[entry.key]
+		switch {
+		case !ok:
+			return entry.errorf("unknown key %q in %s; %s", entry.key, n.key, choices(entry.key, supported(known)))
+		case read == nil:
+			return entry.unsupported(entry.key, "remove it")
+		}
+		return read(entry)
+	})(n)
+}
+
+func (n *node) unsupported(what, wayOut string) error {
+	return n.errorf("this version of signoff does not support %s; %s", what, wayOut)
+}
+
+func supported(known keys) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(known)), func(key string) bool { return known[key] == nil })
+}
+
+// choices is the way out for a name that is not among names.
+func choices(name string, names []string) string {
+	if near := guess(name, names); near != "" {
+		return strings.TrimSpace(near)
+	}
+	return "use one of " + strings.Join(names, ", ")
+}

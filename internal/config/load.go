@@ -1,0 +1,103 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Load reads and checks a whole file. A mistake in it is reported as
+// "PATH:LINE: cause; way out". An unset environment variable is no mistake: see
+// [File.Missing].
+func Load(path string) (*File, error) {
+	resolved, data, err := read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such file; run `signoff init` to write one, or pass --config", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; pass a readable file with --config", path, withoutPath(err))
+	}
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB; shorten it, or pass another with --config", path, maxFileBytes>>20)
+	}
+	l := loader{file: File{Path: resolved, App: resolved, given: path}, dir: filepath.Dir(resolved)}
+	if err := l.load(data); err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
+	}
+	return &l.file, nil
+}
+
+func read(path string) (resolved string, data []byte, err error) {
+	if resolved, err = filepath.Abs(path); err != nil {
+		return "", nil, err
+	}
+	if resolved, err = filepath.EvalSymlinks(resolved); err != nil {
+		return "", nil, err
+	}
+	file, err := os.Open(resolved)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	data, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	return resolved, data, err
+}
+
+func withoutPath(err error) error {
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return withPath.Err
+	}
+	return err
+}
+
+// A loader holds what the parts of one file share. Its errors start with a line
+// number.
+type loader struct {
+	file    File
+	dir     string
+	tools   []*tool
+	secrets secrets
+}
+
+func (l *loader) load(data []byte) error {
+	root, err := parse(data)
+	if err != nil {
+		return err
+	}
+	err = root.read(keys{
+		"app":     into(&l.file.App, (*node).word),
+		"lease":   into(&l.file.Lease, (*node).duration),
+		"agents":  each(l.readAgent),
+		"tools":   each(l.readTool),
+		"mcp":     nil,
+		"rules":   nil,
+		"budgets": nil,
+		"notify":  nil,
+	})
+	if err != nil {
+		return err
+	}
+	// Tools are built last, since each hides the secrets of the whole file.
+	for _, t := range l.tools {
+		if err := l.buildTool(t); err != nil {
+			return err
+		}
+	}
+	for _, a := range l.file.agents {
+		if err := l.buildAgent(a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// path resolves a path of the file against its folder.
+func (l *loader) path(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(l.dir, name)
+}

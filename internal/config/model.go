@@ -1,0 +1,152 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/model/modeltest"
+	"github.com/signoff-go/signoff/model/openai"
+)
+
+// testProvider needs no server, so it is not among the providers.
+const testProvider = "test"
+
+// A provider is what a model starts with, before its first colon.
+type provider struct {
+	name string
+	// keyName is the variable that holds the key for the provider's own server.
+	keyName string
+	// baseURL stands in for base_url.
+	baseURL string
+	// open is nil for a provider that is reserved for a later version.
+	open func(s server, name string) model.Model
+}
+
+var providers = []provider{
+	{name: "openai", keyName: "OPENAI_API_KEY", open: openResponses},
+	{name: "openai-chat", keyName: "OPENAI_API_KEY", open: openChat},
+	{name: "ollama", baseURL: "http://localhost:11434/v1", open: openChat},
+	{name: "anthropic"},
+	{name: "gemini"},
+}
+
+// A server is where an agent's model is, and the key to send there.
+type server struct {
+	provider     provider
+	baseURL, key string
+}
+
+func openResponses(s server, name string) model.Model {
+	return openai.Config{BaseURL: s.baseURL, APIKey: s.key}.New(name)
+}
+
+func openChat(s server, name string) model.Model {
+	return openai.Config{BaseURL: s.baseURL, APIKey: s.key}.NewChat(name)
+}
+
+// readServer settles an agent's provider, URL and key.
+func (l *loader) readServer(a *agent) error {
+	prefix, name, _ := strings.Cut(a.model.text, ":")
+	if prefix == testProvider {
+		if n := cmp.Or(a.baseURL, a.at.get("api_key_env")); n != nil {
+			return n.errorf("%s does not apply to the test model; remove it", n.key)
+		}
+		return nil
+	}
+	p, err := findProvider(a.model, prefix)
+	if err != nil {
+		return err
+	}
+	if name == "" || name != strings.TrimSpace(name) {
+		return a.model.errorf("the model's name must follow the colon; write it like %s:NAME, with no space", prefix)
+	}
+	a.server = server{provider: p, baseURL: p.baseURL}
+	keyName, ownServer := a.keyName, a.baseURL == nil && p.keyName != ""
+	if ownServer {
+		keyName = cmp.Or(keyName, p.keyName)
+	}
+	a.server.key = setting(keyName)
+	l.secrets.add(a.server.key)
+	if ownServer && a.server.key == "" {
+		a.lacks = append(a.lacks, lack{keyName, "its model"})
+	}
+	if a.baseURL == nil {
+		return nil
+	}
+	return l.readBaseURL(a)
+}
+
+func findProvider(at *node, prefix string) (provider, error) {
+	names, forms := []string{testProvider}, ""
+	for _, p := range providers {
+		if p.open != nil {
+			names, forms = append(names, p.name), forms+p.name+":NAME, "
+		}
+	}
+	i := slices.IndexFunc(providers, func(p provider) bool { return p.name == prefix })
+	switch {
+	case i < 0:
+		return provider{}, at.errorf("unknown model %q; %swrite %sor %s", at.text, guess(prefix, names), forms, testProvider)
+	case providers[i].open == nil:
+		return provider{}, at.unsupported(prefix+": models", "use openai-chat:NAME with the vendor's compatible base_url")
+	}
+	return providers[i], nil
+}
+
+func (l *loader) readBaseURL(a *agent) error {
+	address, variables, err := a.baseURL.substitute()
+	if err != nil {
+		return err
+	}
+	for _, name := range variables {
+		l.secrets.addIfNamedSo(name, setting(name))
+		if setting(name) == "" {
+			a.lacks = append(a.lacks, lack{name, "its base_url"})
+		}
+	}
+	if len(a.lacks) > 0 {
+		return nil
+	}
+	a.server.baseURL = strings.TrimSpace(address)
+	if u, err := url.Parse(a.server.baseURL); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
+		return nil
+	}
+	if len(variables) > 0 {
+		return a.baseURL.errorf("base_url does not expand to an http or https URL; check %s", strings.Join(variables, ", "))
+	}
+	return a.baseURL.errorf("base_url is not an http or https URL; write it like https://llm.example/v1")
+}
+
+func (a *agent) buildModel() (model.Model, error) {
+	prefix, name, named := strings.Cut(a.model.text, ":")
+	switch {
+	case len(a.lacks) > 0:
+		return refusal(a.lacks.explain(a.Name).Error()), nil
+	case prefix != testProvider:
+		return a.server.provider.open(a.server, name), nil
+	case !named:
+		return modeltest.New(), nil
+	}
+	calls, offered := strings.Split(name, ","), toolNames(a.tools)
+	for i := range calls {
+		if calls[i] = strings.TrimSpace(calls[i]); !slices.Contains(offered, calls[i]) {
+			return nil, a.model.errorf("the test model cannot call %q; %sname only tools that agent %q lists", calls[i], guess(calls[i], offered), a.Name)
+		}
+	}
+	return modeltest.New(calls...), nil
+}
+
+// A refusal stands in for a model whose key or URL is not set. An adapter would
+// fall back on its defaults, and send the conversation or a key elsewhere.
+type refusal string
+
+func (r refusal) Generate(context.Context, model.Request) iter.Seq2[model.Chunk, error] {
+	return func(yield func(model.Chunk, error) bool) {
+		yield(model.Chunk{}, &model.Error{Message: string(r), Permanent: true})
+	}
+}

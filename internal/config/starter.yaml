@@ -1,0 +1,36 @@
+# Try this file as it is; it needs no key:
+#
+#   signoff run "Refund order 1."
+#
+# After an edit, `signoff check` finds any mistake.
+
+agents:
+  assistant:
+    # The test model calls each tool once, with made-up arguments.
+    # For a real one, replace it with one of these:
+    #   model: openai:gpt-5          # reads OPENAI_API_KEY
+    #   model: ollama:gpt-oss:20b    # runs on this machine
+    model: test
+    instructions: Help with orders.
+    tools: ["*"] # names or globs
+
+tools:
+  refund:
+    description: Refund an order.
+    parameters: # JSON Schema
+      type: object
+      properties:
+        order: {type: integer}
+        amount: {type: number}
+      required: [order, amount]
+    # A program gets the arguments as JSON on standard input, and prints the
+    # result. cat only repeats them, so approving this call changes nothing.
+    command: [cat]
+    approval: always # the default; or never
+
+  # Ready-made tools. Those for files stay inside root, which must exist.
+  # list_files: {builtin: files.list, root: ./scratch, approval: never}
+  # read_file: {builtin: files.read, root: ./scratch, approval: never}
+  # delete_file: {builtin: files.delete, root: ./scratch}
+  # start_video: {builtin: sume.start_video} # paid; reads SUME_API_KEY
+  # job_status: {builtin: sume.job_status}

@@ -1,0 +1,146 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/signoff-go/signoff"
+)
+
+// A tool is one entry under tools.
+type tool struct {
+	name        string
+	at          *node
+	kind        *toolKind
+	description string
+	rule        signoff.Approval
+	timeout     time.Duration
+	expires     time.Duration
+
+	argv, env            []string
+	schema               json.RawMessage
+	idempotent, readOnly bool
+	root                 string
+	dedupePrefix         string
+
+	lacks lacks
+	built *signoff.Tool
+}
+
+// A toolKind is a command or a builtin.
+type toolKind struct {
+	name string
+	// requires and allows are the kind's keys, beside commonKeys.
+	requires string
+	allows   []string
+	// keyName is the variable that holds the key of the tool's service.
+	keyName   string
+	neverAsks bool
+	// build is nil for a kind that is reserved for a later version.
+	build func(*loader, *tool) *signoff.Tool
+}
+
+var commonKeys = []string{"builtin", "description", "approval", "timeout", "expires"}
+
+var toolName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
+
+func (l *loader) readTool(n *node) error {
+	if !toolName.MatchString(n.key) {
+		return n.errorf("%q cannot name a tool; use up to 64 of a-z, A-Z, 0-9, _ and -, starting with a letter or _", n.key)
+	}
+	t := &tool{name: n.key, at: n, kind: &commandKind}
+	err := n.read(keys{
+		"description": into(&t.description, (*node).string),
+		"approval":    into(&t.rule, approval),
+		"timeout":     into(&t.timeout, (*node).duration),
+		"expires":     into(&t.expires, (*node).duration),
+		"command":     into(&t.argv, l.argv),
+		"parameters":  into(&t.schema, schema),
+		"env":         each(func(entry *node) error { return l.readEnv(t, entry) }),
+		"idempotent":  into(&t.idempotent, (*node).bool),
+		"read_only":   into(&t.readOnly, (*node).bool),
+		"builtin":     into(&t.kind, builtin),
+		"root":        into(&t.root, l.folder),
+		"dedupe":      into(&t.dedupePrefix, dedupe),
+		"cost":        nil,
+		"external":    nil,
+		"remote":      nil,
+		"agent":       nil,
+		"wait":        nil,
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.fitKind(); err != nil {
+		return err
+	}
+	if name := t.kind.keyName; name != "" {
+		l.secrets.add(setting(name))
+		if setting(name) == "" {
+			t.lacks = append(t.lacks, lack{name, "the tool " + t.name})
+		}
+	}
+	l.tools = append(l.tools, t)
+	return nil
+}
+
+// fitKind holds a tool's keys against its kind.
+func (t *tool) fitKind() error {
+	kind := t.kind
+	if kind.requires != "" && t.at.get(kind.requires) == nil {
+		if kind == &commandKind {
+			return t.at.errorf("tool %q does nothing; give it a command or a builtin", t.name)
+		}
+		return t.at.errorf("%s needs a %s; add one to tool %q", kind.name, kind.requires, t.name)
+	}
+	for _, entry := range t.at.children {
+		if entry.key != kind.requires && !slices.Contains(commonKeys, entry.key) && !slices.Contains(kind.allows, entry.key) {
+			return entry.errorf("%s does not apply to %s; remove it", entry.key, kind.name)
+		}
+	}
+	if kind.neverAsks {
+		if n := t.at.get("approval"); n != nil && t.rule == signoff.AlwaysAsk {
+			return n.errorf("%s only reads, and cannot ask for approval; remove approval", kind.name)
+		}
+		t.rule = signoff.NeverAsk
+	}
+	return nil
+}
+
+func approval(n *node) (signoff.Approval, error) {
+	const wayOut = "write always or never"
+	switch {
+	case n.kind != text:
+		return signoff.AlwaysAsk, n.wrong("a word", wayOut)
+	case n.text == "always":
+		return signoff.AlwaysAsk, nil
+	case n.text == "never":
+		return signoff.NeverAsk, nil
+	}
+	return signoff.AlwaysAsk, n.errorf("approval cannot be %q; %s%s", n.text, guess(n.text, []string{"always", "never"}), wayOut)
+}
+
+func (l *loader) buildTool(t *tool) error {
+	built := t.kind.build(l, t)
+	built.Name = t.name
+	built.Description = cmp.Or(t.description, built.Description)
+	built.Timeout = cmp.Or(t.timeout, built.Timeout)
+	built.Expires = cmp.Or(t.expires, built.Expires)
+	t.built = built
+	if err := (&signoff.Agent{Tools: []*signoff.Tool{built}}).Check(); err != nil {
+		return t.at.errorf("%v; correct tool %q", errors.Unwrap(err), t.name)
+	}
+	return nil
+}
+
+func toolNames(tools []*tool) []string {
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.name
+	}
+	return names
+}
