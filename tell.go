@@ -12,7 +12,8 @@ import (
 // tell fixes what the model will read about each call that has ended.
 func tell(tx *journal.Tx, format func(Call) string) {
 	for _, c := range slices.Collect(tx.OpenCalls()) {
-		if _, told := tx.Told[c.ID]; !told && c.Ended() {
+		// The turn's last result closes it, which empties Told.
+		if _, told := tx.Told[c.ID]; !told && c.Ended() && len(tx.OpenTurn()) > 0 {
 			tx.Add(journal.Event{Type: journal.CallTold, Call: c.ID, Text: preface(c, format)})
 		}
 	}
