@@ -68,6 +68,9 @@ func syntaxError(data []byte, err error) error {
 		return errorAt(line, "the file is not UTF-8 text: %s; save it as UTF-8", e.Message)
 	}
 	line := max(e.Mark.Line, 1)
+	if err := strayCharacter(data, line); err != nil {
+		return err
+	}
 	for _, known := range syntaxAdvice {
 		if strings.Contains(e.Message, known.part) {
 			return errorAt(line, "%s", known.advice)
@@ -82,4 +85,20 @@ func syntaxError(data []byte, err error) error {
 		return errorAt(line, "%s for the bracket on line %d; close it, and put values such as \"${VAR}\" in quotes", e.Message, e.ContextMark.Line)
 	}
 	return errorAt(line, "%s; check the YAML syntax", e.Message)
+}
+
+// strayCharacter blames what pasting leaves behind, if it is on the line where
+// the parser gave up or on the one before.
+func strayCharacter(data []byte, failed int) error {
+	line := 0
+	for content := range strings.Lines(string(data)) {
+		switch line++; {
+		case line < failed-1 || line > failed:
+		case strings.HasPrefix(content, "```"):
+			return errorAt(line, "this line is a Markdown code fence; remove it")
+		case strings.Contains(content, ":\u00a0"):
+			return errorAt(line, "a no-break space follows the colon; type a plain space")
+		}
+	}
+	return nil
 }

@@ -1,0 +1,161 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestMistakes(t *testing.T) {
+	agent := func(lines ...string) string {
+		return "tools: {refund: {command: [cat]}, mail: {command: [cat]}}\nagents:\n  a:\n    " + strings.Join(lines, "\n    ")
+	}
+	tool := func(lines ...string) string { return withTool("\n    " + strings.Join(lines, "\n    ")) }
+	command := func(line string) string { return tool("command: [cat]", line) }
+	params := func(line string) string { return tool("command: [cat]", "parameters:", "  "+line) }
+	const unsupported = "this version of signoff does not support "
+
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 30; i++ {
+		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+	}
+
+	// want is how the message starts, after the path; DIR is the file's folder.
+	tests := []struct{ name, file, want string }{
+		{"not a mapping", "- a", "1: the file must be a mapping, not a list"},
+		{"near key", "\nagnets: {}", `2: unknown key "agnets" in the file; did you mean "agents"?`},
+		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, lease, tools`},
+		{"key in capitals", "APP: x", `1: unknown key "APP" in the file; did you mean "app"?`},
+		{"repeated key", "app: a\n\napp: b", `3: the key "app" is already on line 1`},
+		{"two documents", "app: a\n---\napp: b", "2: a second YAML document starts here"},
+		{"empty app", `app: " "`, "1: app is empty"},
+		{"app as number", "app: 5", "1: app must be text, not a number; put it in quotes"},
+		{"agents as list", "agents:\n  - a", "1: agents must be a mapping, not a list"},
+		{"Latin-1", "app: a\n# caf\xe9\n", "2: the file is not UTF-8 text"},
+		{"tab", "agents:\n\ta: {}", "2: a tab is used for indentation"},
+		{"tab after spaces", "agents:\n  a: b\n\tc: d", "3: a tab is used for indentation; indent with spaces"},
+		{"fence", "```yaml\napp: a\n```", "1: this line is a Markdown code fence"},
+		{"no-break space", "app:\u00a0a\nlease: 1s", "1: a no-break space follows the colon"},
+		{"colon in text", "app: a: b", "1: a colon is out of place"},
+		{"open quote", "app: \"a\nlease: 1s\n", "1: a quote opens here and never closes"},
+		{"bad indentation", "agents:\n  a: 1\n b: 2", "3: this line does not fit those above it"},
+		{"backslash", `app: "C:\dir"`, "1: a backslash in double quotes"},
+		{"surrogates", `{"app": "\ud83d\ude00"}`, `1: a \u escape is not a whole character`},
+		{"bare variable", command("env: {A: ${B}}"), `5: did not find expected ',' or '}' for the bracket on line 5; close it, and put values such as "${VAR}" in quotes`},
+		{"bare glob", agent("tools: [*]"), "4: * starts an alias"},
+		{"tag", "app: !env NAME", "1: the YAML tag !env is not supported"},
+		{"wrong tag", "agents: !!map x", "1: the YAML tag !!map is not supported"},
+		{"list as key", "app: {{name}}", "1: a mapping is used as a key"},
+		{"merged text", "<<: a", "1: << merges mappings, not text"},
+		{"deep", "app: " + strings.Repeat("[", 100_000), "1: values are nested deeper than the limit of 64 levels"},
+		{"cycle", "app: &a [*a]", "1: values are nested deeper than the limit of 64 levels; flatten them, and let no alias contain itself"},
+		{"many aliases", bomb, "1: with its aliases expanded, the file passes the limit of 100000 values"},
+		{"large aliases", "a: &a " + strings.Repeat("x", 1<<19) + "\nb: [" + strings.Repeat("*a,", 9) + "]", "2: with its aliases expanded"},
+		{"large file", strings.Repeat("#", maxFileBytes+1), " the file is larger than the limit of 1 MiB"},
+
+		{"bare number", "lease: 15", "1: lease has no unit; write it like 30s"},
+		{"zero", "lease: 0s", "1: lease must be longer than zero"},
+		{"negative", command("timeout: -1s"), "5: timeout must be longer than zero"},
+		{"words", command("expires: 2 days"), `5: expires cannot be "2 days"`},
+		{"overflow", command("expires: 300000d"), `5: expires cannot be "300000d"`},
+		{"days after hours", command("expires: 1h2d"), `5: expires cannot be "1h2d"`},
+
+		{"no model", agent("instructions: x"), `3: agent "a" has no model`},
+		{"blank agent", `agents: {"": {model: test}}`, `1: "" cannot name an agent`},
+		{"no provider", agent("model: gpt-5"), `4: unknown model "gpt-5"; write openai:NAME, openai-chat:NAME, ollama:NAME, or test`},
+		{"near provider", agent("model: opnai:x"), `4: unknown model "opnai:x"; did you mean "openai"?`},
+		{"no model name", agent("model: openai"), "4: the model's name must follow the colon"},
+		{"test of another tool", agent("model: test:mail", "tools: [refund]"), `4: the test model cannot call "mail"`},
+		{"test with URL", agent("model: test", "base_url: http://x"), "5: base_url does not apply to the test model"},
+		{"bad URL", agent("model: openai:x", "base_url: localhost:80"), "5: base_url is not an http or https URL"},
+		{"bad expanded URL", agent("model: openai:x", "base_url: ${HIDDEN}"), "5: base_url does not expand to an http or https URL; check HIDDEN"},
+		{"pasted key", agent("model: openai:x", "api_key_env: sk-hidden-value"), "5: api_key_env must name an environment variable"},
+		{"near agent key", agent("max-turns: 1"), `4: unknown key "max-turns" in a; did you mean "max_turns"?`},
+		{"no turns", agent("max_turns: 0"), "4: max_turns cannot be 0"},
+		{"half a turn", agent("max_turns: 1.5"), "4: max_turns cannot be 1.5"},
+		{"yes", agent("stream: yes"), "4: stream must be a boolean, not text; write true or false"},
+		{"one tool", agent("tools: refund"), "4: tools must be a list, not text"},
+		{"near tool", agent("model: test", "tools:", "- mail", "- refnud"), `7: no tool matches "refnud"; did you mean "refund"?`},
+		{"idle glob", agent("model: test", `tools: ["fs_*"]`), `5: no tool matches "fs_*"; use one of refund, mail`},
+		{"bad glob", agent("model: test", `tools: ["a["]`), `5: "a[" is not a valid glob`},
+		{"no tools", "agents: {a: {model: test, tools: [x]}}", `1: no tool matches "x"; define it under`},
+
+		{"tool name", "tools:\n  re fund: {command: [cat]}", `2: "re fund" cannot name a tool`},
+		{"long tool name", "tools:\n  " + strings.Repeat("a", 65) + ": {command: [cat]}", `2: "` + strings.Repeat("a", 65) + `" cannot name a tool`},
+		{"empty tool", withTool(""), `3: tool "t" does nothing`},
+		{"empty approval", command("approval:"), "5: approval has no value; write always or never"},
+		{"false approval", command("approval: false"), "5: approval must be a word, not a boolean; write always or never"},
+		{"near approval", command("approval: nevr"), `5: approval cannot be "nevr"; did you mean "never"?`},
+		{"command as text", tool("command: ./refund.sh --live"), "4: command must be a list, not text; no shell runs it, so write command: [./refund.sh, --live]"},
+		{"pipeline", tool("command: cat | wc"), `4: command must be a list, not text; no shell runs it, so write command: [sh, -c, "cat | wc"]`},
+		{"empty command", tool("command: []"), "4: command names no program"},
+		{"nested command", tool("command: [echo, [a]]"), "4: an item of command is a list"},
+		{"no comma", tool("command: [echo hi]"), `4: there is no program "echo hi"; put a comma`},
+		{"absent program", tool("command: [./gone.sh]"), "4: there is no program DIR/gone.sh"},
+		{"not on PATH", tool("command: [signoff-absent]"), `4: the program "signoff-absent" is not on PATH; install it`},
+		{"no dot", tool("command: [refund.sh]"), `4: the program "refund.sh" is not on PATH; write ./refund.sh`},
+		{"not executable", tool("command: [./notes.txt]"), "4: DIR/notes.txt is not executable"},
+		{"folder as program", tool("command: [./scratch]"), "4: DIR/scratch is a folder"},
+		{"variable as program", tool(`command: ["${HIDDEN}"]`), `4: there is no program "${HIDDEN}"; ${VAR} is not expanded`},
+		{"env as list", command("env: [A=b]"), "5: env must be a mapping, not a list"},
+		{"env with =", command("env: {KEY=hidden-value}"), "5: this entry of env does not start with a variable's name"},
+		{"env without value", command("env: {A: }"), "5: A has no value"},
+		{"env default", command("env: {A: '${HIDDEN}${B:-c}'}"), "5: A has a ${ that names no variable"},
+		{"root on a command", command("root: scratch"), "5: root does not apply to a command"},
+
+		{"near builtin", tool("builtin: file.read"), `4: unknown builtin "file.read"; did you mean "files.read"?`},
+		{"no root", tool("builtin: files.read"), "3: files.read needs a root"},
+		{"absent root", tool("builtin: files.list", "root: gone"), "5: root DIR/gone: no such file or directory; create the folder"},
+		{"file as root", tool("builtin: files.list", "root: notes.txt"), "5: root DIR/notes.txt is a file"},
+		{"both kinds", tool("builtin: sume.status", "command: [cat]"), "5: command does not apply to sume.status"},
+		{"read_only builtin", tool("builtin: files.delete", "root: .", "read_only: true"), "6: read_only does not apply to files.delete"},
+		{"dedupe on status", tool("builtin: sume.job_status", "dedupe: request"), "5: dedupe does not apply to sume.job_status"},
+		{"other dedupe", tool("builtin: sume.start_video", "dedupe: true"), "5: dedupe can only be request"},
+		{"status that asks", tool("builtin: sume.job_status", "approval: always"), "5: sume.job_status only reads, and cannot ask"},
+
+		{"schema as text", command("parameters: x"), "5: parameters must be a mapping, not text"},
+		{"schema of a list", params("type: array"), "6: a tool's arguments are always an object"},
+		{"no properties", params("order: {type: integer}"), `6: "order" is not a JSON Schema keyword; describe arguments under properties`},
+		{"near type", params("properties: {a: {items: {anyOf: [{type: strng}]}}}"), `6: "strng" is not a JSON Schema type; did you mean "string"?`},
+		{"bare null", params("properties: {a: {type: [string, null]}}"), `6: type has no value; name one, and put "null" in quotes`},
+		{"near keyword", params("requried: [a]"), `6: "requried" is not a JSON Schema keyword; did you mean "required"?`},
+		{"short property", params("properties: {a: string}"), "6: a schema must be a mapping, not text"},
+		{"required flag", params("properties: {a: {required: true}}"), "6: required must be a list, not a boolean"},
+		{"quoted bound", params(`properties: {a: {maximum: "5"}}`), "6: maximum has the wrong type of value"},
+		{"empty bound", params(`properties: {a: {maximum: }}`), "6: maximum has no value"},
+		{"infinite bound", params("properties: {a: {maximum: .inf}}"), "6: JSON has no number .inf"},
+		{"leading zero", params("properties: {a: {const: 010}}"), "6: 010 could be octal, decimal or text"},
+		{"pattern", params(`properties: {a: {pattern: "("}}`), "6: error parsing regexp"},
+		{"old draft", params("$schema: http://json-schema.org/draft-04/schema#"), "6: $schema names a draft other than"},
+		{"dangling reference", params(`$ref: "#/$defs/x"`), "5: the schema is not valid"},
+
+		{"mcp", "mcp: {}", "1: " + unsupported + "mcp"},
+		{"rules", "rules: []", "1: " + unsupported + "rules"},
+		{"budgets", "budgets:", "1: " + unsupported + "budgets"},
+		{"notify", "notify: []", "1: " + unsupported + "notify"},
+		{"handoffs", agent("handoffs: [b]"), "4: " + unsupported + "handoffs"},
+		{"anthropic", agent("model: anthropic:x"), "4: " + unsupported + "anthropic: models"},
+		{"gemini", agent("model: gemini:x"), "4: " + unsupported + "gemini: models"},
+		{"cost", command("cost: 1"), "5: " + unsupported + "cost"},
+		{"external", tool("external: true"), "4: " + unsupported + "external"},
+		{"remote", tool("remote: true"), "4: " + unsupported + "remote"},
+		{"agent", tool("agent: a"), "4: " + unsupported + "agent"},
+		{"wait", tool("builtin: sume.start_video", "wait: true"), "5: " + unsupported + "wait"},
+		{"shell", tool("builtin: shell"), "4: " + unsupported + "the builtin shell"},
+		{"files.patch", tool("builtin: files.patch"), "4: " + unsupported + "the builtin files.patch"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			setenv(t, "HIDDEN=hidden-value")
+			dir := project(t, tt.file)
+			_, err := Load("./signoff.yaml")
+			got, want := message(err), "./signoff.yaml:"+strings.ReplaceAll(tt.want, "DIR", dir)
+			if !strings.HasPrefix(got, want) {
+				t.Errorf("\n got %s\nwant %s...", got, want)
+			}
+			if !strings.Contains(got, "; ") || strings.Contains(got, "hidden-value") {
+				t.Errorf("the message lacks a way out, or shows a secret: %s", got)
+			}
+		})
+	}
+}
