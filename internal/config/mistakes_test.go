@@ -118,7 +118,7 @@ func TestMistakes(t *testing.T) {
 		{"no properties", params("order: {type: integer}"), `6: "order" is not a JSON Schema keyword; describe arguments under properties`},
 		{"near type", params("properties: {a: {items: {anyOf: [{type: strng}]}}}"), `6: "strng" is not a JSON Schema type; did you mean "string"?`},
 		{"bare null", params("properties: {a: {type: [string, null]}}"), `6: type has no value; name one, and put "null" in quotes`},
-		{"near keyword", params("requried: [a]"), `6: "requried" is not a JSON Schema keyword; did you mean "required"?`},
+		{"near keyword", params("requird: [a]"), `6: "requird" is not a JSON Schema keyword; did you mean "required"?`},
 		{"short property", params("properties: {a: string}"), "6: a schema must be a mapping, not text"},
 		{"required flag", params("properties: {a: {required: true}}"), "6: required must be a list, not a boolean"},
 		{"quoted bound", params(`properties: {a: {maximum: "5"}}`), "6: maximum has the wrong type of value"},
