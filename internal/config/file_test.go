@@ -87,9 +87,9 @@ func TestAgentSettings(t *testing.T) {
 func TestChoosingAnAgent(t *testing.T) {
 	f := load(t, twoAgents)
 	for name, want := range map[string]string{
-		"":       "signoff.yaml has several agents (support, billing); choose one with --agent",
+		"":        "signoff.yaml has several agents (support, billing); choose one with --agent",
 		"supprot": `signoff.yaml has no agent "supprot"; did you mean "support"? its agents are support, billing`,
-		"sales":  `signoff.yaml has no agent "sales"; its agents are support, billing`,
+		"sales":   `signoff.yaml has no agent "sales"; its agents are support, billing`,
 	} {
 		_, err := f.Agent(name)
 		equal(t, "Agent", message(err), want)
