@@ -15,6 +15,9 @@ import (
 const (
 	// maxParallel bounds the tools that one run has running at once.
 	maxParallel = 16
+	// retryPause, times the attempts so far, keeps a short outage from using
+	// up a call's retries.
+	retryPause = 500 * time.Millisecond
 	// pollInterval is how often a waiting process looks for other processes'
 	// changes to its run.
 	pollInterval = 100 * time.Millisecond
@@ -138,8 +141,17 @@ func (d *drive) launch(ctx context.Context, c *journal.Call) {
 			d.runner.logger().ErrorContext(ctx, "a late result was not recorded", slog.String("call", call.ID), slog.Any("error", err))
 		}
 	}
+	retries := c.Retries()
 	d.flying++
-	go func() { d.outcomes <- execute(ctx, tool, call, attempt, late) }()
+	go func() {
+		outcome := execute(ctx, tool, call, attempt, late)
+		if outcome.Type == journal.CallLost && retries {
+			pause, cancel := until(ctx, d.stop)
+			_ = sleep(pause, time.Duration(call.Attempts)*retryPause)
+			cancel()
+		}
+		d.outcomes <- outcome
+	}()
 }
 
 // hold moves a run whose lease this drive has taken, until it has let go of it

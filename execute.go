@@ -46,7 +46,11 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 		case err == nil:
 			outcome = event(journal.CallSucceeded, out)
 		case ctx.Err() != nil:
-			outcome = event(journal.CallLost, interruption(ctx))
+			why := interruption(ctx)
+			if text := fmt.Sprint(err); text != ctx.Err().Error() {
+				why += " (" + text + ")"
+			}
+			outcome = event(journal.CallLost, why)
 		case errors.Is(err, ErrUnknownOutcome):
 			outcome = event(journal.CallLost, fmt.Sprint(err))
 		default:

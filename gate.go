@@ -76,7 +76,7 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 	tool := p.tools[m.Name]
 	c := &journal.Call{
 		ID: m.ID, Run: p.ID, Agent: p.Agent, Data: p.Data, RequestedBy: p.StartedBy, RequestedAt: p.Now, State: journal.Pending,
-		Request: journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: journal.NewID("salt"), Terms: p.terms(m.Name)},
+		Request: journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: m.Salt, Terms: p.terms(m.Name)},
 	}
 	unusable := readArgs(c, tool)
 	c.Digest = c.Request.Digest()

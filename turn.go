@@ -105,7 +105,7 @@ func identify(m model.Message) model.Message {
 		if c == nil {
 			return p.Result != nil
 		}
-		c.ID = journal.NewID("call")
+		c.ID, c.Salt = journal.NewID("call"), journal.NewID("salt")
 		if c.ProviderID == "" || len(seen[c.ProviderID]) > maxCalls {
 			return false
 		}
@@ -125,8 +125,9 @@ func cleaned(m model.Message) model.Message {
 	for i, p := range m.Parts {
 		m.Parts[i].Text = journal.Clean(p.Text)
 		if c := p.Call; c != nil {
+			c.Name, c.ProviderID, c.Salt = journal.Clean(c.Name), journal.Clean(c.ProviderID), journal.Clean(c.Salt)
 			// NUL is not valid in JSON either, so broken arguments stay broken.
-			c.Name, c.ProviderID, c.Args = journal.Clean(c.Name), journal.Clean(c.ProviderID), strings.ToValidUTF8(c.Args, "\x00")
+			c.Args = strings.ToValidUTF8(c.Args, "\x00")
 		}
 		if r := p.Result; r != nil {
 			r.Text = journal.Clean(r.Text)

@@ -51,6 +51,9 @@ type Call struct {
 	Name       string `json:"name"`
 	// Args is the text that the model wrote, which need not be valid JSON.
 	Args string `json:"args"`
+	// Salt is signoff's too. A history keeps it, so that the call has the same
+	// digest when it is resumed.
+	Salt string `json:"salt,omitempty"`
 }
 
 // A Result is what a model is told about one of its calls.

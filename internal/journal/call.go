@@ -108,6 +108,10 @@ func (c *Call) Overdue(now time.Time) bool {
 	return c.State == Pending && !c.ExpiresAt.IsZero() && !now.Before(c.ExpiresAt)
 }
 
+// Retries reports whether the call is tried again, unasked, if its latest
+// attempt is lost.
+func (c *Call) Retries() bool { return (c.Idempotent || c.ReadOnly) && len(c.Attempts) < MaxAttempts }
+
 // LastAttempt returns the id of the latest attempt, if any.
 func (c *Call) LastAttempt() string {
 	if len(c.Attempts) == 0 {
@@ -210,7 +214,7 @@ func (c *Call) close(state State) {
 
 func (c *Call) lose(why string) {
 	c.Doubt = why
-	if (c.Idempotent || c.ReadOnly) && len(c.Attempts) < MaxAttempts {
+	if c.Retries() {
 		c.State = Approved
 		return
 	}
