@@ -17,7 +17,7 @@ func (n *node) duration() (time.Duration, error) {
 	default:
 		return 0, n.wrong("a duration", wayOut)
 	}
-	d, ok := parseDuration(n.text)
+	d, ok := ParseDuration(n.text)
 	if !ok {
 		return 0, n.errorf("%s cannot be %q; %s", n.key, n.text, wayOut)
 	}
@@ -27,7 +27,8 @@ func (n *node) duration() (time.Duration, error) {
 	return d, nil
 }
 
-func parseDuration(s string) (time.Duration, bool) {
+// ParseDuration reads a Go duration, which may begin with a number of days.
+func ParseDuration(s string) (time.Duration, bool) {
 	days, rest, hasDays := strings.Cut(s, "d")
 	if !hasDays {
 		d, err := time.ParseDuration(s)

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/ledger/postgres"
+	"github.com/signoff-go/signoff/ledger/sqlite"
+)
+
+// An app is what the commands share.
+type app struct {
+	configFlag, dbFlag string
+	json               bool
+	// out takes results, and say everything else.
+	out, say *terminal.Screen
+
+	ledger *ledger.Ledger // set by open
+	input  *terminal.Input
+	// interrupted is set by the first signal.
+	interrupted atomic.Bool
+}
+
+func (a *app) close() {
+	a.say.Busy("")
+	if a.ledger != nil {
+		_ = a.ledger.Close()
+	}
+}
+
+func (a *app) complain(err error) {
+	a.say.Busy("")
+	a.say.Say("signoff: %s", terminal.Block(err.Error()))
+}
+
+// namedConfig returns the file that the user asked for, if any.
+func (a *app) namedConfig() string { return cmp.Or(a.configFlag, os.Getenv("SIGNOFF_CONFIG")) }
+
+func (a *app) configPath() string { return cmp.Or(a.namedConfig(), "signoff.yaml") }
+
+func loadConfig(path string) (*config.File, error) {
+	file, err := config.Load(path)
+	if err != nil {
+		return nil, &exit{exitUsage, err}
+	}
+	return file, nil
+}
+
+func isPostgres(db string) bool {
+	return strings.HasPrefix(db, "postgres://") || strings.HasPrefix(db, "postgresql://")
+}
+
+// open opens the ledger, once.
+func (a *app) open(ctx context.Context) (err error) {
+	db := cmp.Or(a.dbFlag, os.Getenv("SIGNOFF_DB"))
+	switch {
+	case a.ledger != nil:
+		return nil
+	case isPostgres(db):
+		a.say.Busy("Connecting to PostgreSQL")
+		defer a.say.Busy("")
+		a.ledger, err = postgres.Open(ctx, db)
+		return err
+	case strings.Contains(db, "://") || strings.Contains(db, "password="):
+		return usage("the ledger must be a file's path, or an address that starts with postgres://")
+	case db == "":
+		state, err := stateDir()
+		if err != nil {
+			return usage("there is no folder for the ledger (%v); pass --db or set SIGNOFF_DB", err)
+		}
+		db = filepath.Join(state, "signoff", "signoff.db")
+	}
+	if a.ledger, err = sqlite.Open(ctx, db); err != nil {
+		return &exit{exitUsage, err}
+	}
+	return nil
+}
+
+// openCurrent opens the ledger and records lapsed leases and expiries, so that
+// what it then shows is true even with no worker up.
+func (a *app) openCurrent(ctx context.Context) error {
+	if err := a.open(ctx); err != nil {
+		return err
+	}
+	if err := a.ledger.Sweep(ctx); err != nil {
+		a.complain(fmt.Errorf("what follows may be out of date: %w", err))
+	}
+	return nil
+}
+
+func stateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return os.UserConfigDir()
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state"), err
+}
+
+// whoami names the person at the command line, as the system knows them.
+func whoami() string {
+	if me, err := user.Current(); err == nil && me.Username != "" {
+		return me.Username
+	}
+	return fmt.Sprint("uid ", os.Getuid())
+}
+
+// printJSON prints one value on one line.
+func (a *app) printJSON(v any) error {
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(a.out, terminal.JSON(text.String()))
+	return err
+}

@@ -1,0 +1,124 @@
+// Package cli is the signoff command. It holds no approval logic of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/terminal"
+)
+
+// Exit statuses.
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitWaiting = 3
+)
+
+// An exit is an error with its status. Without err, all has been said already.
+type exit struct {
+	status int
+	err    error
+}
+
+func (e *exit) Error() string { return fmt.Sprint(e.err) }
+func (e *exit) Unwrap() error { return e.err }
+
+func usage(format string, a ...any) error { return &exit{exitUsage, fmt.Errorf(format, a...)} }
+
+// Main runs the command line on the process's own streams, and returns its exit
+// status.
+func Main(args []string) int {
+	a := &app{out: terminal.NewScreen(os.Stdout), say: terminal.NewScreen(os.Stderr)}
+	defer a.close()
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err == nil {
+		return 0
+	}
+	e, ok := errors.AsType[*exit](err)
+	if !ok { // every command's own errors are wrapped by do, so this one is cobra's
+		e = &exit{exitUsage, fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())}
+	}
+	if e.err != nil {
+		a.complain(e.err)
+	}
+	return e.status
+}
+
+// do adapts a command's body to cobra.
+func do(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := body(cmd.Context(), args)
+		if _, ok := errors.AsType[*exit](err); ok || err == nil {
+			return err
+		}
+		return &exit{exitFailed, err}
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "signoff",
+		Short: "Make an AI agent stop and ask before it spends money or destroys something",
+		Long: `Signoff runs AI agents whose tool calls wait for approval. What was approved is
+what runs, and it runs once. Start with 'signoff demo', then 'signoff init'.
+
+A unique prefix serves for any id.
+Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
+3 the run is waiting.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.configFlag, "config", "", "the `FILE` that defines agents and tools (default $SIGNOFF_CONFIG, else ./signoff.yaml)")
+	flags.StringVar(&a.dbFlag, "db", "", "the ledger: a `PATH` or postgres://… (default $SIGNOFF_DB, else signoff/signoff.db in your state folder)")
+	flags.BoolVar(&a.json, "json", false, "print results as JSON, and ask nothing")
+	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml", "json")
+
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Get started:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand()}},
+		{"Run:", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.workerCommand()}},
+		{"Decide:", []*cobra.Command{a.pendingCommand(), a.approveCommand(), a.rejectCommand(), a.resolveCommand(), a.cancelCommand()}},
+		{"Look back:", []*cobra.Command{a.runsCommand(), a.showCommand(), a.logCommand(), a.verifyCommand(), a.pruneCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			if cmd.ValidArgsFunction == nil {
+				cmd.ValidArgsFunction = cobra.NoFileCompletions
+			}
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+// takes checks the number of arguments; most < 0 means any.
+func takes(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("%s takes %s, and got %d arguments", cmd.Name(), what, len(args))
+		}
+		return nil
+	}
+}
+
+var noArgs = takes(0, 0, "only flags")
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

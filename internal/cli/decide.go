@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// deciding is one of the commands that record a decision.
+type deciding struct {
+	*app
+	decision ledger.Decision
+	resumes  bool
+}
+
+// finish completes cmd with what the commands share. Prepare makes the
+// decision from the command's own flags.
+func (d *deciding) finish(cmd *cobra.Command, state ledger.State, prepare func(calls int) error) *cobra.Command {
+	cmd.ValidArgsFunction = d.complete(ledger.Filter{States: []ledger.State{state}}, callID)
+	cmd.Flags().StringVar(&d.decision.Note, "note", "", "`TEXT` for the record; the model does not see it")
+	cmd.Flags().BoolVar(&d.resumes, "resume", false, "go on with the run")
+	cmd.RunE = do(func(ctx context.Context, args []string) error {
+		if err := prepare(len(args)); err != nil {
+			return err
+		}
+		return d.decide(ctx, args)
+	})
+	return cmd
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	d := &deciding{app: a, decision: ledger.Decision{Action: ledger.Approve}}
+	var edit string
+	cmd := &cobra.Command{
+		Use:   "approve CALL...",
+		Short: "Approve calls",
+		Long:  "Approve all the calls, or none. Nothing runs until a resume or a worker.",
+		Args:  takes(1, -1, "the ids of calls"),
+	}
+	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments")
+	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls, for the rest of the run")
+	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`")
+	return d.finish(cmd, ledger.Pending, func(calls int) error {
+		switch {
+		case !cmd.Flags().Changed("args"):
+			return nil
+		case calls > 1:
+			return usage("--args edits one call; approve the others separately")
+		case !json.Valid([]byte(edit)):
+			return usage(`--args is not valid JSON; write an object in single quotes, such as '{"amount": 20}'`)
+		}
+		d.decision.Args = json.RawMessage(edit)
+		return nil
+	})
+}
+
+func (a *app) rejectCommand() *cobra.Command {
+	d := &deciding{app: a, decision: ledger.Decision{Action: ledger.Reject}}
+	cmd := &cobra.Command{
+		Use:   "reject CALL...",
+		Short: "Reject calls",
+		Long:  "Reject all the calls, or none. The model is told at the next resume.",
+		Args:  takes(1, -1, "the ids of calls"),
+	}
+	cmd.Flags().StringVar(&d.decision.Message, "message", "", "`TEXT` for the model, in place of the agent's rejection message")
+	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also reject this tool's other calls, for the rest of the run")
+	return d.finish(cmd, ledger.Pending, func(int) error { return nil })
+}
+
+func (a *app) resolveCommand() *cobra.Command {
+	d := &deciding{app: a}
+	var retry bool
+	cmd := &cobra.Command{
+		Use:   "resolve CALL (--result TEXT | --error TEXT | --retry)",
+		Short: "Settle a call whose outcome is unknown",
+		Long: `Settle a call that may or may not have had its effect, because its process died
+or it timed out. Look at the service that it acts on first: if the effect
+happened, a retry repeats it, unless the tool honours its idempotency key.`,
+		Args: takes(1, 1, "one call's id"),
+	}
+	cmd.Flags().StringVar(&d.decision.Message, "result", "", "it had its effect; the model reads this `TEXT` as its result")
+	cmd.Flags().StringVar(&d.decision.Message, "error", "", "it had no effect; the model reads this `TEXT` as its error")
+	cmd.Flags().BoolVar(&retry, "retry", false, "run it again, under the same idempotency key")
+	cmd.MarkFlagsMutuallyExclusive("result", "error", "retry")
+	return d.finish(cmd, ledger.Unknown, func(int) error {
+		switch {
+		case retry:
+			d.decision.Action = ledger.Retry
+		case cmd.Flags().Changed("result"):
+			d.decision.Action = ledger.Succeed
+		case cmd.Flags().Changed("error"):
+			d.decision.Action = ledger.Fail
+		default:
+			return usage("say what became of the call, with --result TEXT, --error TEXT or --retry")
+		}
+		return nil
+	})
+}
+
+func (d *deciding) decide(ctx context.Context, prefixes []string) error {
+	decisions := make([]ledger.Decision, len(prefixes))
+	for i, prefix := range prefixes {
+		id, err := d.openAndFind(ctx, prefix, callID)
+		if err != nil {
+			return err
+		}
+		decisions[i] = d.decision.As(whoami())
+		decisions[i].Call = id
+	}
+	if err := d.ledger.Decide(ctx, decisions...); err != nil {
+		return err
+	}
+
+	var calls []ledger.Call
+	var runs []string
+	done := map[ledger.Action]string{ledger.Approve: "Approved", ledger.Reject: "Rejected"}[d.decision.Action]
+	for _, decision := range decisions {
+		call, err := d.ledger.Call(ctx, decision.Call)
+		if err != nil {
+			return err
+		}
+		d.say.Say("%s %s: %s %s", cmp.Or(done, "Resolved"), call.ID, terminal.Line(call.Tool), terminal.Brief(cmp.Or(string(call.Args), call.RawArgs), 200))
+		if calls = append(calls, call); !slices.Contains(runs, call.Run) {
+			runs = append(runs, call.Run)
+		}
+	}
+	if d.resumes {
+		return d.resumeAll(ctx, runs)
+	}
+	for _, id := range runs {
+		if run, err := d.ledger.Run(ctx, id); err == nil {
+			d.hintRun(run)
+		}
+	}
+	if d.json {
+		return d.printJSON(calls)
+	}
+	return nil
+}
+
+// resumeAll resumes each run, and returns the gravest of their statuses.
+func (a *app) resumeAll(ctx context.Context, runs []string) error {
+	var worst error
+	for _, id := range runs {
+		err := a.resume(ctx, id, asking{})
+		if err == nil {
+			continue
+		}
+		e, ok := errors.AsType[*exit](err)
+		if !ok {
+			e = &exit{exitFailed, err}
+		}
+		if e.err != nil {
+			a.complain(e.err)
+		}
+		if e.status == exitUsage {
+			a.say.Say("The decision is recorded. To go on: %s", a.resuming("resume", id))
+		}
+		if worst == nil || e.status != exitWaiting {
+			worst = &exit{status: e.status}
+		}
+		if a.interrupted.Load() {
+			break
+		}
+	}
+	return worst
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "cancel RUN",
+		Short:             "End a run and close its open calls",
+		Long:              "End a run for good. A tool that is running is not interrupted, and its call is\nunknown until its result comes.",
+		Args:              takes(1, 1, "one run's id"),
+		ValidArgsFunction: a.complete(unfinished, runID),
+		RunE: do(func(ctx context.Context, args []string) error {
+			id, err := a.openAndFind(ctx, args[0], runID)
+			if err != nil {
+				return err
+			}
+			if err := a.ledger.Cancel(ctx, id, whoami()); err != nil {
+				return err
+			}
+			run, err := a.ledger.Run(ctx, id)
+			if err != nil {
+				return err
+			}
+			a.say.Say("Canceled %s.", id)
+			for _, call := range run.Pending {
+				a.say.Say("%s had started, and may have its effect all the same: %s", terminal.Line(call.Tool), a.command("show", call.ID))
+			}
+			if a.json {
+				return a.printJSON(run)
+			}
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// command returns a command line that a person can paste into any terminal.
+func (a *app) command(words ...string) string {
+	words = append([]string{"signoff"}, words...)
+	if a.dbFlag != "" {
+		words = append(words, "--db", shareable(a.dbFlag))
+	}
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return terminal.Line(strings.Join(words, " "))
+}
+
+var plainWord = regexp.MustCompile(`^[\w@+=:,./-]+$`)
+
+// shareable returns a ledger's location as it reads from any folder, and
+// without its password.
+func shareable(db string) string {
+	if !isPostgres(db) {
+		path, _ := filepath.Abs(db)
+		return path
+	}
+	address, err := url.Parse(db)
+	if err != nil {
+		return "postgres://…"
+	}
+	if address.User != nil {
+		address.User = url.User(address.User.Username())
+	}
+	query := address.Query()
+	query.Del("password")
+	query.Del("sslpassword")
+	address.RawQuery = query.Encode()
+	return address.String()
+}
+
+// resuming returns a command line that goes on with a run, with the file that
+// this one was given.
+func (a *app) resuming(words ...string) string {
+	if path, err := filepath.Abs(a.configFlag); a.configFlag != "" && err == nil {
+		words = append(words, "--config", path)
+	}
+	return a.command(words...)
+}
+
+// hintCall says how to decide on a call.
+func (a *app) hintCall(call ledger.Call) {
+	switch call.State {
+	case ledger.Pending:
+		a.say.Say("  %s", a.resuming("approve", call.ID, "--resume"))
+		a.say.Say("  %s", a.resuming("reject", call.ID, "--resume"))
+	case ledger.Unknown:
+		a.say.Say("  If it had its effect:  %s", a.command("resolve", call.ID, "--result", "TEXT"))
+		a.say.Say("  If it did not:         %s", a.command("resolve", call.ID, "--error", "TEXT"))
+		a.say.Say("  To run it again:       %s", a.command("resolve", call.ID, "--retry"))
+	}
+}
+
+// hintRun says how to go on with a run.
+func (a *app) hintRun(run ledger.Run) {
+	resume := a.resuming("resume", run.ID)
+	switch run.Status {
+	case ledger.StatusWaiting:
+		a.say.Say("The run is waiting. To go on: %s", resume)
+	case ledger.StatusReady:
+		a.say.Say("The run is ready. Unless a worker takes it, go on with: %s", resume)
+	case ledger.StatusRunning:
+		a.say.Say("A process holds the run. To follow it, or take over if it has died: %s", resume)
+	case ledger.StatusFailed:
+		a.say.Say("The run failed, and nothing is lost. To try again: %s", resume)
+	}
+}

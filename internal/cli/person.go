@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// A person answers on standard input.
+type person struct {
+	*app
+	// shown holds the digests of the calls that they were asked about.
+	shown map[string]bool
+	// gone means that the input has ended.
+	gone bool
+}
+
+func (a *app) newPerson() *person {
+	if a.input == nil {
+		a.input = terminal.NewInput(os.Stdin)
+	}
+	return &person{app: a, shown: map[string]bool{}}
+}
+
+// approve is a [signoff.Approver]. It records the decision itself, so that a
+// refused edit can be typed again; the runner's repeat of it changes nothing.
+func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision, error) {
+	if p.gone {
+		return call.Later(), nil
+	}
+	p.shown[call.Digest] = true
+	decision, err := terminal.Ask(ctx, p.input, p.say, call, func(d ledger.Decision) error {
+		return p.ledger.Decide(context.WithoutCancel(ctx), d.As(whoami()))
+	})
+	switch {
+	case errors.Is(err, io.EOF):
+		p.gone = true
+		return call.Later(), nil
+	case errors.Is(err, ledger.ErrConflict):
+		p.complain(err)
+		return call.Later(), nil
+	}
+	return decision.As(whoami()), err
+}

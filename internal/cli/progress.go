@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// progress tells a person what their run is doing.
+type progress struct {
+	*app
+	ctx     context.Context
+	tools   map[string]string // by call
+	running map[string]string // tools, by call
+	held    bool
+}
+
+func (a *app) newProgress(ctx context.Context) *progress {
+	return &progress{app: a, ctx: ctx, tools: map[string]string{}, running: map[string]string{}}
+}
+
+func (p *progress) observe(e ledger.Event) {
+	switch journal.Type(e.Type) {
+	case journal.RunStarted:
+		p.say.Say("%s", p.say.Faint("Started "+e.Run))
+	case journal.RunResumed:
+		p.held = true
+	case journal.RunPaused, journal.RunReleased, journal.RunFinished, journal.RunFailed, journal.RunCanceled:
+		p.held = false
+	case journal.CallRequested:
+		p.tools[e.Call] = terminal.Brief(e.Tool, 64)
+	case journal.CallStarted:
+		p.running[e.Call] = p.tool(e.Call)
+	case journal.CallSucceeded, journal.CallFailed, journal.CallLost:
+		delete(p.running, e.Call)
+	}
+	if news := callNews(e); news != "" {
+		p.say.Say("%s %s %s", p.say.Faint("·"), p.tool(e.Call), news)
+	}
+	switch {
+	case len(p.running) > 0:
+		p.say.Busy("Running " + strings.Join(slices.Sorted(maps.Values(p.running)), ", "))
+	case p.held:
+		p.say.Busy("Waiting for the model")
+	default:
+		p.say.Busy("")
+	}
+}
+
+func (p *progress) tool(id string) string {
+	if p.tools[id] == "" {
+		call, _ := p.ledger.Call(p.ctx, id) // without it, the id has to do
+		p.tools[id] = terminal.Brief(cmp.Or(call.Tool, id), 64)
+	}
+	return p.tools[id]
+}
+
+// callNews says what an event means for its call, if a person would care.
+func callNews(e ledger.Event) string {
+	by, text := terminal.Line(e.By), terminal.Brief(e.Text, 200)
+	switch journal.Via(e.Via) {
+	case journal.ViaStanding:
+		by += `'s "always"`
+	case journal.ViaRepeat:
+		by += " a moment ago, and so is not asked about again"
+	}
+	switch journal.Type(e.Type) {
+	case journal.CallApproved:
+		if journal.Via(e.Via) == journal.ViaRule {
+			return ""
+		}
+		if e.Args != nil {
+			return fmt.Sprintf("was approved by %s, with the arguments %s", by, terminal.Brief(string(e.Args), 200))
+		}
+		return "was approved by " + by
+	case journal.CallRejected:
+		return "was rejected by " + by
+	case journal.CallSucceeded:
+		return "succeeded"
+	case journal.CallFailed, journal.CallRefused:
+		return "failed: " + text
+	case journal.CallLost:
+		return "gave no result: " + text
+	case journal.CallReopened:
+		return "asks again: " + text
+	case journal.CallExpired:
+		return "expired before anyone decided"
+	case journal.CallSkipped:
+		return "was skipped, because a call before it did not succeed"
+	}
+	return ""
+}

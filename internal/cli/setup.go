@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Write a starter signoff.yaml that runs as it is, with no key",
+		Args:  noArgs,
+		RunE: do(func(context.Context, []string) error {
+			path := a.configPath()
+			file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+			if errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("%s already exists, and was left as it is; name another file with --config", path)
+			}
+			if err != nil {
+				return err
+			}
+			_, err = file.WriteString(config.Starter)
+			if err := errors.Join(err, file.Close()); err != nil {
+				return err
+			}
+			a.say.Say("Wrote %s. Try it with: %s", terminal.Line(path), a.resuming("run", "Refund order 1."))
+			if a.json {
+				return a.printJSON(map[string]string{"file": path})
+			}
+			return nil
+		}),
+	}
+}
+
+// checked is what check prints as JSON.
+type checked struct {
+	File     string   `json:"file"`
+	App      string   `json:"app"`
+	Agents   []string `json:"agents"`
+	Warnings []string `json:"warnings"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Validate signoff.yaml, and show which tools ask",
+		Args:  noArgs,
+		RunE: do(func(context.Context, []string) error {
+			file, err := loadConfig(a.configPath())
+			if err != nil {
+				return err
+			}
+			found := checked{File: file.Path, App: file.App, Agents: append([]string{}, file.AgentNames()...), Warnings: []string{}}
+			for _, name := range found.Agents {
+				if err := file.Missing(name); err != nil {
+					found.Warnings = append(found.Warnings, err.Error())
+					a.say.Say("warning: %s", terminal.Block(err.Error()))
+				}
+			}
+			if a.json {
+				return a.printJSON(found)
+			}
+			a.out.Say("%s is valid.", terminal.Line(a.configPath()))
+			for _, name := range found.Agents {
+				a.describe(name, file.Describe(name))
+			}
+			return nil
+		}),
+	}
+}
+
+func (a *app) describe(name string, agent config.Summary) {
+	tools := map[bool][]string{}
+	for _, tool := range agent.Tools {
+		tools[tool.Asks] = append(tools[tool.Asks], tool.Name)
+	}
+	a.out.Say("\n%s (%s)", a.out.Bold(terminal.Line(name)), terminal.Line(agent.Model))
+	a.out.Say("  asks before:   %s", cmp.Or(strings.Join(tools[true], ", "), "nothing"))
+	a.out.Say("  runs unasked:  %s", cmp.Or(strings.Join(tools[false], ", "), "nothing"))
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// lastWords is how long an interrupted process has to record that it was.
+const lastWords = 3 * time.Second
+
+// watchSignals turns Ctrl-C, SIGTERM and a closed terminal into a stop in two
+// steps. The first closes stop, and running tools finish. The second ends ctx,
+// which kills them.
+func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop <-chan struct{}, release func()) {
+	ctx, interrupt := context.WithCancel(parent)
+	stopping, released := make(chan struct{}), make(chan struct{})
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// A reader of our output that goes away must not end us in the middle of a tool.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	next := func(again bool) bool {
+		for {
+			select {
+			case s := <-signals:
+				if !again || s != syscall.SIGHUP { // a closing terminal may send several
+					return true
+				}
+			case <-released:
+				return false
+			}
+		}
+	}
+	go func() {
+		if !next(false) {
+			return
+		}
+		a.say.Say("\nStopping. A tool that is running will finish first; interrupt again to end it now.")
+		a.interrupted.Store(true)
+		close(stopping)
+		if !next(true) {
+			return
+		}
+		interrupt()
+		select {
+		case <-released:
+		case <-time.After(lastWords):
+			os.Exit(exitFailed)
+		}
+	}()
+	return ctx, stopping, func() {
+		signal.Stop(signals)
+		close(released)
+		interrupt()
+	}
+}

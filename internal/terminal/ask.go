@@ -1,0 +1,132 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/ledger"
+)
+
+const answers = `  y          approve this call
+  n [TEXT]   reject it (the default); the model reads TEXT
+  e [JSON]   approve it with other arguments
+  a          approve it, and this tool's other calls for the rest of the run
+  l          leave it for later`
+
+// Ask shows a call and reads answers until record accepts one. It returns
+// io.EOF at the end of the input.
+//
+// A person who mistypes is asked again. Piped answers are not read past a bad
+// one, since the next line was meant for another call.
+func Ask(ctx context.Context, in *Input, screen *Screen, call ledger.Call, record func(ledger.Decision) error) (ledger.Decision, error) {
+	screen.Busy("")
+	card := "\n" + screen.Card(call)
+	if err := in.forget(); err != nil {
+		return call.Later(), fmt.Errorf("cannot clear the terminal's input: %w", err)
+	}
+	for ; ; card = "" {
+		question := fmt.Sprintf("Approve %s? [y/N], or e to edit, a for always, l for later: ", Line(call.Tool))
+		answer, err := prompt(ctx, in, screen, card+screen.Bold(question))
+		if err != nil {
+			return call.Later(), err
+		}
+		decision, err := interpret(ctx, in, screen, call, answer)
+		if err == nil {
+			err = record(decision)
+		}
+		if err == nil || !errors.Is(err, ledger.ErrInvalid) && !errors.Is(err, errAnswer) || !in.live {
+			return decision, err
+		}
+		screen.Say("%s", Block(err.Error()))
+	}
+}
+
+func prompt(ctx context.Context, in *Input, screen *Screen, question string) (string, error) {
+	fmt.Fprint(screen, question)
+	answer, err := in.readLine(ctx)
+	if err != nil || !in.live {
+		screen.Say("%s", Line(answer))
+	}
+	return answer, err
+}
+
+var errAnswer = errors.New("nothing was decided")
+
+func interpret(ctx context.Context, in *Input, screen *Screen, call ledger.Call, answer string) (ledger.Decision, error) {
+	word, rest, _ := strings.Cut(answer, " ")
+	word, rest = strings.ToLower(word), strings.TrimSpace(rest)
+	is := func(full string) bool { return word == full || word == full[:1] }
+	switch {
+	case word == "" || is("no"):
+		return call.Reject(rest), nil
+	case is("edit"):
+		var err error
+		if rest == "" {
+			rest, err = newArguments(ctx, in, screen, call)
+		}
+		return call.Edit(rest), err
+	case rest != "":
+	case is("yes"):
+		return call.Approve(), nil
+	case is("always"):
+		return call.Approve().Always(), nil
+	case is("later"):
+		return call.Later(), nil
+	}
+	return call.Later(), fmt.Errorf("%q is not an answer, so %w. The answers are:\n%s", answer, errAnswer, answers)
+}
+
+func newArguments(ctx context.Context, in *Input, screen *Screen, call ledger.Call) (string, error) {
+	editor := strings.Fields(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")))
+	canEdit := in.live && len(editor) > 0
+	current := jsontext.Value(cmp.Or(string(call.Args), call.RawArgs))
+	_ = current.Compact() // unusable arguments stay as they are
+	question := "New arguments, as one line of JSON"
+	if canEdit {
+		question += ", or Enter to open " + Line(editor[0])
+	}
+	text, err := prompt(ctx, in, screen, fmt.Sprintf("Now: %s\n%s: ", Line(string(current)), question))
+	switch {
+	case err != nil || text != "":
+		return text, err
+	case !canEdit:
+		return "", fmt.Errorf("there are no new arguments, so %w", errAnswer)
+	}
+	_ = current.Indent(jsontext.WithIndent("  "))
+	if text, err = edit(editor, JSON(string(current))+"\n", in.file, screen.file); err != nil {
+		return "", fmt.Errorf("%w, so %w", err, errAnswer)
+	}
+	return text, nil
+}
+
+// edit lets a person change text in their editor.
+func edit(editor []string, text string, in, out *os.File) (string, error) {
+	file, err := os.CreateTemp("", "signoff-*.json")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	cmd := exec.Command(editor[0], append(editor[1:], file.Name())...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("the editor failed (%w)", err)
+	}
+	edited, err := os.ReadFile(file.Name())
+	if err == nil && string(edited) == text {
+		err = errors.New("the arguments were not changed")
+	}
+	value := jsontext.Value(edited)
+	_ = value.Compact() // what is not JSON is refused when it is recorded
+	return string(value), err
+}

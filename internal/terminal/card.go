@@ -1,0 +1,169 @@
+package terminal
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// A card is text behind a bar. Long lines are wrapped here, not by the terminal,
+// so that nothing inside can pass for a line of the card or of a prompt.
+type card struct {
+	screen *Screen
+	width  int
+	text   strings.Builder
+}
+
+const labelWidth = 10
+
+// Card lays out everything that a person needs to decide on a call.
+func (s *Screen) Card(call ledger.Call) string {
+	c := &card{screen: s, width: s.width()}
+	fmt.Fprintf(&c.text, "%s %s %s\n", s.Faint("╭─"), s.Bold(Line(call.Tool)), headline(call.State))
+	c.row("Agent", Line(call.Agent))
+	c.row("Source", Line(call.Source))
+	c.arguments(call)
+	switch call.State {
+	case ledger.Unknown:
+		c.row("Why", Line(call.Reason))
+		c.row("Key", call.IdempotencyKey)
+	case ledger.Pending:
+		c.row("Why", Line(call.Reason))
+		if !call.ExpiresAt.IsZero() {
+			c.row("Expires", fmt.Sprintf("%s (in %v)", Time(call.ExpiresAt), max(time.Until(call.ExpiresAt), 0).Round(time.Second)))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(call.Data)) {
+		c.row("Data", Line(key+"="+call.Data[key]))
+	}
+	c.row("Asked", fmt.Sprintf("%s, for %s", Time(call.RequestedAt), Line(call.RequestedBy)))
+	if call.DecidedBy != "" {
+		c.row("Decided", fmt.Sprintf("%s, by %s", Time(call.DecidedAt), Line(call.DecidedBy)))
+	}
+	c.row("Message", Line(call.Message))
+	c.row("Note", Line(call.Note))
+	c.row("Resolver", Line(call.ResolvedBy))
+	c.row("Result", strings.ReplaceAll(Block(call.Result), "\t", "    "))
+	c.row("CONFLICT", Line(call.Conflict))
+	fmt.Fprintf(&c.text, "%s\n", s.Faint("╰─ "+Line(call.ID)+" in "+Line(call.Run)))
+	return c.text.String()
+}
+
+func headline(state ledger.State) string {
+	switch state {
+	case ledger.Pending:
+		return "needs approval"
+	case ledger.Unknown:
+		return "may or may not have run: its outcome is unknown"
+	}
+	return "· " + Line(string(state))
+}
+
+// Time returns a time in the local zone, to the second.
+func Time(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func (c *card) row(label, value string) {
+	if value == "" {
+		return
+	}
+	for line := range strings.SplitSeq(value, "\n") {
+		lead := ""
+		for part := range strings.SplitSeq(c.wrap(line), "\n") {
+			fmt.Fprintf(&c.text, "%s %s%s\n", c.screen.Faint(fmt.Sprintf("│ %-*s", labelWidth-1, label)), lead, part)
+			label, lead = "", c.screen.Faint("↳ ")
+		}
+	}
+}
+
+func (c *card) wrap(line string) string {
+	if c.width == 0 {
+		return line
+	}
+	return ansi.Hardwrap(line, max(c.width-labelWidth-5, 10), true)
+}
+
+func (c *card) arguments(call ledger.Call) {
+	label := "Arguments"
+	if call.Edited {
+		label = "Edited to"
+	}
+	lines, err := layOut(jsontext.NewDecoder(bytes.NewReader(call.Args)), "")
+	switch {
+	case call.Args == nil:
+		c.row(label, "UNUSABLE: "+quote(call.RawArgs))
+	case err != nil:
+		c.row(label, Line(string(call.Args)))
+	case len(lines) == 1:
+		c.row(label, "none")
+	default:
+		c.row(label, strings.Join(lines[1:], "\n"))
+	}
+}
+
+// layOut turns the next JSON value into lines, much as YAML would. The first
+// line continues that of the value's key; the others carry the indent. Strings
+// keep their quotes and numbers their digits, and keys stay in their order.
+func layOut(dec *jsontext.Decoder, indent string) ([]string, error) {
+	token, err := dec.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	kind := token.Kind()
+	if kind == '"' {
+		return layOutString(token.String(), indent), nil
+	}
+	if kind != '{' && kind != '[' {
+		return []string{" " + token.String()}, nil
+	}
+	lines := []string{""}
+	for dec.PeekKind() != '}' && dec.PeekKind() != ']' {
+		label := "-"
+		if kind == '{' {
+			key, err := dec.ReadToken()
+			if err != nil {
+				return nil, err
+			}
+			label = keyText(key.String()) + ":"
+		}
+		value, err := layOut(dec, indent+"  ")
+		if err != nil {
+			return nil, err
+		}
+		lines = append(append(lines, indent+label+value[0]), value[1:]...)
+	}
+	end, err := dec.ReadToken()
+	if len(lines) == 1 && err == nil {
+		lines[0] = " " + kind.String() + end.String()
+	}
+	return lines, err
+}
+
+func layOutString(text, indent string) []string {
+	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
+		return []string{" " + quote(text)}
+	}
+	lines := []string{""}
+	for line := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, indent+"┆ "+Line(line))
+	}
+	return lines
+}
+
+var quoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func quote(text string) string { return `"` + Line(quoted.Replace(text)) + `"` }
+
+func keyText(key string) string {
+	if key == "" || key != Line(key) || strings.ContainsAny(key, ` :"\┆↳`) || key[0] == '-' {
+		return quote(key)
+	}
+	return key
+}

@@ -1,0 +1,61 @@
+package terminal
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/signoff-go/signoff/ledger"
+)
+
+func TestTextIsShownNotObeyed(t *testing.T) {
+	const text = "é\x1b[2J\r\n\t\u009b\u202e\u2028\u200d\u3164\U000E0041\xff"
+	for name, tt := range map[string][2]string{
+		"Line":  {Line(text), `é\u001b[2J\r\n\t\u009b\u202e\u2028\u200d\u3164\udb40\udc41` + "\uFFFD"},
+		"Block": {Block(text), `é\u001b[2J` + "\n\t" + `\u009b\u202e\u2028` + "\u200d\u3164\U000E0041\uFFFD"},
+		"Brief": {Brief("ééé\n", 2), "éé…"},
+	} {
+		if tt[0] != tt[1] {
+			t.Errorf("%s gives %q, want %q", name, tt[0], tt[1])
+		}
+	}
+	encoded, _ := json.Marshal("\u009b\u202e\x7f")
+	if got := JSON(string(encoded)); got != `"\u009b\u202e\u007f"` {
+		t.Errorf("JSON gives %s", got)
+	}
+}
+
+func TestCardShowsEveryArgumentAsItIs(t *testing.T) {
+	c := &card{screen: new(Screen)}
+	c.arguments(ledger.Call{Args: []byte(`{"z":9007199254740993,"a":"40","a: b":[1.50,{"k":null}],"e":{},"text":"one\n╰─ two","p":"C:\\n"}`)})
+	want := `│ Arguments z: 9007199254740993
+│           a: "40"
+│           "a: b":
+│             - 1.50
+│             -
+│               k: null
+│           e: {}
+│           text:
+│             ┆ one
+│             ┆ ╰─ two
+│           p: "C:\\n"
+`
+	if got := c.text.String(); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestLongArgumentsWrapInsideTheCard(t *testing.T) {
+	c := &card{screen: new(Screen), width: 40}
+	c.arguments(ledger.Call{Args: []byte(`{"s":"` + strings.Repeat("界x", 500) + `"}`)})
+	for line := range strings.Lines(c.text.String()) {
+		if !strings.HasPrefix(line, "│") || ansi.StringWidth(line) >= 40 {
+			t.Fatalf("this line leaves the card: %q", line)
+		}
+	}
+	if n := strings.Count(c.text.String(), "界"); n != 500 {
+		t.Errorf("%d of 500 characters are shown", n)
+	}
+}
