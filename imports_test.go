@@ -1,0 +1,61 @@
+package signoff_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+const modulePath = "github.com/signoff-go/signoff"
+
+// floors gives each package its place. A package may import only those on lower
+// floors; one that is not listed shares the floor of its nearest listed parent.
+var floors = map[string]int{
+	"/model": 0, "/internal/args": 0, "/internal/sumetest": 0, "/internal/pgtest": 0, "/internal/replay": 0,
+	"/internal/journal": 1,
+	"/ledger":           2, "/internal/sqlstore": 2, "/internal/journal/storetest": 2,
+	"": 3, "/ledger/sqlite": 3, "/ledger/postgres": 3, "/model/openai": 3, "/model/modeltest": 3, "/internal/terminal": 3, "/internal/faulty": 3,
+	"/tool":            4,
+	"/internal/config": 5,
+	"/internal/cli":    6,
+	"/cmd":             7, "/examples": 7, "/internal/torture": 7, "/internal/promise": 7,
+}
+
+func floorOf(t *testing.T, pkg string) int {
+	for path := strings.TrimPrefix(pkg, modulePath); ; path = path[:strings.LastIndex(path, "/")] {
+		if floor, ok := floors[path]; ok && (path != "" || pkg == modulePath) {
+			return floor
+		}
+		if path == "" {
+			t.Fatalf("%s has no floor", pkg)
+		}
+	}
+}
+
+func goList(t *testing.T, args ...string) string {
+	out, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+func TestImportsOnlyPointDown(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		names := strings.Fields(line)
+		for _, imported := range names[1:] {
+			if strings.HasPrefix(imported, modulePath) && floorOf(t, imported) >= floorOf(t, names[0]) {
+				t.Errorf("%s imports %s, which is not below it", names[0], imported)
+			}
+		}
+	}
+}
+
+func TestTheCorePullsInNoSDKAndNoDriver(t *testing.T) {
+	light := map[string]bool{modulePath: true, "github.com/go-json-experiment/json": true, "github.com/google/jsonschema-go": true}
+	for module := range strings.FieldsSeq(goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./ledger", "./model")) {
+		if !light[module] {
+			t.Errorf("the core depends on %s", module)
+		}
+	}
+}

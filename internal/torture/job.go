@@ -1,0 +1,106 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/ledger/postgres"
+	"github.com/signoff-go/signoff/ledger/sqlite"
+	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/model/modeltest"
+)
+
+// The job is a numbered list of invoices, one run and one call each. Every
+// eleventh is to be rejected, and every seventh approved for another amount.
+
+func invoices(approved int) int { return approved + approved/10 }
+
+func rejected(invoice int) bool { return invoice%11 == 10 }
+
+const proposed, edited = 100, 20
+
+func amount(invoice int) int {
+	if invoice%7 == 0 {
+		return edited
+	}
+	return proposed
+}
+
+type payment struct {
+	Invoice int `json:"invoice"`
+	Amount  int `json:"amount"`
+}
+
+func (p payment) json() string { return fmt.Sprintf(`{"invoice":%d,"amount":%d}`, p.Invoice, p.Amount) }
+
+func decision(call ledger.Call, invoice int) ledger.Decision {
+	if rejected(invoice) {
+		return call.Reject("no")
+	}
+	return call.Edit(payment{invoice, amount(invoice)}.json())
+}
+
+// newAgent returns an agent whose tool is not idempotent: every entry pays.
+func newAgent(dir string) *signoff.Agent {
+	pay := signoff.NewTool("pay", "", signoff.AlwaysAsk, func(_ context.Context, p payment) (string, error) {
+		time.Sleep(rand.N(4 * time.Millisecond))
+		note(dir, "effects", p.Invoice, p.Amount)
+		time.Sleep(rand.N(4 * time.Millisecond))
+		return "paid", nil
+	})
+	payer := modeltest.Func(func(_ context.Context, req model.Request) (model.Reply, error) {
+		if len(req.Messages) > 1 {
+			return model.Reply{Message: modeltest.Say("done")}, nil
+		}
+		invoice, err := strconv.Atoi(req.Messages[0].Text())
+		return model.Reply{Message: modeltest.Calls(modeltest.Call("pay", payment{invoice, proposed}.json()))}, err
+	})
+	return &signoff.Agent{Name: "payer", Model: payer, Tools: []*signoff.Tool{pay}}
+}
+
+// A line of a count file has a fixed size that divides a page, so that a kill
+// cannot tear it.
+const lineFormat = "%9d %5d\n"
+
+func note(dir, name string, invoice, value int) {
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err == nil {
+		defer file.Close()
+		_, err = fmt.Fprintf(file, lineFormat, invoice, value)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "torture:", err)
+		os.Exit(1)
+	}
+}
+
+// notes returns a count file's values by invoice.
+func notes(dir, name string) (map[int][]int, error) {
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	values := map[int][]int{}
+	for line := range strings.Lines(string(text)) {
+		var invoice, value int
+		if _, err := fmt.Sscan(line, &invoice, &value); err != nil {
+			return nil, fmt.Errorf("%s: %q: %w", name, line, err)
+		}
+		values[invoice] = append(values[invoice], value)
+	}
+	return values, err
+}
+
+func open(ctx context.Context, db string) (*ledger.Ledger, error) {
+	if strings.HasPrefix(db, "postgres://") {
+		return postgres.Open(ctx, db)
+	}
+	return sqlite.Open(ctx, db)
+}
