@@ -17,6 +17,10 @@ linters:
     presets:
       - std-error-handling
 
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
 formatters:
   enable:
     - gofmt

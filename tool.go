@@ -129,7 +129,7 @@ func decode[In any](text string) (in In, err error) {
 	dec := json.NewDecoder(strings.NewReader(text))
 	dec.UseNumber()
 	if err := dec.Decode(&in); err != nil {
-		return in, fmt.Errorf("the arguments do not fit the tool: %.500v", err)
+		return in, fmt.Errorf("the arguments do not fit the tool: %.500s", err.Error())
 	}
 	return in, nil
 }

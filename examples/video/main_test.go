@@ -17,7 +17,10 @@ import (
 // repeats what it was told about it.
 func openAI(w http.ResponseWriter, r *http.Request) {
 	var req struct{ Input []struct{ Output string } }
-	json.NewDecoder(r.Body).Decode(&req)
+	if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
 	item := `{"type":"function_call","call_id":"c1","name":"start_video","arguments":"{\"prompt\":\"a desk lamp\"}"}`
 	if told := req.Input[len(req.Input)-1].Output; told != "" {
 		item = fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]}`, told)
@@ -49,7 +52,9 @@ func TestAJobStartsOnlyOnYesAndOncePerPrompt(t *testing.T) {
 
 func play(t *testing.T, typed string) string {
 	in, out := filepath.Join(t.TempDir(), "in"), filepath.Join(t.TempDir(), "out")
-	os.WriteFile(in, []byte(typed), 0o600)
+	if err := os.WriteFile(in, []byte(typed), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	defer func(stdin, stdout *os.File) { os.Stdin, os.Stdout = stdin, stdout }(os.Stdin, os.Stdout)
 	os.Stdin, _ = os.Open(in)
 	os.Stdout, _ = os.Create(out)

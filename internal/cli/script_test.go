@@ -128,7 +128,10 @@ func chat(ts *testscript.TestScript, _ bool, args []string) {
 		var req struct {
 			Messages []struct{ Role, Content string }
 		}
-		json.NewDecoder(r.Body).Decode(&req)
+		if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
 		script, _ := os.ReadFile(path)
 		turns := strings.FieldsFunc(string(script), func(r rune) bool { return r == '\n' })
 		var told []string
@@ -155,7 +158,7 @@ func chat(ts *testscript.TestScript, _ bool, args []string) {
 			}
 			message["content"], message["tool_calls"] = nil, calls
 		}
-		json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"finish_reason": "stop", "message": message}}})
+		_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"finish_reason": "stop", "message": message}}})
 	}))
 	ts.Defer(server.Close)
 	ts.Setenv("MODEL_URL", server.URL+"/v1")

@@ -14,8 +14,8 @@ import (
 	"github.com/creack/pty"
 )
 
-// A session is signoff on a real pseudo-terminal.
-type session struct {
+// A console is signoff on a real pseudo-terminal.
+type console struct {
 	*testing.T
 	dir string
 	cmd *exec.Cmd
@@ -36,9 +36,9 @@ tools:
 `
 
 // atTerminal starts a run whose card appears only after release.
-func atTerminal(t *testing.T, env ...string) *session {
+func atTerminal(t *testing.T, env ...string) *console {
 	t.Parallel()
-	s := &session{T: t, dir: t.TempDir()}
+	s := &console{T: t, dir: t.TempDir()}
 	s.write("signoff.yaml", gatedFile)
 	s.cmd = s.command("run", "Pay.")
 	s.cmd.Env = append(s.cmd.Env, env...)
@@ -47,8 +47,8 @@ func atTerminal(t *testing.T, env ...string) *session {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		s.cmd.Process.Kill()
-		s.cmd.Wait()
+		_ = s.cmd.Process.Kill()
+		_ = s.cmd.Wait()
 		s.tty.Close()
 	})
 	go func() {
@@ -65,26 +65,32 @@ func atTerminal(t *testing.T, env ...string) *session {
 	return s
 }
 
-func (s *session) command(args ...string) *exec.Cmd {
+func (s *console) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("signoff", args...)
 	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "SIGNOFF_DB="+filepath.Join(s.dir, "ledger.db"), "SIGNOFF_CONFIG=", "TERM=xterm", "NO_COLOR=1", "VISUAL=", "EDITOR=")
 	return cmd
 }
 
-func (s *session) write(name, text string) {
+func (s *console) write(name, text string) {
 	if err := os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600); err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *session) release() {
+func (s *console) press(keys string) {
+	if _, err := s.tty.WriteString(keys); err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *console) release() {
 	s.Helper()
 	s.write("go", "")
 	s.expect("[y/N]")
 }
 
-func (s *session) expect(text string) {
+func (s *console) expect(text string) {
 	s.Helper()
 	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
 		s.mu.Lock()
@@ -103,9 +109,9 @@ func (s *session) expect(text string) {
 	}
 }
 
-func (s *session) ends(status int, paid string) {
+func (s *console) ends(status int, paid string) {
 	s.Helper()
-	s.cmd.Wait()
+	_ = s.cmd.Wait()
 	got, _ := os.ReadFile(filepath.Join(s.dir, "paid"))
 	if code := s.cmd.ProcessState.ExitCode(); code != status || string(got) != paid {
 		s.Errorf("it exited with %d and paid %q, want %d and %q", code, got, status, paid)
@@ -115,10 +121,10 @@ func (s *session) ends(status int, paid string) {
 func TestKeysTypedBeforeTheCardDecideNothing(t *testing.T) {
 	s := atTerminal(t)
 	s.expect("Running wait…")
-	s.tty.WriteString("y\ny")
+	s.press("y\ny")
 	s.expect("y\r\n")
 	s.release()
-	s.tty.WriteString("\n")
+	s.press("\n")
 	s.expect("pay was rejected")
 	s.ends(0, "")
 }
@@ -126,20 +132,20 @@ func TestKeysTypedBeforeTheCardDecideNothing(t *testing.T) {
 func TestMistakesAreAskedAgain(t *testing.T) {
 	s := atTerminal(t)
 	s.release()
-	s.tty.WriteString("yy\n")
+	s.press("yy\n")
 	s.expect("is not an answer")
-	s.tty.WriteString("e\n")
+	s.press("e\n")
 	s.expect(`Now: {"amount":1}`)
-	s.tty.WriteString(`{"amount":"x"}` + "\n")
+	s.press(`{"amount":"x"}` + "\n")
 	s.expect("do not fit the schema")
-	s.tty.WriteString(`e {"amount":9007199254740993}` + "\n")
+	s.press(`e {"amount":9007199254740993}` + "\n")
 	s.ends(0, `{"amount":9007199254740993}`)
 }
 
 func TestArgumentsCanBeChangedInAnEditor(t *testing.T) {
 	s := atTerminal(t, "EDITOR=sed -i.bak s/1/42/", "TMPDIR="+t.TempDir())
 	s.release()
-	s.tty.WriteString("e\n\n")
+	s.press("e\n\n")
 	s.ends(0, `{"amount":42}`)
 }
 
@@ -160,7 +166,7 @@ func TestLeavingThePromptLeavesTheCallWaiting(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := atTerminal(t)
 			s.release()
-			s.tty.WriteString(keys)
+			s.press(keys)
 			s.expect("To go on: signoff resume run_")
 			s.ends(3, "")
 		})

@@ -41,7 +41,7 @@ func TestHeartbeatsKeepALongToolsRun(t *testing.T) {
 			return nil
 		})
 		call := approved(t.Context(), l, agent)
-		go resume(t.Context(), l, agent, call.Run)
+		go func() { must(resume(t.Context(), l, agent, call.Run)) }()
 		synctest.Wait()
 		if run := must(resume(t.Context(), l, agent, call.Run)); run.Status() != ledger.StatusDone || paid.Load() != 1 {
 			t.Errorf("the second resume found the run %s, with %d payments", run.Status(), paid.Load())
@@ -67,7 +67,7 @@ func TestAWorkerTakesOverWithinTwoLeasesAndALateResultCounts(t *testing.T) {
 				l, wake := ledger.Memory(), make(chan struct{})
 				stalled := payer(func(context.Context) error { <-wake; return tt.late })
 				call := approved(t.Context(), l, stalled)
-				go resume(t.Context(), frozen(l), stalled, call.Run)
+				go func() { must(resume(t.Context(), frozen(l), stalled, call.Run)) }()
 				synctest.Wait()
 				defer work(t, &signoff.Runner{Ledger: l}, signoff.WorkOptions{Agents: []*signoff.Agent{payer(func(context.Context) error { return nil })}})()
 

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -75,8 +76,8 @@ const lineFormat = "%9d %5d\n"
 func note(dir, name string, invoice, value int) {
 	file, err := os.OpenFile(filepath.Join(dir, name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err == nil {
-		defer file.Close()
 		_, err = fmt.Fprintf(file, lineFormat, invoice, value)
+		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "torture:", err)
