@@ -33,14 +33,14 @@ func Chain(approvers ...Approver) Approver {
 
 // finish advances the run, and goes on for as long as the approver decides.
 func (d *drive) finish(ctx context.Context, first step) error {
-	asked := map[string]bool{} // by digest
+	asked := map[version]bool{}
 	for {
 		if err := d.advance(ctx, first); err != nil || d.runner.Approver == nil || d.log.Status != journal.StatusWaiting {
 			return err
 		}
 		first = nil
 		for c := d.unasked(asked); c != nil; c = d.unasked(asked) {
-			asked[c.Digest] = true
+			asked[versionOf(c)] = true
 			if err := d.consultApprover(ctx, Call(c.View())); err != nil {
 				return err
 			}
@@ -53,10 +53,10 @@ func (d *drive) finish(ctx context.Context, first step) error {
 
 // unasked returns the next call for the approver, or nil. Calls that a new
 // standing decision may cover are left to the gate first.
-func (d *drive) unasked(asked map[string]bool) *journal.Call {
+func (d *drive) unasked(asked map[version]bool) *journal.Call {
 	for c := range d.log.OpenCalls() {
 		covered := d.log.Status != journal.StatusWaiting && d.log.StandingFor(c) != nil
-		if c.State == journal.Pending && !asked[c.Digest] && !covered && !c.Overdue(journal.Now()) {
+		if c.State == journal.Pending && !asked[versionOf(c)] && !covered && !c.Overdue(journal.Now()) {
 			return c
 		}
 	}
@@ -72,7 +72,7 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
-		d.watchCall(asking, call.ID, call.Digest)
+		d.watchCall(asking, call)
 		overtake(errOvertaken)
 	}()
 	decision, err := guard(func() (Decision, error) { return d.runner.Approver(asking, call) })
@@ -90,7 +90,8 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 		return journal.Errorf(journal.ErrInvalid, "the approver's decision does not name %s; use the call's Approve, Edit, Reject or Later", call.ID)
 	default:
 		// If someone else was first, their decision stands.
-		if err := d.journal.Decide(ctx, journal.Decision(decision)); err != nil && !errors.Is(err, journal.ErrConflict) {
+		err := d.journal.Decide(ctx, journal.Decision(decision))
+		if err != nil && (!errors.Is(err, journal.ErrConflict) || !d.movedOn(ctx, call)) {
 			return err
 		}
 	}
@@ -99,7 +100,7 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 }
 
 // watchCall returns when the call no longer waits as it was shown, or ctx ends.
-func (d *drive) watchCall(ctx context.Context, id, digest string) {
+func (d *drive) watchCall(ctx context.Context, call Call) {
 	changed, unwatch := d.journal.Watch(d.log.ID)
 	defer unwatch()
 	for {
@@ -109,9 +110,14 @@ func (d *drive) watchCall(ctx context.Context, id, digest string) {
 		case <-changed:
 		case <-time.After(pollInterval):
 		}
-		c, err := d.journal.Store().Call(ctx, id)
-		if err == nil && (c.State != journal.Pending || c.Digest != digest || c.Overdue(journal.Now())) {
+		if d.movedOn(ctx, call) {
 			return
 		}
 	}
+}
+
+// movedOn reports whether the call is known to wait no longer as it was shown.
+func (d *drive) movedOn(ctx context.Context, shown Call) bool {
+	c, err := d.journal.Store().Call(ctx, shown.ID)
+	return err == nil && (c.State != journal.Pending || c.Digest != shown.Digest || c.Overdue(journal.Now()))
 }

@@ -161,3 +161,13 @@ func TestApproverDoesNotRetryAnUnknownCall(t *testing.T) {
 		s.ran("pay 1")
 	})
 }
+
+func TestApproversOwnMistakeIsReported(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.runner.Approver = decides(signoff.Call.Retry)
+		s.script(turn(payCall(1)))
+		run, err := s.do(signoff.Request{Prompt: "go"})
+		s.is(err, ledger.ErrConflict)
+		s.waits(run, 1)
+	})
+}

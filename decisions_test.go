@@ -378,3 +378,22 @@ func TestFormatterWordsAPartialRejection(t *testing.T) {
 		s.equal("results", s.told(model.Rejected, model.Rejected), []string{"formatted", "formatted"})
 	})
 }
+
+func TestRepeatOfAPartialRejectionDoesNotAsk(t *testing.T) {
+	overRoutes(t, allRoutes, func(s *shop) {
+		run := s.start(turn(payCall(1), payCall(2)), turn(payCall(1)))
+		calls := s.waits(run, 2)
+		s.done(s.resume(s.resume(run, calls[0].Reject("")), calls[1].Reject("")))
+	})
+}
+
+func TestRunBesideAnExpiredDecisionShowsTheExpiry(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.payTool().Expires = time.Minute
+		run, call := s.pause(turn(payCall(1)))
+		time.Sleep(time.Hour)
+		run, err := s.try(run, call.Approve())
+		s.is(err, ledger.ErrConflict)
+		s.states(run, ledger.Expired)
+	})
+}

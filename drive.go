@@ -39,6 +39,8 @@ type drive struct {
 	// error is retried later.
 	worker bool
 
+	// joined means that the request was found to be about this run.
+	joined   bool
 	flying   int // attempts that have not reported yet
 	outcomes chan journal.Event
 	observed int // how many events Runner.Observe has had

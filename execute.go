@@ -37,9 +37,7 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 			select {
 			case returned <- outcome:
 			case <-gaveUp:
-				if outcome.Type != journal.CallLost {
-					late(outcome)
-				}
+				late(outcome)
 			}
 		}()
 		switch out, err := guard(func() (string, error) { return tool.run(ctx, input) }); {
@@ -83,15 +81,6 @@ func interruption(ctx context.Context) string {
 	return "it was interrupted"
 }
 
-// addOutcome records how an attempt ended. Someone who took over or canceled
-// the run may already have recorded it as lost; a result is always news.
-func addOutcome(tx *journal.Tx, e journal.Event) {
-	c := tx.Call(e.Call)
-	if slices.Contains(c.Open, e.Attempt) && (e.Type != journal.CallLost || c.State == journal.Running && c.LastAttempt() == e.Attempt) {
-		tx.Add(e)
-	}
-}
-
 // recordPatience is how long a result is offered to a ledger that cannot be
 // written. If it is not recorded by then, its call becomes unknown.
 const recordPatience = 30 * time.Second
@@ -102,7 +91,10 @@ func record(ctx context.Context, log *journal.Log, outcome journal.Event, follow
 	giveUp := time.Now().Add(recordPatience)
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
 		err := log.Update(ctx, func(tx *journal.Tx) error {
-			addOutcome(tx, outcome)
+			// An earlier try may have landed without saying so.
+			if slices.Contains(tx.Call(outcome.Call).Open, outcome.Attempt) {
+				tx.Add(outcome)
+			}
 			follow(tx)
 			return nil
 		})

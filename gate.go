@@ -30,8 +30,16 @@ type pass struct {
 	ctx context.Context
 	// verdicts spares a call that is admitted and started in one commit from
 	// being judged twice.
-	verdicts map[string]judgement
+	verdicts map[version]judgement
+	// answered holds the calls that come with a decision, in a history. They are
+	// left pending for it, as they were when it was made.
+	answered map[string]bool
 }
+
+// A version is a call as it stands: an edit or a changed tool makes another.
+type version struct{ id, digest string }
+
+func versionOf(c *journal.Call) version { return version{c.ID, c.Digest} }
 
 type judgement struct {
 	Verdict
@@ -40,7 +48,7 @@ type judgement struct {
 }
 
 func (g *gate) on(ctx context.Context, tx *journal.Tx) *pass {
-	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[string]judgement{}}
+	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[version]judgement{}}
 }
 
 // admit records and judges every call of the open turn that has no result.
@@ -64,9 +72,10 @@ func (p *pass) admit() {
 	}
 }
 
+// asks reports whether a call that could not be judged might have asked.
 func (p *pass) asks(name string) bool {
 	tool := p.tools[name]
-	return tool != nil && (!tool.never || p.policy != nil)
+	return tool != nil && (!tool.never || p.policy != nil && !tool.ReadOnly)
 }
 
 // admitCall records one call and what becomes of it at once, and reports
@@ -76,17 +85,19 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 	tool := p.tools[m.Name]
 	c := &journal.Call{
 		ID: m.ID, Run: p.ID, Agent: p.Agent, Data: p.Data, RequestedBy: p.StartedBy, RequestedAt: p.Now, State: journal.Pending,
-		Request: journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: m.Salt, Terms: p.terms(m.Name)},
+		Request: journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: cmp.Or(m.Salt, m.ID), Terms: p.terms(m.Name)},
 	}
 	unusable := readArgs(c, tool)
 	c.Digest = c.Request.Digest()
-	c.Blocks = c.Gated
+	c.Blocks = p.asks(m.Name)
 	standing := p.StandingFor(c)
 
 	var then journal.Event
 	switch {
 	case unusable != nil:
 		then = journal.Event{Type: journal.CallRefused, Text: notRun(unusable)}
+	case p.answered[m.ID]:
+		p.setWait(c, judgement{Ask(c.Flaw), true})
 	case earlier != nil:
 		then = journal.Event{Type: journal.CallRejected, Via: journal.ViaRepeat, By: earlier.DecidedBy, Text: earlier.Message}
 	case standing != nil && standing.Action == journal.Reject:
@@ -140,7 +151,7 @@ func readArgs(c *journal.Call, tool *Tool) error {
 func (p *pass) terms(name string) journal.Terms {
 	terms := p.Define(p.definition(name))
 	if tool := p.tools[name]; tool != nil {
-		terms.Gated, terms.Idempotent, terms.ReadOnly = !tool.never, tool.Idempotent, tool.ReadOnly
+		terms.Gated = !tool.never
 	}
 	return terms
 }
@@ -170,7 +181,7 @@ func (p *pass) setWait(c *journal.Call, j judgement) {
 
 // judge consults the tool's rule and the policy about usable arguments.
 func (p *pass) judge(c *journal.Call) judgement {
-	if j, ok := p.verdicts[c.ID]; ok {
+	if j, ok := p.verdicts[versionOf(c)]; ok {
 		return j
 	}
 	tool := p.tools[c.Tool]
@@ -192,7 +203,7 @@ func (p *pass) judge(c *journal.Call) judgement {
 			j = judgement{v, true}
 		}
 	}
-	p.verdicts[c.ID] = j
+	p.verdicts[versionOf(c)] = j
 	return j
 }
 
@@ -237,12 +248,17 @@ func (p *pass) justRejected() []rejection {
 		return nil
 	}
 	var rejected []rejection
-	for _, m := range p.Messages[n-3].Calls() {
-		switch c := p.Call(m.ID); {
-		case c == nil || len(c.Attempts) > 0:
-			rejected = nil
-		case c.State == journal.Rejected && c.Via != journal.ViaRule:
+	results := p.Messages[n-2].Results()
+	for i, m := range p.Messages[n-3].Calls() {
+		c := p.Call(m.ID)
+		if c == nil && i < len(results) { // only a history tells of it
+			c = &journal.Call{State: journal.State(results[i].Outcome), DecidedBy: journal.Anonymous, Message: results[i].Text}
+		}
+		switch {
+		case c != nil && c.State == journal.Rejected && c.Via != journal.ViaRule:
 			rejected = append(rejected, rejection{m, c})
+		case c == nil || c.State != journal.Rejected && c.State != journal.Skipped && c.State != journal.Expired:
+			rejected = nil
 		}
 	}
 	return rejected

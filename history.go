@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,6 +22,8 @@ type history struct {
 	// messages ends with that turn, if there is one.
 	messages   []model.Message
 	unanswered []model.Call
+	// dropped are the last turn's repeats of a call, whose results go with them.
+	dropped []model.Call
 	// results are those that the turn does have, and queued is what follows.
 	results []model.Result
 	queued  []model.Message
@@ -46,7 +49,10 @@ func readHistory(given []model.Message) (*history, error) {
 			err = fmt.Errorf("it follows a call to %q that has no result", h.unanswered[0].Name)
 		default:
 			err = name(m, ids, func(part int) string { return journal.DerivedID("call", sum(), strconv.Itoa(i), strconv.Itoa(part)) })
+			h.dropped = m.Calls()
+			m = withoutRepeats(m)
 			h.messages, h.unanswered = append(h.messages, m), m.Calls()
+			h.dropped = slices.DeleteFunc(h.dropped, func(c model.Call) bool { return slices.Contains(h.unanswered, c) })
 		}
 		if err != nil {
 			return nil, journal.Errorf(journal.ErrInvalid, "the history's message at index %d is refused: %v", i, err)
@@ -103,7 +109,12 @@ func name(m model.Message, taken map[string]bool, derive func(part int) string) 
 // in the calls' order.
 func (h *history) answer(results []model.Result) error {
 	for _, result := range results {
-		i := slices.IndexFunc(h.unanswered, func(c model.Call) bool { return c.ID == result.CallID || c.ProviderID == result.CallID })
+		answers := func(c model.Call) bool { return c.ID == result.CallID || c.ProviderID == result.CallID }
+		i := slices.IndexFunc(h.unanswered, answers)
+		if repeat := slices.IndexFunc(h.dropped, answers); i < 0 && repeat >= 0 {
+			h.dropped = slices.Delete(h.dropped, repeat, repeat+1)
+			continue
+		}
 		if i < 0 {
 			return fmt.Errorf("the result for %q answers no call, or one that already has a result", result.CallID)
 		}
@@ -130,7 +141,7 @@ func (h *history) answered() bool {
 
 // replay adds the history to a new run, and takes its unanswered calls through
 // the gate like any others.
-func (h *history) replay(p *pass, by string) {
+func (h *history) replay(p *pass, by string, decisions []Decision) {
 	if len(h.messages) == 0 {
 		return
 	}
@@ -140,6 +151,12 @@ func (h *history) replay(p *pass, by string) {
 	}
 	if len(h.queued) > 0 {
 		p.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued})
+	}
+	p.answered = map[string]bool{}
+	for _, d := range decisions {
+		if id, err := callNamed(p.Run, d.Call); err == nil && d.Action != journal.Later {
+			p.answered[id] = true
+		}
 	}
 	p.admit()
 }
@@ -158,9 +175,15 @@ func (h *history) rejoin(tx *journal.Tx, prompt, by string) error {
 			return journal.Errorf(journal.ErrConflict, "the history's %s is not the call that run %s holds; only the stored call can run", c.ID, tx.ID)
 		}
 	}
-	open := slices.ContainsFunc(tx.OpenTurn(), func(c model.Call) bool { return c.ID == h.unanswered[0].ID })
-	if open && !tx.Closed() && len(h.queued) > len(tx.Queued) {
-		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued[len(tx.Queued):]})
+	turn := slices.IndexFunc(tx.Messages, func(m model.Message) bool {
+		return slices.ContainsFunc(m.Calls(), func(c model.Call) bool { return c.ID == h.unanswered[0].ID })
+	})
+	heard := slices.Concat(tx.Messages[turn:], tx.Queued)
+	unheard := slices.DeleteFunc(slices.Clone(h.queued), func(m model.Message) bool {
+		return slices.ContainsFunc(heard, func(o model.Message) bool { return reflect.DeepEqual(m, o) })
+	})
+	if err := addInput(tx, unheard, by); err != nil {
+		return err
 	}
 	return addPrompt(tx, prompt, by)
 }

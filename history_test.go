@@ -144,3 +144,58 @@ func TestCallsOwnApprovalDoesNotCoverAChangedHistory(t *testing.T) {
 		s.ran()
 	})
 }
+
+func TestEditGivenWithAHistoryIsJudgedAgain(t *testing.T) {
+	inShop(t, byHistory, editIntoADeniedCall)
+}
+
+func TestOldDecisionDoesNotLandOnAReusedProviderIDInAHistory(t *testing.T) {
+	inShop(t, byHistory, resendADecisionByAReusedProviderID)
+}
+
+func TestDenyOutranksAnApprovalGivenWithAHistory(t *testing.T) {
+	inShop(t, byHistory, approveWhatIsNowDenied)
+}
+
+func TestRejectionGivenWithAHistoryHoldsWhereThePolicyIsGone(t *testing.T) {
+	inShop(t, byHistory, rejectWhatIsNoLongerGated)
+}
+
+func TestNewInputInAHistoryIsNotDropped(t *testing.T) {
+	inShop(t, byLedgerHistory, func(s *shop) {
+		run, call := s.pause(turn(payCall(1)))
+		s.must(s.do(signoff.Request{History: append(run.Messages(), userSays("first"))}))
+		_, err := s.do(signoff.Request{History: append(run.Messages(), userSays("second")), Decisions: []signoff.Decision{call.Reject("")}})
+		if err == nil {
+			s.mentions(outline(s.lastRequest()), "first", "second")
+		} else {
+			s.is(err, ledger.ErrConflict)
+		}
+	})
+}
+
+func TestIdenticalCallsThatShareAnIDInAHistoryAreOne(t *testing.T) {
+	inShop(t, byHistory, func(s *shop) {
+		s.script()
+		s.done(s.must(s.do(signoff.Request{History: written(turn(withID("r", receiptCall), withID("r", receiptCall)))})))
+		s.ran("receipt")
+	})
+}
+
+func TestIdenticalCallsInAWrittenHistoryAreEachPutToTheApprover(t *testing.T) {
+	inShop(t, byHistory, func(s *shop) {
+		s.script()
+		s.runner.Approver = decides(signoff.Call.Approve)
+		s.done(s.must(s.do(signoff.Request{History: written(turn(withID("p", payCall(1)), withID("q", payCall(1))))})))
+		s.ran("pay 1", "pay 1")
+	})
+}
+
+func TestHistoryThatAnswersBothOfTwoIdenticalCallsIsAccepted(t *testing.T) {
+	inShop(t, byHistory, func(s *shop) {
+		s.script()
+		call, result := withID("r", receiptCall), resultFor("r", "sent", model.Succeeded)
+		s.done(s.must(s.do(signoff.Request{History: written(turn(call, call), result, result)})))
+		s.ran()
+	})
+}

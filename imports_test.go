@@ -52,7 +52,10 @@ func TestImportsOnlyPointDown(t *testing.T) {
 }
 
 func TestTheCorePullsInNoSDKAndNoDriver(t *testing.T) {
-	light := map[string]bool{modulePath: true, "github.com/go-json-experiment/json": true, "github.com/google/jsonschema-go": true}
+	light := map[string]bool{
+		modulePath: true, "github.com/go-json-experiment/json": true, "golang.org/x/text": true,
+		"github.com/google/jsonschema-go": true, "github.com/santhosh-tekuri/jsonschema/v6": true,
+	}
 	for module := range strings.FieldsSeq(goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./ledger", "./model")) {
 		if !light[module] {
 			t.Errorf("the core depends on %s", module)

@@ -364,3 +364,56 @@ func TestPrunedRunCannotBeStartedOrPaidForAgain(t *testing.T) {
 		s.waits(s.resume(waiting), 1)
 	})
 }
+
+func TestDecisionInACopyIsNotDroppedBesideAnother(t *testing.T) {
+	inShop(t, byLedgerJSON, func(s *shop) {
+		run := s.start(turn(payCall(1), payCall(2)))
+		calls, copied := s.waits(run, 2), viaJSON(s, run)
+		s.ok(copied.Decide(s.Context(), calls[0].Reject("")))
+		s.refuses(ledger.ErrConflict, copied, calls[1].Approve().Always())
+		s.ran()
+	})
+}
+
+func TestCopyThatRanOutsideTheLedgerIsRefused(t *testing.T) {
+	inShop(t, byLedgerJSON, func(s *shop) {
+		run, call := s.pause(turn(payCall(1)), turn(payCall(2)))
+		var elsewhere signoff.Runner
+		ahead := s.must(elsewhere.Resume(s.Context(), s.agent, viaJSON(s, run), call.Approve()))
+		s.runner.Approver = decides(signoff.Call.Approve)
+		_, err := s.try(ahead)
+		s.ran("pay 1")
+		s.is(err, ledger.ErrConflict)
+	})
+}
+
+func TestNoteThatIsNotUTF8LeavesTheLedgerSound(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		run, call := s.pause(turn(payCall(1)))
+		d := call.Approve()
+		d.Note = "caf\xe9"
+		s.done(s.resume(run, d))
+	})
+}
+
+func TestRepeatedKeyDoesNotReplayEventsToObserve(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.script()
+		req := signoff.Request{Prompt: "go", Key: "order-7"}
+		s.must(s.do(req))
+		events := 0
+		s.runner.Observe = func(ledger.Event) { events++ }
+		s.must(s.do(req))
+		s.equal("events", events, 0)
+	})
+}
+
+func TestRefusedKeyDoesNotHandOverTheOtherRun(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.script()
+		s.must(s.do(signoff.Request{Prompt: "go", Key: "order-7", Data: map[string]string{"tenant": "acme"}}))
+		run, err := s.do(signoff.Request{Prompt: "go", Key: "order-7", Data: map[string]string{"tenant": "other"}})
+		s.is(err, ledger.ErrConflict)
+		s.equal("no run", run == nil, true)
+	})
+}

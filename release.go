@@ -27,7 +27,7 @@ func (p *pass) release(room int) (claimed []*journal.Call) {
 			p.add(c, allowance())
 		}
 		if c.State == journal.Approved && len(claimed) < room && p.mayStart(c) {
-			p.add(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt")})
+			p.add(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: p.tools[c.Tool].safety()})
 			claimed = append(claimed, c)
 		}
 		if c.Blocks && c.State != journal.Succeeded {
@@ -60,11 +60,15 @@ func (p *pass) mayStart(c *journal.Call) bool {
 		p.reopen(c, Ask(reason))
 		return false
 	}
-	if _, judged := p.verdicts[c.ID]; !judged {
+	if _, judged := p.verdicts[versionOf(c)]; !judged {
 		if err := p.enterable(c); err != nil {
 			p.add(c, journal.Event{Type: journal.CallRefused, Text: notRun(err)})
 			return false
 		}
+	}
+	if len(c.Open) > 0 && !c.RetryAsked() && p.tools[c.Tool].safety() == journal.Unsafe {
+		p.add(c, journal.Event{Type: journal.CallRefused, Text: "the tool is no longer safe to retry"})
+		return false
 	}
 	switch j := p.judge(c); {
 	case j.kind == deny:

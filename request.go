@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
@@ -29,7 +30,11 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 		return nil, nil, err
 	}
 	d.observed = d.log.Len
+	if err := d.log.Tidy(ctx); err != nil {
+		return nil, nil, err
+	}
 	return d, func(p *pass) error {
+		d.joined = false
 		if err := begin(p); err != nil {
 			return err
 		}
@@ -39,6 +44,7 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 		case p.Agent != journal.Clean(agent.Name):
 			return journal.Errorf(journal.ErrConflict, "run %s belongs to the agent %q, not %q", p.ID, p.Agent, agent.Name)
 		}
+		d.joined = true
 		return decide(ctx, d.journal, p.Tx, req.Decisions)
 	}, nil
 }
@@ -73,13 +79,20 @@ func (d *drive) fromRun(ctx context.Context, req Request) (step, error) {
 	}, nil
 }
 
-// checkCopy refuses a copy that holds a decision which the ledger never got.
-// The ledger would win anyway, but the decision would be lost in silence.
+// checkCopy refuses a copy in which a call was decided or run behind the
+// ledger's back. The ledger would win anyway, but would lose that decision in
+// silence, or run that call again.
 func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
-	for c := range copied.OpenCalls() {
+	if copied.Len <= stored.Len && stored.Records[copied.Len-1].Hash == copied.Hash {
+		return nil
+	}
+	for _, c := range copied.Calls {
 		held := stored.Call(c.ID)
-		unrecorded := c.Own.Action != "" && held != nil && held.State == journal.Pending && held.ToolSeq == c.ToolSeq && held.Reason == c.Reason
-		if unrecorded && len(decisions) == 0 {
+		switch {
+		case held == nil:
+		case len(c.Attempts) > 0 && !slices.Contains(held.Attempts, c.LastAttempt()) && !held.Ended():
+			return journal.Errorf(journal.ErrConflict, "in this copy of the run %s has run, and the ledger does not know; reject it there, or cancel the run", c.ID)
+		case c.Own.Action != "" && held.State == journal.Pending && !slices.ContainsFunc(decisions, func(d Decision) bool { return d.Call == c.ID }):
 			return journal.Errorf(journal.ErrConflict, "this copy of the run holds a decision on %s that the ledger lacks; give it to Resume or to Ledger.Decide", c.ID)
 		}
 	}
@@ -87,12 +100,19 @@ func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
 }
 
 func addPrompt(tx *journal.Tx, prompt, by string) error {
+	if prompt == "" {
+		return nil
+	}
+	return addInput(tx, []model.Message{model.Text(model.User, journal.Clean(prompt))}, by)
+}
+
+func addInput(tx *journal.Tx, messages []model.Message, by string) error {
 	switch {
-	case prompt == "":
+	case len(messages) == 0:
 	case tx.Closed():
 		return journal.Errorf(journal.ErrConflict, "run %s is %s and takes no more input; start a new run from its messages", tx.ID, tx.Status)
 	default:
-		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: []model.Message{model.Text(model.User, journal.Clean(prompt))}})
+		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: messages})
 	}
 	return nil
 }
@@ -162,10 +182,11 @@ func (d *drive) start(req Request, h *history) step {
 			if p.Fingerprint != start.Fingerprint {
 				return journal.Errorf(journal.ErrConflict, "the key %q started run %s with another agent, input or data; use a new key", req.Key, p.ID)
 			}
+			d.observed = p.Len
 			return nil
 		}
 		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, MaxTurns: cmp.Or(d.agent.MaxTurns, DefaultMaxTurns)})
-		h.replay(p, d.by)
+		h.replay(p, d.by, req.Decisions)
 		return addPrompt(p.Tx, req.Prompt, d.by)
 	}
 }
@@ -192,14 +213,16 @@ func callNamed(run *journal.Run, name string) (string, error) {
 		return name, nil
 	}
 	id := name
-	for _, c := range run.Calls {
-		if c.ProviderID != name {
-			continue
+	for _, m := range run.Messages {
+		for _, p := range m.Parts {
+			if p.Call == nil || p.Call.ProviderID != name {
+				continue
+			}
+			if id != name {
+				return "", journal.Errorf(journal.ErrInvalid, "the provider gave the id %q to both %s and %s; name the call by its own id", name, id, p.Call.ID)
+			}
+			id = p.Call.ID
 		}
-		if id != name {
-			return "", journal.Errorf(journal.ErrInvalid, "the provider gave the id %q to both %s and %s; name the call by its own id", name, id, c.ID)
-		}
-		id = c.ID
 	}
 	return id, nil
 }

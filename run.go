@@ -25,20 +25,28 @@ type Run struct {
 
 var errEmptyRun = errors.New("the run is empty: it was neither started nor loaded")
 
+// fold lets a run that is nil or empty read as one in which nothing happened.
+func (r *Run) fold() *journal.Run {
+	if r == nil || r.state == nil {
+		return new(journal.Run)
+	}
+	return r.state
+}
+
 // ID returns the run's id.
-func (r *Run) ID() string { return r.state.ID }
+func (r *Run) ID() string { return r.fold().ID }
 
 // Agent returns the name of the agent that can resume the run.
-func (r *Run) Agent() string { return r.state.Agent }
+func (r *Run) Agent() string { return r.fold().Agent }
 
 // Status returns where the run stands.
-func (r *Run) Status() ledger.Status { return r.state.Status }
+func (r *Run) Status() ledger.Status { return r.fold().Status }
 
 // Waiting reports whether the run can do nothing until someone decides.
 func (r *Run) Waiting() bool { return r.Status() == ledger.StatusWaiting }
 
 // Usage returns the tokens that the whole run has used.
-func (r *Run) Usage() model.Usage { return r.state.Usage }
+func (r *Run) Usage() model.Usage { return r.fold().Usage }
 
 // Calls returns every call of the run, oldest first.
 func (r *Run) Calls() []Call { return r.calls(func(*journal.Call) bool { return true }) }
@@ -49,7 +57,7 @@ func (r *Run) Pending() []Call { return r.calls((*journal.Call).Waits) }
 
 func (r *Run) calls(keep func(*journal.Call) bool) []Call {
 	var calls []Call
-	for _, c := range r.state.Calls {
+	for _, c := range r.fold().Calls {
 		if keep(c) {
 			calls = append(calls, Call(c.View()))
 		}
@@ -61,10 +69,12 @@ func (r *Run) calls(keep func(*journal.Call) bool) []Call {
 // what it waits for or why it ended.
 func (r *Run) Output() (string, error) {
 	switch r.Status() {
+	case "":
+		return "", errEmptyRun
 	case ledger.StatusDone:
-		return r.state.Output, nil
+		return r.fold().Output, nil
 	case ledger.StatusFailed:
-		return "", fmt.Errorf("run %s has no output: %s", r.ID(), r.state.Error)
+		return "", fmt.Errorf("run %s has no output: %s", r.ID(), r.fold().Error)
 	case ledger.StatusWaiting:
 		var calls []string
 		for _, c := range r.Pending() {
@@ -81,9 +91,9 @@ func (r *Run) Output() (string, error) {
 // could not otherwise keep it from running again.
 func (r *Run) Messages() []model.Message {
 	results := model.Message{Role: model.Tool}
-	for _, m := range r.state.OpenTurn() {
-		result, told := r.state.Told[m.ID]
-		switch c := r.state.Call(m.ID); {
+	for _, m := range r.fold().OpenTurn() {
+		result, told := r.fold().Told[m.ID]
+		switch c := r.fold().Call(m.ID); {
 		case told:
 		case c == nil:
 			continue
@@ -96,11 +106,11 @@ func (r *Run) Messages() []model.Message {
 		}
 		results.Parts = append(results.Parts, model.Part{Result: &result})
 	}
-	messages := slices.Clone(r.state.Messages)
+	messages := slices.Clone(r.fold().Messages)
 	if len(results.Parts) > 0 {
 		messages = append(messages, results)
 	}
-	messages = append(messages, r.state.Queued...)
+	messages = append(messages, r.fold().Queued...)
 	for i, m := range messages {
 		messages[i] = m.Clone()
 	}
@@ -108,7 +118,9 @@ func (r *Run) Messages() []model.Message {
 }
 
 // ApproveAll returns the given decisions, and an approval of every other call
-// that needs one.
+// that needs one. If the run waits only on unknown outcomes, it returns an
+// approval that is refused, so that a loop which approves all ends in an error
+// that says why.
 func (r *Run) ApproveAll(except ...Decision) []Decision {
 	decisions := slices.Clone(except)
 	for _, c := range r.Pending() {
@@ -117,6 +129,9 @@ func (r *Run) ApproveAll(except ...Decision) []Decision {
 			decisions = append(decisions, c.Approve())
 		}
 	}
+	if pending := r.Pending(); len(decisions) == 0 && len(pending) > 0 && r.Waiting() {
+		return []Decision{pending[0].Approve()}
+	}
 	return decisions
 }
 
@@ -124,14 +139,16 @@ func (r *Run) ApproveAll(except ...Decision) []Decision {
 // date. They go to the ledger that r came from or, if it was loaded from JSON,
 // only into r, and are then saved with it.
 func (r *Run) Decide(ctx context.Context, decisions ...Decision) error {
+	if r.ID() == "" {
+		return errEmptyRun
+	}
 	log, err := r.journal.Open(ctx, r.ID())
 	if err != nil {
 		return err
 	}
-	err = log.Update(ctx, func(tx *journal.Tx) error {
-		tx.Tidy()
-		return decide(ctx, r.journal, tx, decisions)
-	})
+	if err = log.Tidy(ctx); err == nil {
+		err = log.Update(ctx, func(tx *journal.Tx) error { return decide(ctx, r.journal, tx, decisions) })
+	}
 	r.state = log.Run
 	return err
 }

@@ -125,7 +125,7 @@ func (r *Runner) Do(ctx context.Context, agent *Agent, req Request) (*Run, error
 	if err == nil && d.log.Status == journal.StatusCanceled {
 		err = fmt.Errorf("run %s was %w", d.log.ID, ErrCanceled)
 	}
-	return d.snapshot(), err
+	return d.snapshot(req), err
 }
 
 // Submit records a request in the ledger for a worker, and asks no model and
@@ -139,7 +139,6 @@ func (r *Runner) Submit(ctx context.Context, agent *Agent, req Request) (*Run, e
 		return req.Run, err
 	}
 	err = d.log.Update(ctx, func(tx *journal.Tx) error {
-		tx.Tidy()
 		if err := cmp.Or(first(d.gate.on(ctx, tx)), ctx.Err()); err != nil {
 			return err
 		}
@@ -149,7 +148,7 @@ func (r *Runner) Submit(ctx context.Context, agent *Agent, req Request) (*Run, e
 		return nil
 	})
 	d.observe()
-	return d.snapshot(), err
+	return d.snapshot(req), err
 }
 
 // Get returns a run from the ledger, to look at or to resume.
@@ -187,9 +186,11 @@ func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
 	return d, nil
 }
 
-func (d *drive) snapshot() *Run {
-	if d.log.Len == 0 {
-		return nil
+// snapshot returns the run, but never someone else's that a key or a history
+// only led to.
+func (d *drive) snapshot(req Request) *Run {
+	if !d.joined || d.log.Len == 0 {
+		return req.Run
 	}
 	return &Run{state: d.log.Run, journal: d.journal}
 }

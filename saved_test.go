@@ -203,3 +203,15 @@ func TestSavedSizeIsLinearInNewContent(t *testing.T) {
 		}
 	})
 }
+
+func TestEmptyRunSaysSo(t *testing.T) {
+	for _, run := range []*signoff.Run{nil, {}} {
+		_, err := run.Output()
+		if err == nil || !strings.Contains(err.Error(), "empty") || run.Decide(t.Context()) == nil {
+			t.Errorf("the output's error is %v, want it and Decide's to say that the run is empty", err)
+		}
+		if run.Waiting() || len(run.Calls())+len(run.Messages())+len(run.ApproveAll()) > 0 {
+			t.Error("an empty run holds something")
+		}
+	}
+}

@@ -128,3 +128,21 @@ func TestWideTurnRunsEachCallOnce(t *testing.T) {
 		s.ran(want...)
 	})
 }
+
+func TestUngatedCallIsSkippedBehindABrokenCallThatOnlyThePolicyGates(t *testing.T) {
+	inShop(t, byValue, func(s *shop) {
+		s.offer(signoff.NewTool("pay", "", signoff.NeverAsk, s.pay))
+		s.policyOn("pay", signoff.Ask(""))
+		s.start(turn(modeltest.Call("pay", `{"amount":"5"}`), receiptCall))
+		s.ran()
+	})
+}
+
+func TestFailedReadDoesNotSkipAHeldCallUnderAPolicy(t *testing.T) {
+	overRoutes(t, allRoutes, func(s *shop) {
+		s.policyOn("pay", signoff.Ask(""))
+		run, call := s.pause(turn(modeltest.Call("look", "["), payCall(1), receiptCall))
+		s.done(s.resume(run, call.Approve()))
+		s.ran("pay 1", "receipt")
+	})
+}

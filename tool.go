@@ -197,6 +197,16 @@ func (t *Tool) accepts(text string) error {
 	return err
 }
 
+func (t *Tool) safety() journal.Safety {
+	switch {
+	case t.ReadOnly:
+		return journal.ReadOnly
+	case t.Idempotent:
+		return journal.Idempotent
+	}
+	return journal.Unsafe
+}
+
 func (t *Tool) definition() journal.Tool {
 	return journal.Tool{Name: t.Name, Source: journal.Clean(t.Source), Schema: journal.Clean(t.schema)}
 }

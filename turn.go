@@ -56,8 +56,12 @@ func (d *drive) askModel(ctx context.Context) (step, error) {
 		return nil, &runFailure{err: err, permanent: true, cutOff: &event}
 	}
 	return func(p *pass) error {
-		// Input that came meanwhile makes this the answer to an old question.
-		if d.log.Mine() && len(p.Messages) == asked {
+		switch {
+		case !d.log.Mine():
+		case len(p.Messages) != asked:
+			event.Text = "new input came meanwhile"
+			p.Add(event)
+		default:
 			p.Add(event)
 			p.admit()
 		}
@@ -94,19 +98,26 @@ func until(ctx context.Context, stop <-chan struct{}) (context.Context, context.
 	return ctx, cancel
 }
 
-// identify returns a model's turn with an id of signoff's on each call, and
-// without the calls that only repeat one before them.
+// identify returns a model's turn with an id of signoff's on each call.
 func identify(m model.Message) model.Message {
 	m = cleaned(m)
 	m.Role = model.Assistant
+	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool { return p.Result != nil })
+	for _, p := range m.Parts {
+		if p.Call != nil {
+			p.Call.ID, p.Call.Salt = journal.NewID("call"), journal.NewID("salt")
+		}
+	}
+	return withoutRepeats(m)
+}
+
+// withoutRepeats drops each call that has the provider id, the tool and the
+// arguments of one before it.
+func withoutRepeats(m model.Message) model.Message {
 	seen := map[string][]*model.Call{} // by provider id
 	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool {
 		c := p.Call
-		if c == nil {
-			return p.Result != nil
-		}
-		c.ID, c.Salt = journal.NewID("call"), journal.NewID("salt")
-		if c.ProviderID == "" || len(seen[c.ProviderID]) > maxCalls {
+		if c == nil || c.ProviderID == "" || len(seen[c.ProviderID]) > maxCalls {
 			return false
 		}
 		if slices.ContainsFunc(seen[c.ProviderID], func(o *model.Call) bool { return o.Name == c.Name && args.Same(o.Args, c.Args) }) {

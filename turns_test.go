@@ -149,3 +149,18 @@ func TestRunInterruptedInTheModelsTurnCanBeResumedAtOnce(t *testing.T) {
 		s.ran("pay 1")
 	})
 }
+
+func TestTurnOvertakenByInputIsCounted(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		run, call := s.pause(turn(payCall(1)))
+		s.replies(func(n int, _ model.Request) (reply model.Reply, err error) {
+			if n == 2 {
+				_, err = s.runner.Submit(s.Context(), s.agent, signoff.Request{Run: run, Prompt: "one more thing"})
+			}
+			return model.Reply{Message: modeltest.Say("done"), Usage: model.Usage{OutputTokens: 1}}, err
+		})
+		run = s.done(s.resume(run, call.Approve()))
+		s.equal("request", outline(s.lastRequest()), "user:go assistant tool user:one more thing")
+		s.equal("tokens", run.Usage().OutputTokens, len(s.requests))
+	})
+}

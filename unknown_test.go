@@ -103,7 +103,8 @@ func TestUnknownOutcomeOfAGatedCallWaitsForAPerson(t *testing.T) {
 				s.mentions(call.Reason, reason)
 				s.refuses(ledger.ErrConflict, run, call.Reject(""))
 				s.refuses(ledger.ErrConflict, run, call.Edit(amount(2)))
-				s.states(s.resume(run, run.ApproveAll()...), ledger.Unknown, ledger.Held)
+				s.mentions(s.refuses(ledger.ErrConflict, run, run.ApproveAll()...), "unknown; resolve it")
+				s.states(s.resume(run), ledger.Unknown, ledger.Held)
 				s.ran("pay 1")
 				s.asked(1)
 			})
@@ -357,5 +358,44 @@ func TestCancelLeavesARunningCallUnknownUntilItsResultComes(t *testing.T) {
 		s.is(<-resumed, signoff.ErrCanceled)
 		s.equal("state after the result", s.stored(call).State, ledger.Succeeded)
 		s.ran("pay 1")
+	})
+}
+
+func TestUnknownCallCannotBeApproved(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.payThen(signoff.AlwaysAsk, endings(errNoAnswer))
+		run, call := s.doubt(payCall(1))
+		s.refuses(ledger.ErrConflict, run, call.Approve())
+	})
+}
+
+func TestToolThatIsNoLongerIdempotentIsNotRetried(t *testing.T) {
+	overRoutes(t, allRoutes, func(s *shop) {
+		tool := s.payThen(signoff.AlwaysAsk, endings(errNoAnswer))
+		tool.Idempotent = true
+		run, call := s.pause(turn(payCall(1)))
+		tool.Idempotent = false
+		run = s.resume(run, call.Approve())
+		s.waits(run, 1)
+		if len(s.effects) > 1 {
+			s.Errorf("the effects are %q, want one at most", s.effects)
+		}
+	})
+}
+
+func TestLateErrorIsRecorded(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.payThen(signoff.AlwaysAsk, func(context.Context, int) (string, error) {
+			time.Sleep(time.Hour)
+			return "", declinedError{}
+		}).Timeout = time.Second
+		run, _ := s.doubt(payCall(1))
+		time.Sleep(time.Hour)
+		var texts []string
+		for e, err := range s.runner.Ledger.Events(s.Context(), run.ID()) {
+			s.ok(err)
+			texts = append(texts, e.Text)
+		}
+		s.mentions(texts, "declined")
 	})
 }

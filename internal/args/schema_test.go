@@ -118,3 +118,23 @@ func TestCheckDoesNotTakeANumberForAString(t *testing.T) {
 		{`{"type":["string","integer"],"pattern":"^a"}`, `1`, `"1"`},
 	})
 }
+
+func TestCheckFindsACaseVariantBehindEveryKeyword(t *testing.T) {
+	checkValues(t, []valueCase{
+		{`{"properties":{"from":` + withAmount + `,"to":{"$ref":"#/properties/v/properties/from"}}}`, `{"to":{"amount":1}}`, `{"to":{"Amount":900}}`},
+		{`{"$ref":"#sum","$defs":{"sum":{"$anchor":"sum","properties":{"amount":{"maximum":10}}}}}`, `{"amount":1}`, `{"Amount":900}`},
+		{`{"dependentSchemas":{"to":` + withAmount + `}}`, `{"to":1,"amount":1}`, `{"to":1,"Amount":900}`},
+		{`{"unevaluatedProperties":` + withAmount + `}`, `{"a":{"amount":1}}`, `{"a":{"Amount":900}}`},
+		{`{"required":["amount"]}`, `{"amount":1}`, `{"amount":1,"Amount":900}`},
+	})
+}
+
+func TestCheckKeepsTheSchemasNumbersExact(t *testing.T) {
+	checkValues(t, []valueCase{
+		{`{"maximum":0.3}`, `0.3`, `0.31`},
+		{`{"minimum":0.01}`, `0.01`, `0.009`},
+		{`{"enum":[0.1]}`, `0.1`, `0.2`},
+		{`{"multipleOf":0.01}`, `19.99`, `19.999`},
+		{`{"enum":[9007199254740993]}`, `9007199254740993`, `9007199254740992`},
+	})
+}

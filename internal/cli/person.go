@@ -13,7 +13,7 @@ import (
 // A person answers on standard input.
 type person struct {
 	*app
-	// shown holds the digests of the calls that they were asked about.
+	// shown holds the id and digest of each of the calls that they were asked about.
 	shown map[string]bool
 	// gone means that the input has ended.
 	gone bool
@@ -32,7 +32,7 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	if p.gone {
 		return call.Later(), nil
 	}
-	p.shown[call.Digest] = true
+	p.shown[call.ID+call.Digest] = true
 	decision, err := terminal.Ask(ctx, p.input, p.say, call, func(d ledger.Decision) error {
 		return p.ledger.Decide(context.WithoutCancel(ctx), d.As(whoami()))
 	})

@@ -220,7 +220,7 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 }
 
 // report prints a run as the ledger has it, and returns its exit status. Shown
-// holds the digests of the calls whose cards are already on the screen.
+// holds the id and digest of each call whose card is already on the screen.
 func (a *app) report(ctx context.Context, id string, shown map[string]bool, cause error) error {
 	stopped := errors.Is(cause, signoff.ErrStopped) || errors.Is(cause, context.Canceled)
 	if cause != nil && !stopped && !errors.Is(cause, signoff.ErrCanceled) {
@@ -235,7 +235,7 @@ func (a *app) report(ctx context.Context, id string, shown map[string]bool, caus
 		return &exit{status: exitFailed}
 	}
 	for _, call := range run.Pending {
-		if !shown[call.Digest] || call.State != ledger.Pending {
+		if !shown[call.ID+call.Digest] || call.State != ledger.Pending {
 			fmt.Fprint(a.say, "\n"+a.say.Card(call))
 		}
 		a.hintCall(call)

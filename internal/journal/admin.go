@@ -18,7 +18,7 @@ func (j *Journal) Cancel(ctx context.Context, run, by string) error {
 	if err != nil {
 		return err
 	}
-	by = Clean(cmp.Or(by, Anonymous))
+	by = cmp.Or(by, Anonymous)
 	return l.Update(ctx, func(tx *Tx) error {
 		switch tx.Status {
 		case StatusCanceled:

@@ -60,6 +60,8 @@ type Call struct {
 	Resolution Ruling `json:"resolution,omitzero"`
 
 	Attempts []string `json:"attempts,omitempty"`
+	// Safety is the least of its attempts'.
+	Safety Safety `json:"safety,omitzero"`
 	// Open lists the attempts that have no result.
 	Open   []string `json:"open,omitempty"`
 	Result string   `json:"result,omitzero"`
@@ -110,7 +112,7 @@ func (c *Call) Overdue(now time.Time) bool {
 
 // Retries reports whether the call is tried again, unasked, if its latest
 // attempt is lost.
-func (c *Call) Retries() bool { return (c.Idempotent || c.ReadOnly) && len(c.Attempts) < MaxAttempts }
+func (c *Call) Retries() bool { return c.Safety != Unsafe && len(c.Attempts) < MaxAttempts }
 
 // LastAttempt returns the id of the latest attempt, if any.
 func (c *Call) LastAttempt() string {
@@ -120,8 +122,8 @@ func (c *Call) LastAttempt() string {
 	return c.Attempts[len(c.Attempts)-1]
 }
 
-// allowedFrom lists the states in which each event may happen. A result may
-// come in any.
+// allowedFrom lists the states in which each event may happen. News of an
+// attempt may come in any.
 var allowedFrom = map[Type][]State{
 	CallHeld:     {Pending},
 	CallApproved: {Pending, Held},
@@ -132,15 +134,14 @@ var allowedFrom = map[Type][]State{
 	CallCanceled: {Pending, Held, Approved},
 	CallRefused:  {Pending, Held, Approved},
 	CallStarted:  {Approved},
-	CallLost:     {Running},
 	CallResolved: {Unknown},
 }
 
 // apply folds one event into c. It changes no slice in place, so that a copy
 // of the call made earlier stays as it was.
 func (c *Call) apply(e *Event) error {
-	if e.Type == CallSucceeded || e.Type == CallFailed {
-		return c.applyResult(e)
+	if e.Type == CallSucceeded || e.Type == CallFailed || e.Type == CallLost {
+		return c.applyOutcome(e)
 	}
 	if !slices.Contains(allowedFrom[e.Type], c.State) {
 		return fmt.Errorf("%s cannot happen to %s, which is %s", e.Type, c.ID, c.State)
@@ -175,11 +176,11 @@ func (c *Call) apply(e *Event) error {
 		c.Result = e.Text
 		c.close(Failed)
 	case CallStarted:
-		c.State = Running
+		if c.State = Running; len(c.Attempts) == 0 || e.Safety < c.Safety {
+			c.Safety = e.Safety
+		}
 		c.Attempts = append(slices.Clip(c.Attempts), e.Attempt)
 		c.Open = append(slices.Clip(c.Open), e.Attempt)
-	case CallLost:
-		c.lose(e.Text)
 	case CallResolved:
 		return c.resolve(e)
 	}
@@ -207,20 +208,28 @@ func (c *Call) reopen(e *Event) error {
 // effect may have happened, and no such ending may hide that.
 func (c *Call) close(state State) {
 	c.State = state
-	if len(c.Open) > 0 && !c.ReadOnly {
+	if len(c.Open) > 0 && c.Safety != ReadOnly {
 		c.State = Unknown
 	}
 }
 
-func (c *Call) lose(why string) {
-	c.Doubt = why
-	if c.Retries() {
+func (c *Call) lose(e *Event) {
+	c.Doubt = e.Text
+	switch {
+	case c.State != Running || e.Attempt != c.LastAttempt():
+		// It was given up for lost before, and this only says more.
+	case c.Retries():
 		c.State = Approved
-		return
+	default:
+		if c.close(Failed); c.State == Failed {
+			c.Result = e.Text
+		}
 	}
-	if c.close(Failed); c.State == Failed {
-		c.Result = why
-	}
+}
+
+// RetryAsked reports whether a person has asked for the next attempt.
+func (c *Call) RetryAsked() bool {
+	return c.Resolution.Action == Retry && c.Resolution.Attempts == len(c.Attempts)
 }
 
 func (c *Call) resolve(e *Event) error {
@@ -238,19 +247,22 @@ func (c *Call) resolve(e *Event) error {
 	return nil
 }
 
-func (c *Call) applyResult(e *Event) error {
+func (c *Call) applyOutcome(e *Event) error {
 	if !slices.Contains(c.Open, e.Attempt) {
 		return fmt.Errorf("%s has no open attempt %s", c.ID, e.Attempt)
 	}
+	if e.Type == CallLost {
+		c.lose(e)
+		return nil
+	}
 	c.Open = slices.DeleteFunc(slices.Clone(c.Open), func(a string) bool { return a == e.Attempt })
 	succeeded := e.Type == CallSucceeded
-	retryAsked := c.Resolution.Action == Retry && c.Resolution.Attempts == len(c.Attempts)
 	switch {
 	case c.State != Unknown && c.Ended():
 		c.Conflict = cmp.Or(c.contradiction(succeeded, e.Text), c.Conflict)
 	case succeeded:
 		c.State, c.Result = Succeeded, e.Text
-	case c.State == Running && e.Attempt != c.LastAttempt(), c.State == Approved && retryAsked:
+	case c.State == Running && e.Attempt != c.LastAttempt(), c.State == Approved && c.RetryAsked():
 		// An earlier attempt's error leaves the retry to decide.
 	default:
 		c.Result = e.Text
@@ -264,11 +276,11 @@ func (c *Call) applyResult(e *Event) error {
 func (c *Call) contradiction(succeeded bool, text string) string {
 	settled := c.Resolution.Action == Succeed
 	switch {
-	case c.ReadOnly:
+	case c.Safety == ReadOnly:
 		return ""
 	case succeeded && c.State != Succeeded:
 		return "a late result shows that it succeeded: " + text
-	case succeeded && !settled && !c.Idempotent:
+	case succeeded && !settled && c.Safety == Unsafe:
 		return "a late result shows that it succeeded twice: " + text
 	case !succeeded && settled && len(c.Open) == 0:
 		return "a late result shows that it failed: " + text

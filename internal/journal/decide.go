@@ -222,6 +222,8 @@ func (c *Call) repeatedBy(d Decision) bool {
 	switch {
 	case made != d.Action:
 		return false
+	case c.State == Unknown && (d.Digest == "" || d.Attempts > 0):
+		return false // it may be meant as an answer to the unknown outcome
 	case len(d.Args) > 0:
 		return args.Same(string(d.Args), c.Args)
 	case d.Digest != "":

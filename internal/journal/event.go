@@ -20,7 +20,7 @@ const (
 	RunCanceled Type = "run.canceled"
 
 	Input        Type = "input"         // Messages
-	ModelReplied Type = "model.replied" // Messages holds the turn; Usage; Text if it was cut off
+	ModelReplied Type = "model.replied" // Messages holds the turn; Usage; Text says why if it is not used
 	ToolDefined  Type = "tool.defined"  // Tool
 	StandingSet  Type = "standing.set"  // Call it was given on; Standing
 
@@ -33,7 +33,7 @@ const (
 	CallSkipped   Type = "call.skipped"   // Call
 	CallCanceled  Type = "call.canceled"  // Call
 	CallRefused   Type = "call.refused"   // Call; Text says why it cannot enter its tool
-	CallStarted   Type = "call.started"   // Call, Attempt, Digest
+	CallStarted   Type = "call.started"   // Call, Attempt, Digest, Safety of the tool now
 	CallSucceeded Type = "call.succeeded" // Call, Attempt, Text
 	CallFailed    Type = "call.failed"    // Call, Attempt, Text
 	CallLost      Type = "call.lost"      // Call, Attempt; Text says why its outcome is unknown
@@ -70,7 +70,19 @@ type Event struct {
 	Note    string   `json:"note,omitzero"`
 
 	Outcome model.Outcome `json:"outcome,omitzero"`
+	Safety  Safety        `json:"safety,omitzero"`
 }
+
+// Safety says what repeating an attempt can do. Each value is safer than the
+// one before.
+type Safety int
+
+// The degrees of safety.
+const (
+	Unsafe Safety = iota
+	Idempotent
+	ReadOnly
+)
 
 // Start is what is fixed about a run when it begins.
 type Start struct {
@@ -120,9 +132,7 @@ type Terms struct {
 	Gated bool `json:"gated,omitzero"`
 	// Blocks means that later calls of the turn that need no approval wait
 	// for this one.
-	Blocks     bool `json:"blocks,omitzero"`
-	Idempotent bool `json:"idempotent,omitzero"`
-	ReadOnly   bool `json:"read_only,omitzero"`
+	Blocks bool `json:"blocks,omitzero"`
 }
 
 // A Standing decision covers, for the rest of a run, an agent's calls to one

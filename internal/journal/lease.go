@@ -113,6 +113,11 @@ func (j *Journal) tidy(ctx context.Context, run string) error {
 	if err != nil {
 		return err
 	}
+	return l.Tidy(ctx)
+}
+
+// Tidy commits [Tx.Tidy] alone, so that it stands even if what follows is refused.
+func (l *Log) Tidy(ctx context.Context) error {
 	return l.Update(ctx, func(tx *Tx) error {
 		tx.Tidy()
 		return nil

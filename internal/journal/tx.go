@@ -30,7 +30,7 @@ func (tx *Tx) Add(e Event) {
 	if tx.err != nil {
 		return
 	}
-	e.At, e.Text = tx.Now, Clean(e.Text)
+	e.At, e.By, e.Text, e.Note = tx.Now, Clean(e.By), Clean(e.Text), Clean(e.Note)
 	body, err := encode(&e)
 	if err != nil {
 		tx.err = fmt.Errorf("encoding %s: %w", e.Type, err)

@@ -76,7 +76,7 @@ func (t *turn) adoptNative(a api) {
 		if len(unpaired) == 0 {
 			break
 		}
-		if call.ID = unpaired[0].Call.ID; call == *unpaired[0].Call {
+		if c := unpaired[0].Call; call.ProviderID == c.ProviderID && call.Name == c.Name && call.Args == c.Args {
 			paired[i], unpaired = unpaired[0].Call, unpaired[1:]
 		}
 	}
