@@ -37,8 +37,19 @@ type Native struct {
 // A Part is one piece of a message. Exactly one field is set.
 type Part struct {
 	Text   string  `json:"text,omitempty"`
+	File   *File   `json:"file,omitempty"`
 	Call   *Call   `json:"call,omitempty"`
 	Result *Result `json:"result,omitempty"`
+}
+
+// A File is an image or a document, in a user's message or in a result.
+type File struct {
+	// Name is optional, and only a label.
+	Name string `json:"name,omitempty"`
+	// MediaType is such as "image/png" or "application/pdf".
+	MediaType string `json:"media_type"`
+	// Data is shared between copies of a message, so it must not be changed.
+	Data []byte `json:"data"`
 }
 
 // A Call is a model's request to use a tool.
@@ -62,6 +73,7 @@ type Result struct {
 	// it may be the [Call.ProviderID] instead.
 	CallID  string  `json:"call_id"`
 	Text    string  `json:"text"`
+	Files   []File  `json:"files,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
 }
 
@@ -115,15 +127,19 @@ func (m Message) Results() []Result {
 	return results
 }
 
-// Clone returns a copy that shares nothing changeable with m.
+// Clone returns a copy that shares nothing with m but its files' data.
 func (m Message) Clone() Message {
 	m.Parts = slices.Clone(m.Parts)
 	for i, p := range m.Parts {
+		if p.File != nil {
+			m.Parts[i].File = new(*p.File)
+		}
 		if p.Call != nil {
 			m.Parts[i].Call = new(*p.Call)
 		}
 		if p.Result != nil {
 			m.Parts[i].Result = new(*p.Result)
+			m.Parts[i].Result.Files = slices.Clone(p.Result.Files)
 		}
 	}
 	return m

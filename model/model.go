@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"time"
 )
 
 // A Model produces the next turn of a conversation. It must be safe for
@@ -25,6 +26,23 @@ type Request struct {
 	// always followed by one [Tool] message that answers each, in order.
 	Messages []Message
 	Tools    []ToolSpec
+	Settings Settings
+	// Stream asks for the text as it arrives. A model may ignore it.
+	Stream bool
+}
+
+// Settings tune a model. A zero field leaves the provider's default.
+type Settings struct {
+	Temperature *float64
+	TopP        *float64
+	// MaxOutputTokens bounds one turn. A turn that reaches it is cut off.
+	MaxOutputTokens int
+	// Reasoning is the effort to spend on thinking, such as "low" or "high".
+	// Which values a model takes is up to its provider.
+	Reasoning string
+	// Extra is a JSON object of the provider's own fields. It is merged into
+	// each request's body, object by object, and wins over the other settings.
+	Extra json.RawMessage
 }
 
 // A ToolSpec describes a tool to a model.
@@ -67,6 +85,8 @@ type Error struct {
 	// Permanent means that sending the same request again cannot help, as
 	// with a wrong key. Workers retry every other error.
 	Permanent bool
+	// RetryAfter is how long the provider asked to be left alone, if it did.
+	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }

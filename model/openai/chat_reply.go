@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/provider"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/model"
@@ -22,8 +24,8 @@ type chatMessage struct {
 	Content   content `json:"content"`
 	Refusal   string  `json:"refusal"`
 	ToolCalls []struct {
-		ID       loose      `json:"id"`
-		Function invocation `json:"function"`
+		ID       provider.Loose `json:"id"`
+		Function invocation     `json:"function"`
 	} `json:"tool_calls"`
 }
 
@@ -42,7 +44,7 @@ func (chat) parts(native []byte) ([]model.Part, error) {
 
 func readChatMessage(data []byte) (chatMessage, error) {
 	var message chatMessage
-	if err := decode(data, &message); err != nil {
+	if err := provider.Decode(data, &message); err != nil {
 		return message, err
 	}
 	for _, call := range message.ToolCalls {
@@ -66,14 +68,14 @@ func (chat) reply(body []byte) (model.Reply, error) {
 			Total      int `json:"total_tokens"`
 		} `json:"usage"`
 	}
-	if err := decode(body, &completion); err != nil {
+	if err := provider.Decode(body, &completion); err != nil {
 		return model.Reply{}, fmt.Errorf("the body is not a chat completion: %w", err)
 	}
 	if len(completion.Choices) == 0 {
 		return model.Reply{}, errors.New("the reply has no choices")
 	}
 	choice, usage := completion.Choices[0], completion.Usage
-	if f := readFault(choice.Error); f != nil {
+	if f := provider.ReadFault(choice.Error); f != nil {
 		return model.Reply{}, f
 	}
 	if choice.FinishReason == "error" {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/provider"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/model"
@@ -14,19 +16,19 @@ type chat struct{}
 
 func (chat) path() string { return "chat/completions" }
 
-func (chat) request(name, instructions string, turns []turn, tools []function) any {
-	messages := []object{}
+func (chat) request(name, instructions string, turns []provider.Turn, tools []function) any {
+	messages := []provider.Object{}
 	if instructions != "" {
-		messages = append(messages, object{"role": "system", "content": instructions})
+		messages = append(messages, provider.Object{"role": "system", "content": instructions})
 	}
 	for _, t := range turns {
 		messages = append(messages, chatMessages(t)...)
 	}
 	fillReasoning(messages)
-	body := object{"model": name, "messages": messages}
-	var declared []object
+	body := provider.Object{"model": name, "messages": messages}
+	var declared []provider.Object
 	for _, tool := range tools {
-		declared = append(declared, object{"type": "function", "function": tool})
+		declared = append(declared, provider.Object{"type": "function", "function": tool})
 	}
 	if declared != nil {
 		body["tools"] = declared
@@ -34,33 +36,33 @@ func (chat) request(name, instructions string, turns []turn, tools []function) a
 	return body
 }
 
-func chatMessages(t turn) []object {
+func chatMessages(t provider.Turn) []provider.Object {
 	switch {
 	case t.Role == model.User:
-		return []object{{"role": "user", "content": t.Text()}}
+		return []provider.Object{{"role": "user", "content": t.Text()}}
 	case t.Role == model.Tool:
-		var messages []object
+		var messages []provider.Object
 		for _, result := range t.Results() {
-			messages = append(messages, object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
+			messages = append(messages, provider.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
 		}
 		return messages
 	case t.Text() == "" && t.Calls() == nil:
 		// OpenAI and Mistral refuse a turn with neither.
 		return nil
-	case t.native != nil:
-		return []object{replayChat(t)}
+	case t.Received != nil:
+		return []provider.Object{replayChat(t)}
 	}
-	return []object{rebuildChat(t)}
+	return []provider.Object{rebuildChat(t)}
 }
 
-func replayChat(t turn) object {
-	var message object
-	_ = decode(t.native, &message) // adoptNative has read it
+func replayChat(t provider.Turn) provider.Object {
+	var message provider.Object
+	_ = provider.Decode(t.Received, &message) // adoptNative has read it
 	message["role"] = "assistant"
-	var calls []object
-	for i, call := range member[[]object](message, "tool_calls") {
-		if send := t.nativeCalls[i]; send != nil {
-			function := member[object](call, "function")
+	var calls []provider.Object
+	for i, call := range provider.Member[[]provider.Object](message, "tool_calls") {
+		if send := t.ReceivedCalls[i]; send != nil {
+			function := provider.Member[provider.Object](call, "function")
 			function["arguments"] = chatArguments(send.Args)
 			call["id"], call["function"] = send.ProviderID, function
 			calls = append(calls, call)
@@ -73,21 +75,21 @@ func replayChat(t turn) object {
 	// OpenAI refuses an empty list of calls, and null content without calls,
 	// which is how it sends a refusal.
 	delete(message, "tool_calls")
-	if member[content](message, "content").text == "" {
+	if provider.Member[content](message, "content").text == "" {
 		message["content"] = t.Text()
 	}
 	return message
 }
 
-func rebuildChat(t turn) object {
-	message := object{"role": "assistant", "content": nil}
+func rebuildChat(t provider.Turn) provider.Object {
+	message := provider.Object{"role": "assistant", "content": nil}
 	if text := t.Text(); text != "" {
 		message["content"] = text
 	}
-	var calls []object
+	var calls []provider.Object
 	for _, call := range t.Calls() {
-		function := object{"name": call.Name, "arguments": chatArguments(call.Args)}
-		calls = append(calls, object{"id": call.ProviderID, "type": "function", "function": function})
+		function := provider.Object{"name": call.Name, "arguments": chatArguments(call.Args)}
+		calls = append(calls, provider.Object{"id": call.ProviderID, "type": "function", "function": function})
 	}
 	if calls != nil {
 		message["tool_calls"] = calls
@@ -99,7 +101,7 @@ func rebuildChat(t turn) object {
 // holds them. Servers such as vLLM and llama.cpp parse the calls of earlier
 // turns, and would refuse every request after one malformed call.
 func chatArguments(args string) string {
-	if v := jsontext.Value(args); v.Kind() == '{' && v.IsValid(asReceived) {
+	if v := jsontext.Value(args); v.Kind() == '{' && v.IsValid(provider.AsReceived) {
 		return args
 	}
 	if strings.TrimSpace(args) == "" {
@@ -111,8 +113,8 @@ func chatArguments(args string) string {
 
 // fillReasoning satisfies DeepSeek, which once it has sent reasoning_content
 // wants the field on every turn with calls, even those that it did not write.
-func fillReasoning(messages []object) {
-	if !slices.ContainsFunc(messages, func(m object) bool { return member[string](m, "reasoning_content") != "" }) {
+func fillReasoning(messages []provider.Object) {
+	if !slices.ContainsFunc(messages, func(m provider.Object) bool { return provider.Member[string](m, "reasoning_content") != "" }) {
 		return
 	}
 	for _, m := range messages {

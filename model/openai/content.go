@@ -3,6 +3,8 @@ package openai
 import (
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/provider"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/model"
@@ -17,14 +19,14 @@ type content struct {
 // UnmarshalJSON skips the pieces that are not for the user, such as thinking.
 func (c *content) UnmarshalJSON(data []byte) error {
 	if jsontext.Value(data).Kind() != '[' {
-		return decode(data, &c.text)
+		return provider.Decode(data, &c.text)
 	}
 	var pieces []struct {
-		Type    string `json:"type"`
-		Text    loose  `json:"text"`
-		Refusal loose  `json:"refusal"`
+		Type    string         `json:"type"`
+		Text    provider.Loose `json:"text"`
+		Refusal provider.Loose `json:"refusal"`
 	}
-	err := decode(data, &pieces)
+	err := provider.Decode(data, &pieces)
 	var text strings.Builder
 	for _, piece := range pieces {
 		switch piece.Type {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/provider"
+
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -15,7 +17,7 @@ var taggedCall = regexp.MustCompile(`(?s)^<function=([\w-]+)>?\s*(\{.*\})>?\s*(?
 
 // refusedCall recovers the call from Groq's refusal, so that the model can be
 // told what is wrong with it and try again.
-func refusedCall(f *fault) (model.Call, bool) {
+func refusedCall(f *provider.Fault) (model.Call, bool) {
 	if f.Code != toolUseFailed {
 		return model.Call{}, false
 	}
@@ -24,6 +26,6 @@ func refusedCall(f *fault) (model.Call, bool) {
 		return model.Call{Name: m[1], Args: m[2]}, true
 	}
 	var call invocation
-	err := decode([]byte(text), &call)
+	err := provider.Decode([]byte(text), &call)
 	return model.Call{Name: call.Name, Args: string(call.Arguments)}, err == nil && call.Name != ""
 }

@@ -4,8 +4,11 @@ package openai
 
 import (
 	"context"
+	"io"
 	"iter"
 	"net/http"
+
+	"github.com/signoff-go/signoff/internal/provider"
 
 	"github.com/signoff-go/signoff/model"
 )
@@ -43,7 +46,7 @@ func (c Config) NewChat(name string) model.Model { return &adapter{c, name, chat
 type api interface {
 	path() string
 	// request returns the body that asks the named model for a turn.
-	request(name, instructions string, turns []turn, tools []function) any
+	request(name, instructions string, turns []provider.Turn, tools []function) any
 	// reply reads the body of a successful response.
 	reply(body []byte) (model.Reply, error)
 	// parts reads the JSON that reply put in a message's Native.
@@ -57,14 +60,7 @@ type adapter struct {
 }
 
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
-	return func(yield func(model.Chunk, error) bool) {
-		reply, err := a.generate(ctx, req)
-		if err != nil {
-			yield(model.Chunk{}, err)
-			return
-		}
-		yield(model.Chunk{Reply: &reply}, nil)
-	}
+	return provider.Generate(ctx, func(ctx context.Context, _ func(string)) (model.Reply, error) { return a.generate(ctx, req) })
 }
 
 func (a *adapter) generate(ctx context.Context, req model.Request) (model.Reply, error) {
@@ -72,19 +68,22 @@ func (a *adapter) generate(ctx context.Context, req model.Request) (model.Reply,
 	if err != nil {
 		return model.Reply{}, err
 	}
-	// Vendors refuse each other's fields, so a turn is native to one host.
-	format := "openai/" + a.api.path() + "@" + server.base.Hostname()
+	format := server.Format("openai/" + a.api.path())
 	body, err := a.request(req, format)
 	if err != nil {
-		return model.Reply{}, permanent("cannot build the request: %v", err)
+		return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
 	}
-	status, body, err := server.post(ctx, a.api.path(), body)
+	res, err := server.post(ctx, a.api.path(), body)
 	if err != nil {
 		return model.Reply{}, err
 	}
-	reply, err := a.reply(status, body)
+	defer res.Body.Close()
+	if body, err = io.ReadAll(res.Body); err != nil {
+		return model.Reply{}, server.Unanswered(ctx, err)
+	}
+	reply, err := a.reply(res.StatusCode, body)
 	if err != nil {
-		return model.Reply{}, server.refused(status, err)
+		return model.Reply{}, server.Refused(res.StatusCode, res.Header, err)
 	}
 	if reply.Message.Native.JSON != "" {
 		reply.Message.Native.Format = format
@@ -93,7 +92,7 @@ func (a *adapter) generate(ctx context.Context, req model.Request) (model.Reply,
 }
 
 func (a *adapter) request(req model.Request, format string) ([]byte, error) {
-	turns, err := history(req.Messages, a.api, format)
+	turns, err := provider.History(req.Messages, provider.Wire{Format: format, Parts: a.api.parts})
 	if err != nil {
 		return nil, err
 	}
@@ -101,11 +100,11 @@ func (a *adapter) request(req model.Request, format string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(a.api.request(a.name, req.Instructions, turns, tools))
+	return provider.Encode(a.api.request(a.name, req.Instructions, turns, tools))
 }
 
 func (a *adapter) reply(status int, body []byte) (model.Reply, error) {
-	f := findFault(status, body)
+	f := provider.FindFault(status, body)
 	if f == nil {
 		return a.api.reply(body)
 	}

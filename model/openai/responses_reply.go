@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/signoff-go/signoff/internal/provider"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/model"
 )
 
 type outputItems []struct {
-	Type    string  `json:"type"`
-	Status  string  `json:"status"`
-	Content content `json:"content"`
-	CallID  loose   `json:"call_id"`
+	Type    string         `json:"type"`
+	Status  string         `json:"status"`
+	Content content        `json:"content"`
+	CallID  provider.Loose `json:"call_id"`
 	invocation
 }
 
@@ -49,7 +51,7 @@ func (items outputItems) cutOff() string {
 
 func (responses) parts(native []byte) ([]model.Part, error) {
 	var items outputItems
-	err := decode(native, &items)
+	err := provider.Decode(native, &items)
 	return items.parts(), err
 }
 
@@ -62,7 +64,7 @@ func (responses) reply(body []byte) (model.Reply, error) {
 		} `json:"incomplete_details"`
 		Usage model.Usage `json:"usage"`
 	}
-	if err := decode(body, &response); err != nil {
+	if err := provider.Decode(body, &response); err != nil {
 		return model.Reply{}, fmt.Errorf("the body is not a response: %w", err)
 	}
 	reply := model.Reply{Usage: response.Usage}
@@ -77,7 +79,7 @@ func (responses) reply(body []byte) (model.Reply, error) {
 		return model.Reply{}, errors.New("the response has no output")
 	}
 	var items outputItems
-	if err := decode(response.Output, &items); err != nil {
+	if err := provider.Decode(response.Output, &items); err != nil {
 		return model.Reply{}, fmt.Errorf("the response's output is malformed: %w", err)
 	}
 	reply.Message = assistantMessage(items.parts(), response.Output)

@@ -3,6 +3,8 @@ package openai
 import (
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/provider"
+
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -11,17 +13,17 @@ type responses struct{}
 
 func (responses) path() string { return "responses" }
 
-func (responses) request(name, instructions string, turns []turn, tools []function) any {
-	input := []object{}
+func (responses) request(name, instructions string, turns []provider.Turn, tools []function) any {
+	input := []provider.Object{}
 	for _, t := range turns {
-		if t.native != nil {
+		if t.Received != nil {
 			input = append(input, replayItems(t)...)
 		} else {
 			input = append(input, rebuildItems(t)...)
 		}
 	}
 	// A pause can outlast anything that the provider stores.
-	body := object{"model": name, "input": input, "store": false}
+	body := provider.Object{"model": name, "input": input, "store": false}
 	if mayReason(name) {
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
@@ -51,12 +53,12 @@ func mayReason(name string) bool {
 	return !strings.HasPrefix(name, "gpt-3") && !strings.HasPrefix(name, "gpt-4")
 }
 
-func replayItems(t turn) []object {
-	var received, items []object
-	_ = decode(t.native, &received) // adoptNative has read it
-	calls, end := t.nativeCalls, 0
+func replayItems(t provider.Turn) []provider.Object {
+	var received, items []provider.Object
+	_ = provider.Decode(t.Received, &received) // adoptNative has read it
+	calls, end := t.ReceivedCalls, 0
 	for _, item := range received {
-		kind := member[string](item, "type")
+		kind := provider.Member[string](item, "type")
 		if kind == "function_call" {
 			send := calls[0]
 			if calls = calls[1:]; send == nil {
@@ -72,16 +74,16 @@ func replayItems(t turn) []object {
 	return items[:end]
 }
 
-func rebuildItems(t turn) []object {
-	var items []object
+func rebuildItems(t provider.Turn) []provider.Object {
+	var items []provider.Object
 	if text := t.Text(); t.Role == model.User || t.Role == model.Assistant && text != "" {
-		items = append(items, object{"role": t.Role, "content": text})
+		items = append(items, provider.Object{"role": t.Role, "content": text})
 	}
 	for _, call := range t.Calls() {
-		items = append(items, object{"type": "function_call", "call_id": call.ProviderID, "name": call.Name, "arguments": call.Args})
+		items = append(items, provider.Object{"type": "function_call", "call_id": call.ProviderID, "name": call.Name, "arguments": call.Args})
 	}
 	for _, result := range t.Results() {
-		items = append(items, object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text})
+		items = append(items, provider.Object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text})
 	}
 	return items
 }

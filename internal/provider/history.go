@@ -1,50 +1,58 @@
-package openai
+package provider
 
 import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/signoff-go/signoff/model"
 )
 
-const (
-	// derivedIDLength is the only length that some Mistral models accept.
-	derivedIDLength = 9
-	// maxForeignID is the longest call id that OpenAI accepts on both APIs.
-	maxForeignID = 40
-)
+// derivedIDLength is the only length that some Mistral models accept.
+const derivedIDLength = 9
 
-// A turn is a message made ready for the wire: the ProviderID of each call and
+// portableID matches the call ids that every API accepts.
+var portableID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,40}$`)
+
+// A Turn is a message made ready for the wire: the ProviderID of each call and
 // the CallID of each result are the ids to send.
-type turn struct {
+type Turn struct {
 	model.Message
-	// native is the provider's JSON, or nil if the turn is to be rebuilt.
-	native []byte
-	// nativeCalls has, for each call in native, the call to send, or nil if it
+	// Received is the provider's JSON, or nil if the turn is to be rebuilt.
+	Received []byte
+	// ReceivedCalls has, for each call in Received, the call to send, or nil if it
 	// is to be left out.
-	nativeCalls []*model.Call
+	ReceivedCalls []*model.Call
 }
 
-// history prepares messages for an API whose own turns have the given format.
-func history(messages []model.Message, a api, format string) ([]turn, error) {
-	var turns []turn
+// A Wire describes an API to [History].
+type Wire struct {
+	// Format is the [model.Native] format of the turns that it takes back.
+	Format string
+	// Parts reads such a turn.
+	Parts func(native []byte) ([]model.Part, error)
+}
+
+// History prepares messages for an API.
+func History(messages []model.Message, w Wire) ([]Turn, error) {
+	var turns []Turn
 	used := map[string]bool{}
 	byID, byProviderID := map[string]string{}, map[string]string{}
 	for i, m := range messages {
 		if !slices.Contains([]model.Role{model.User, model.Assistant, model.Tool}, m.Role) {
 			return nil, fmt.Errorf("message %d has the unknown role %q", i+1, m.Role)
 		}
-		t := turn{Message: m.Clone()}
-		if m.Role == model.Assistant && m.Native.Format == format {
-			t.adoptNative(a)
+		t := Turn{Message: m.Clone()}
+		if m.Role == model.Assistant && m.Native.Format == w.Format {
+			t.adoptNative(w)
 		}
 		for _, p := range t.Parts {
 			switch {
 			case p.Call != nil:
-				id := wireID(*p.Call, t.native != nil, used)
+				id := wireID(*p.Call, t.Received != nil, used)
 				used[id], byID[p.Call.ID], byProviderID[p.Call.ProviderID] = true, id, id
 				p.Call.ProviderID = id
 			case p.Result != nil:
@@ -61,11 +69,11 @@ func history(messages []model.Message, a api, format string) ([]turn, error) {
 }
 
 // adoptNative pairs the calls of the provider's JSON with those of Parts, in
-// order. It leaves native nil if Parts say anything that the JSON does not, as
+// order. It leaves Received nil if Parts say anything that the JSON does not, as
 // they do in a history that was edited.
-func (t *turn) adoptNative(a api) {
+func (t *Turn) adoptNative(w Wire) {
 	native := []byte(t.Native.JSON)
-	parts, err := a.parts(native)
+	parts, err := w.Parts(native)
 	received := model.Message{Parts: parts}
 	if err != nil || received.Text() != t.Text() {
 		return
@@ -81,7 +89,7 @@ func (t *turn) adoptNative(a api) {
 		}
 	}
 	if len(unpaired) == 0 {
-		t.native, t.nativeCalls = native, paired
+		t.Received, t.ReceivedCalls = native, paired
 	}
 }
 
@@ -90,7 +98,7 @@ func (t *turn) adoptNative(a api) {
 // request of a conversation.
 func wireID(call model.Call, native bool, used map[string]bool) string {
 	id := call.ProviderID
-	if !native && len(id) > maxForeignID {
+	if !native && !portableID.MatchString(id) {
 		id = ""
 	}
 	for id == "" || used[id] {

@@ -1,9 +1,12 @@
-package openai
+package provider
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,45 +17,62 @@ import (
 // maxQuote is how many characters of a server's text an error repeats.
 const maxQuote = 500
 
-func permanent(format string, args ...any) error {
+// Permanent returns an error that no retry can cure.
+func Permanent(format string, args ...any) error {
 	return &model.Error{Message: fmt.Sprintf(format, args...), Permanent: true}
 }
 
-// refused explains a response that held no usable turn.
-func (s *server) refused(status int, cause error) error {
-	f, ok := errors.AsType[*fault](cause)
+// Refused explains a response that held no usable turn. The cause is a [*Fault]
+// where the provider gave one.
+func (s *Server) Refused(status int, header http.Header, cause error) error {
+	f, ok := errors.AsType[*Fault](cause)
 	if !ok {
-		f = &fault{}
+		f = &Fault{}
 	}
 	wayOut, final := s.advice(status, f)
 	return &model.Error{
-		Status:    status,
-		Message:   fmt.Sprintf("%s answered %d: %s; %s", s.base.Host, status, s.quote(cause), wayOut),
-		Permanent: final,
+		Status:     status,
+		Message:    fmt.Sprintf("%s answered %d: %s; %s", s.Base.Host, status, s.quote(cause), wayOut),
+		Permanent:  final,
+		RetryAfter: cmp.Or(retryAfter(header), f.retryDelay()),
 	}
 }
 
+// Unanswered explains why no whole response came.
+func (s *Server) Unanswered(ctx context.Context, err error) error {
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), errSlow) {
+		return fmt.Errorf("waiting for %s: %w", s.Base.Host, ctx.Err())
+	}
+	if ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+		return &model.Error{Message: s.Base.Host + " did not answer in time: try again later"}
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	return &model.Error{Message: fmt.Sprintf("no answer from %s: %s; check the base URL and the network", s.Base.Host, s.quote(err))}
+}
+
 // advice returns the way out, and whether asking again is futile.
-func (s *server) advice(status int, f *fault) (wayOut string, final bool) {
+func (s *Server) advice(status int, f *Fault) (wayOut string, final bool) {
 	if code, err := strconv.Atoi(string(f.Code)); err == nil && status == http.StatusOK && code >= 400 && code < 600 {
 		status = code
 	}
-	is := func(code loose) bool { return f.Code == code || f.Type == code }
+	is := func(code Loose) bool { return f.Code == code || f.Type == code }
 	switch {
 	case is("insufficient_quota"), status == http.StatusPaymentRequired:
 		return "add credit to the account or raise its limit", true
 	case is("invalid_api_key"), status == http.StatusUnauthorized:
-		return "check " + s.keyName, true
+		return "check " + s.KeyName, true
 	case is("context_length_exceeded"), status == http.StatusRequestEntityTooLarge:
 		return "shorten the conversation or choose a model that takes more", true
-	case is(toolUseFailed):
+	case is("tool_use_failed"):
 		return "try again, or choose a model that is better with tools", false
 	case is("rate_limit_exceeded"), status == http.StatusTooManyRequests:
 		return "wait and try again", false
 	case status == http.StatusForbidden:
-		return "check that " + s.keyName + " may use this model", true
+		return "check that " + s.KeyName + " may use this model", true
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
-		return "check the model's name, the base URL, and whether the server offers Responses or only Chat Completions", true
+		return "check the model's name, the base URL, and whether the server offers this API", true
 	case is("server_error"), status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
 		return "try again later", false
 	case is("invalid_request_error"), is("invalid_prompt"), status >= http.StatusBadRequest:
@@ -62,7 +82,7 @@ func (s *server) advice(status int, f *fault) (wayOut string, final bool) {
 }
 
 // quote makes one short, printable line of an error, with no secret in it.
-func (s *server) quote(err error) string {
+func (s *Server) quote(err error) string {
 	words := strings.FieldsFunc(s.secrets.hide(err.Error()), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > maxQuote {

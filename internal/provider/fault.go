@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Fault is a provider's own account of what went wrong. Its text may hold a
+// key, so it reaches a caller only through [Server.Refused].
+type Fault struct {
+	Message Loose `json:"message"`
+	Code    Loose `json:"code"` // OpenRouter's is an HTTP status
+	Type    Loose `json:"type"`
+	Status  Loose `json:"status"` // Gemini's name for the code
+	// Details is Gemini's list of typed causes, as JSON.
+	Details  Loose `json:"details"`
+	Metadata struct {
+		Raw Loose `json:"raw"` // from the provider behind OpenRouter
+	} `json:"metadata"`
+	FailedGeneration Loose `json:"failed_generation"`
+}
+
+func (f *Fault) Error() string {
+	text := string(f.Message)
+	if f.Metadata.Raw != "" {
+		text += ": " + string(f.Metadata.Raw)
+	}
+	if code := cmp.Or(f.Status, f.Code, f.Type); code != "" {
+		text += " (" + string(code) + ")"
+	}
+	return cmp.Or(strings.TrimSpace(text), "no reason given")
+}
+
+// FindFault returns nil for a successful response that is JSON and reports no
+// error.
+func FindFault(status int, body []byte) *Fault {
+	body = bytes.TrimSpace(body)
+	// Gemini wraps its errors in a list.
+	var list []jsontext.Value
+	if Decode(body, &list) == nil && len(list) == 1 {
+		body = list[0]
+	}
+	var envelope struct {
+		Error jsontext.Value `json:"error"`
+	}
+	err := Decode(body, &envelope)
+	if f := ReadFault(envelope.Error); f != nil {
+		return f
+	}
+	switch {
+	case status >= http.StatusMultipleChoices:
+		return cmp.Or(ReadFault(body), &Fault{})
+	case err != nil:
+		return &Fault{Message: Loose("the body is not a JSON object: " + cmp.Or(string(body), "it is empty"))}
+	}
+	return nil
+}
+
+// ReadFault reads an error object, or takes anything else as the message. It
+// returns nil if there is nothing to read.
+func ReadFault(value []byte) *Fault {
+	var f Fault
+	if Decode(value, &f) == nil && f != (Fault{}) {
+		return &f
+	}
+	var message Loose
+	if Decode(value, &message) != nil {
+		message = Loose(value)
+	}
+	if message == "" || message == "{}" {
+		return nil
+	}
+	return &Fault{Message: message}
+}
+
+// retryDelay returns the wait that Gemini puts in an error's details.
+func (f *Fault) retryDelay() time.Duration {
+	var details []struct {
+		RetryDelay string `json:"retryDelay"`
+	}
+	_ = Decode([]byte(f.Details), &details)
+	for _, detail := range details {
+		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil {
+			return wait
+		}
+	}
+	return 0
+}

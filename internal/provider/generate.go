@@ -1,0 +1,105 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/signoff-go/signoff/model"
+)
+
+const (
+	maxAttempts = 3
+	firstPause  = 500 * time.Millisecond
+	// maxRetryAfter bounds a wait that a provider asks for. A longer one is
+	// left to the caller, in [model.Error.RetryAfter].
+	maxRetryAfter = time.Minute
+	// attemptTimeout bounds an attempt whose context has no deadline.
+	attemptTimeout = 10 * time.Minute
+)
+
+var errSlow = errors.New("the attempt took too long")
+
+// An Attempt sends a request once, and hands text to say as it arrives. It
+// returns soon after ctx ends, with everything that it opened closed.
+type Attempt func(ctx context.Context, say func(text string)) (model.Reply, error)
+
+// Generate is the body of [model.Model.Generate]. The SDKs' own retries differ,
+// and one obeys any Retry-After, so adapters turn them off and use these. An
+// attempt whose text has been handed on is not repeated.
+func Generate(ctx context.Context, attempt Attempt) iter.Seq2[model.Chunk, error] {
+	return func(yield func(model.Chunk, error) bool) {
+		ctx, leave := context.WithCancel(ctx)
+		defer leave()
+		var said, left bool
+		say := func(text string) {
+			if text == "" || left {
+				return
+			}
+			if said, left = true, !yield(model.Chunk{Text: text}, nil); left {
+				leave()
+			}
+		}
+		for n := 1; ; n++ {
+			reply, err := bounded(ctx, attempt, say)
+			switch {
+			case left:
+			case err == nil:
+				yield(model.Chunk{Reply: &reply}, nil)
+			case said || n == maxAttempts || !waitToRetry(ctx, err, n):
+				yield(model.Chunk{}, err)
+			default:
+				continue
+			}
+			return
+		}
+	}
+}
+
+func bounded(ctx context.Context, attempt Attempt, say func(string)) (model.Reply, error) {
+	if _, limited := ctx.Deadline(); !limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, attemptTimeout, errSlow)
+		defer cancel()
+	}
+	return attempt(ctx, say)
+}
+
+// waitToRetry reports whether to try again, once it is time to.
+func waitToRetry(ctx context.Context, err error, attempts int) bool {
+	failure, ok := errors.AsType[*model.Error](err)
+	if !ok || failure.Permanent || failure.RetryAfter > maxRetryAfter {
+		return false
+	}
+	wait := failure.RetryAfter
+	if wait <= 0 {
+		wait = firstPause << (attempts - 1)
+		wait -= rand.N(wait / 4)
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}
+
+// retryAfter returns the wait that a response asks for, or zero if it does not.
+func retryAfter(h http.Header) time.Duration {
+	const longest = 24 * time.Hour
+	var wait float64
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
+		wait = ms * float64(time.Millisecond)
+	} else if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
+		wait = seconds * float64(time.Second)
+	} else if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		wait = float64(time.Until(date))
+	} else {
+		return 0
+	}
+	return max(time.Duration(min(wait, float64(longest))), time.Millisecond)
+}
