@@ -1,15 +1,21 @@
 package signoff
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
+	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
 )
 
-// DefaultMaxTurns is how often a run may ask its model, unless its agent says.
-const DefaultMaxTurns = 20
+// Defaults of an [Agent].
+const (
+	DefaultMaxTurns    = 20
+	DefaultMaxParallel = 16
+)
 
 // An Agent is a model with instructions and tools. It holds no state, so one
 // value serves any number of runs at once.
@@ -18,16 +24,38 @@ type Agent struct {
 	Name string
 	// Instructions are fixed when a run starts.
 	Instructions string
-	Model        model.Model
-	Tools        []*Tool
-	// MaxTurns bounds the model's turns over a whole run. A run that reaches
-	// it fails, and can be resumed with a higher one. Zero means
-	// [DefaultMaxTurns] for a new run, and no change for a resumed one.
-	MaxTurns int
+	// InstructionsFor is given the new run's [Request.Data], and what it returns
+	// follows Instructions. It is not called again on a resume.
+	InstructionsFor func(ctx context.Context, data map[string]string) (string, error)
+	Model           model.Model
+	Settings        model.Settings
+	Tools           []*Tool
+	// Output, if set, makes the answer a value of a type: see [NewOutput].
+	Output *Output
+
+	// These bound a whole run: the model's turns, the calls that it makes, and
+	// its input and output tokens together. A run that reaches one fails with
+	// [ErrLimit], and can be resumed with a higher one. Zero leaves a resumed
+	// run's as it was; for a new run it means no bound, or [DefaultMaxTurns].
+	MaxTurns, MaxCalls, MaxTokens int
+	// MaxParallel bounds the tools that a run has running at once. With 1 they
+	// run in the model's order. The default is [DefaultMaxParallel].
+	MaxParallel int
 	// IndependentCalls lets a call that needs no approval run at once, even
 	// after one in the same turn that asks. By default it is held until that
 	// one succeeds, and skipped if it does not: no receipt without a payment.
 	IndependentCalls bool
+
+	// GuardInput sees each new message from the user. If it returns an error,
+	// the request fails with [ErrGuardrail] and nothing of it is recorded.
+	GuardInput func(context.Context, model.Message) error
+	// GuardOutput sees the answer, before anyone else does. If it returns an
+	// error, the run fails with [ErrGuardrail], and a resume asks the model again.
+	GuardOutput func(ctx context.Context, output string) error
+	// GuardCall sees each call before anyone is asked, and again before it starts.
+	// If it returns an error, the call is denied and the model reads why. Like a
+	// [Rule], it must have no effects.
+	GuardCall func(context.Context, Call) error
 }
 
 // Check reports the first mistake in the agent or its tools. Every run does so
@@ -41,8 +69,10 @@ func (a *Agent) toolsByName() (map[string]*Tool, error) {
 	switch {
 	case a == nil:
 		return nil, errors.New("the agent is nil")
-	case a.MaxTurns < 0:
-		return nil, fmt.Errorf("agent %q: MaxTurns cannot be negative", a.Name)
+	case min(a.MaxTurns, a.MaxCalls, a.MaxTokens, a.MaxParallel, a.Settings.MaxOutputTokens) < 0:
+		return nil, fmt.Errorf("agent %q: MaxTurns, MaxCalls, MaxTokens, MaxParallel and MaxOutputTokens cannot be negative", a.Name)
+	case a.Output.check() != nil:
+		return nil, fmt.Errorf("agent %q: its Output: %w", a.Name, a.Output.check())
 	}
 	tools := make(map[string]*Tool, len(a.Tools))
 	for i, t := range a.Tools {
@@ -55,6 +85,9 @@ func (a *Agent) toolsByName() (map[string]*Tool, error) {
 		if tools[t.Name] != nil {
 			return nil, fmt.Errorf("agent %q has two tools named %q; rename one", a.Name, t.Name)
 		}
+		if t.Name == answerTool && a.Output != nil {
+			return nil, fmt.Errorf("agent %q: its Output takes the name %q; rename the tool", a.Name, t.Name)
+		}
 		tools[t.Name] = t
 	}
 	return tools, nil
@@ -65,5 +98,22 @@ func (a *Agent) specs() []model.ToolSpec {
 	for i, t := range a.Tools {
 		specs[i] = model.ToolSpec{Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.schema)}
 	}
+	if a.Output != nil {
+		specs = append(specs, a.Output.spec())
+	}
 	return specs
+}
+
+func (a *Agent) instructions(ctx context.Context, data map[string]string) (string, error) {
+	if a.InstructionsFor == nil {
+		return journal.Clean(a.Instructions), nil
+	}
+	more, err := guard(func() (string, error) { return a.InstructionsFor(ctx, maps.Clone(data)) })
+	if err != nil {
+		return "", fmt.Errorf("computing the instructions of agent %q: %w", a.Name, err)
+	}
+	if a.Instructions != "" && more != "" {
+		more = "\n\n" + more
+	}
+	return journal.Clean(a.Instructions + more), nil
 }

@@ -66,7 +66,7 @@ func (d *drive) unasked(asked map[version]bool) *journal.Call {
 var errOvertaken = errors.New("the call no longer waits")
 
 func (d *drive) consultApprover(ctx context.Context, call Call) error {
-	stoppable, cancel := until(ctx, d.stop)
+	stoppable, cancel := d.until(ctx)
 	defer cancel()
 	asking, overtake := context.WithCancelCause(stoppable)
 	watched := make(chan struct{})

@@ -305,7 +305,7 @@ func TestRepeatOfARejectedCallIsRejectedUntilTheTurnLimit(t *testing.T) {
 		})
 		run := s.must(s.do(signoff.Request{Prompt: "go"}))
 		run, err := s.try(run, s.waits(run, 1)[0].Reject("no"))
-		s.is(err, signoff.ErrMaxTurns)
+		s.is(err, signoff.ErrLimit)
 		s.ran()
 		for _, c := range run.Calls() {
 			s.equal("call", []any{c.State, c.Message}, []any{ledger.Rejected, "no"})

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// maxParallel bounds the tools that one run has running at once.
-	maxParallel = 16
 	// retryPause, times the attempts so far, keeps a short outage from using
 	// up a call's retries.
 	retryPause = 500 * time.Millisecond
@@ -33,17 +31,20 @@ type drive struct {
 	journal *journal.Journal
 	log     *journal.Log
 	by      string
-	// stop, once closed, lets running tools finish and begins nothing new.
-	stop <-chan struct{}
+	brake
 	// worker means that a held run is left to its holder, and that a model
 	// error is retried later.
 	worker bool
 
 	// joined means that the request was found to be about this run.
-	joined   bool
-	flying   int // attempts that have not reported yet
-	outcomes chan journal.Event
-	observed int // how many events Runner.Observe has had
+	joined bool
+	// update, if set, hands news to a [Stream].
+	update func(Update)
+	// streamed means that it has had text of the turn that is not yet stored.
+	streamed bool
+	flying   int                // attempts that have not reported yet
+	outcomes chan journal.Event // has room for as many as may fly
+	observed int                // how many events have been handed on
 }
 
 // A step adds its events ahead of the gate's, in the same commit.
@@ -51,7 +52,10 @@ type step func(*pass) error
 
 // advance takes the run, waiting for any other holder, and moves it until it
 // waits, ends or meets an error. First is committed whoever holds the run.
-func (d *drive) advance(ctx context.Context, first step) error {
+func (d *drive) advance(ctx context.Context, first step) (err error) {
+	ctx, end := d.traceRun(ctx)
+	defer func() { end(err) }()
+	defer d.observe()
 	for {
 		err := d.commit(ctx, func(p *pass) error {
 			p.Tidy()
@@ -61,7 +65,7 @@ func (d *drive) advance(ctx context.Context, first step) error {
 				}
 			}
 			if d.canTake(p.Tx) {
-				d.log.Take(p.Tx, cmp.Or(d.runner.Lease, DefaultLease), d.by, d.agent.MaxTurns)
+				d.log.Take(p.Tx, cmp.Or(d.runner.Lease, DefaultLease), journal.Event{By: d.by, Limits: d.agent.limits(), Trace: d.traceparent(ctx)})
 			}
 			return nil
 		})
@@ -100,8 +104,11 @@ func (d *drive) commit(ctx context.Context, s step) error {
 		if err := s(p); err != nil {
 			return err
 		}
+		if d.log.Mine() && len(tx.Unjudged()) > 0 && callLimit(tx.Run) == nil {
+			p.admit()
+		}
 		if d.log.Mine() && d.halted(ctx) == nil {
-			claimed = p.release(maxParallel - d.flying)
+			claimed = p.release(cap(d.outcomes) - d.flying)
 			d.conclude(tx, d.flying+len(claimed) > 0)
 		}
 		// A rule that the end of ctx cut short has given no true verdict.
@@ -110,7 +117,6 @@ func (d *drive) commit(ctx context.Context, s step) error {
 	if err != nil {
 		return err
 	}
-	d.observe()
 	for _, c := range claimed {
 		d.launch(ctx, c)
 	}
@@ -121,13 +127,9 @@ func (d *drive) commit(ctx context.Context, s step) error {
 // nothing is left to do.
 func (d *drive) conclude(tx *journal.Tx, busy bool) {
 	tell(tx, d.runner.RejectionText)
-	last := tx.Messages[len(tx.Messages)-1]
-	switch {
-	case busy:
-	case len(tx.OpenTurn()) > 0:
+	settleAnswer(tx)
+	if !busy && len(tx.OpenTurn()) > 0 && len(tx.Unjudged()) == 0 {
 		tx.Pause()
-	case last.Role == model.Assistant:
-		tx.Add(journal.Event{Type: journal.RunFinished, Text: last.Text()})
 	}
 }
 
@@ -146,9 +148,11 @@ func (d *drive) launch(ctx context.Context, c *journal.Call) {
 	retries := c.Retries()
 	d.flying++
 	go func() {
-		outcome := execute(ctx, tool, call, attempt, late)
+		traced, end := d.traceCall(ctx, call)
+		outcome := execute(traced, tool, call, attempt, late)
+		end(outcome)
 		if outcome.Type == journal.CallLost && retries {
-			pause, cancel := until(ctx, d.stop)
+			pause, cancel := d.until(ctx)
 			_ = sleep(pause, time.Duration(call.Attempts)*retryPause)
 			cancel()
 		}
@@ -165,6 +169,7 @@ func (d *drive) hold(ctx context.Context) error {
 
 	var err error
 	for err == nil && d.log.Mine() {
+		d.observe() // only now, so that the lease outlasts a slow observer
 		if err = d.halted(ctx); err != nil {
 			break
 		}
@@ -173,6 +178,8 @@ func (d *drive) hold(ctx context.Context) error {
 			err = d.await(ctx)
 		} else if len(d.log.OpenTurn()) == 0 {
 			next, err = d.askModel(held)
+		} else if over := callLimit(d.log.Run); over != nil {
+			err = &runFailure{err: over, permanent: true}
 		}
 		if held.Err() != nil && ctx.Err() == nil && next == nil {
 			return d.log.Sync(ctx) // the run was taken away during the model's turn
@@ -201,6 +208,8 @@ func (d *drive) await(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-d.stop:
+		return ErrStopped
+	case <-d.left:
 		return ErrStopped
 	case <-changed:
 	case <-time.After(pollInterval):
@@ -244,7 +253,6 @@ func (d *drive) letGo(ctx context.Context, cause error) error {
 		}
 		return nil
 	})
-	d.observe()
 	if failed {
 		return failure.err
 	}
@@ -261,20 +269,17 @@ func stuck(r *journal.Run) bool {
 	return r.Waiting > 0
 }
 
-// halted says why nothing new may begin, if that is so.
-func (d *drive) halted(ctx context.Context) error {
-	select {
-	case <-d.stop:
-		return cmp.Or(ctx.Err(), ErrStopped)
-	default:
-		return ctx.Err()
-	}
-}
-
+// observe hands on the events that were stored since it last did.
 func (d *drive) observe() {
-	for ; d.runner.Observe != nil && d.observed < len(d.log.Records); d.observed++ {
-		if view, err := d.log.Records[d.observed].View(); err == nil {
-			d.runner.Observe(ledger.Event(view))
+	for ; (d.runner.Observe != nil || d.update != nil) && d.observed < len(d.log.Records); d.observed++ {
+		record := &d.log.Records[d.observed]
+		if d.runner.Observe != nil {
+			if view, err := record.View(); err == nil {
+				d.runner.Observe(ledger.Event(view))
+			}
+		}
+		if e, err := record.Event(); err == nil && d.update != nil {
+			d.announce(e)
 		}
 	}
 }

@@ -40,9 +40,10 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 				late(outcome)
 			}
 		}()
-		switch out, err := guard(func() (string, error) { return tool.run(ctx, input) }); {
+		switch out, err := guard(func() (Result, error) { return tool.run(ctx, input) }); {
 		case err == nil:
-			outcome = event(journal.CallSucceeded, out)
+			outcome = event(journal.CallSucceeded, out.Text)
+			outcome.Files = out.Files
 		case ctx.Err() != nil:
 			why := interruption(ctx)
 			if text := fmt.Sprint(err); text != ctx.Err().Error() {
@@ -105,14 +106,5 @@ func record(ctx context.Context, log *journal.Log, outcome journal.Event, follow
 		if final || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
 			return fmt.Errorf("%s ran, but its outcome was not recorded, so it will show as unknown (%s: %.200q): %w", outcome.Call, outcome.Type, outcome.Text, err)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }

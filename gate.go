@@ -20,6 +20,7 @@ const byRule = "rule"
 type gate struct {
 	tools       map[string]*Tool
 	policy      Policy
+	guardrail   func(context.Context, Call) error
 	independent bool
 }
 
@@ -51,12 +52,15 @@ func (g *gate) on(ctx context.Context, tx *journal.Tx) *pass {
 	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[version]judgement{}}
 }
 
-// admit records and judges every call of the open turn that has no result.
+// admit records and judges the open turn's calls that have yet to be.
 func (p *pass) admit() {
 	blocked := false // whether an earlier call holds back those that need no approval
 	repeats := p.justRejected()
 	for _, m := range p.OpenTurn() {
-		if result, ok := p.Told[m.ID]; ok { // it came with a history
+		if p.Answer != nil && p.Answer.Call == m.ID {
+			continue
+		}
+		if result, ok := p.Told[m.ID]; ok { // it is an answer, or came with a history
 			blocked = blocked || result.Outcome != model.Succeeded && p.asks(m.Name)
 			repeats = nil
 			continue
@@ -179,7 +183,7 @@ func (p *pass) setWait(c *journal.Call, j judgement) {
 	}
 }
 
-// judge consults the tool's rule and the policy about usable arguments.
+// judge consults the tool's rule, the policy and the guardrail about usable arguments.
 func (p *pass) judge(c *journal.Call) judgement {
 	if j, ok := p.verdicts[versionOf(c)]; ok {
 		return j
@@ -201,6 +205,12 @@ func (p *pass) judge(c *journal.Call) judgement {
 		v := consult("the policy", func() (Verdict, error) { return p.policy(withCall(p.ctx, call), call) })
 		if v.kind == deny || v.kind != undecided && j.kind != doubt {
 			j = judgement{v, true}
+		}
+	}
+	if p.guardrail != nil && j.kind != deny {
+		call := entering(c)
+		if err := askGuardrail(withCall(p.ctx, call), p.guardrail, "call", call); err != nil {
+			j = judgement{Deny(err.Error()), true}
 		}
 	}
 	p.verdicts[versionOf(c)] = j

@@ -38,7 +38,7 @@ func readHistory(given []model.Message) (*history, error) {
 	ids := map[string]bool{}
 	for i, m := range given {
 		m = cleaned(m)
-		err := checkParts(m)
+		err := cmp.Or(checkParts(m), adoptFiles(m))
 		switch {
 		case err != nil:
 		case m.Role == model.Tool:
@@ -70,14 +70,36 @@ func checkParts(m model.Message) error {
 		if p.Call != nil {
 			calls++
 		}
-		if p.Call != nil && m.Role != model.Assistant || (p.Result != nil) != (m.Role == model.Tool) {
-			return errors.New("calls belong in assistant messages, and results, alone, in tool messages")
+		if p.Call != nil && m.Role != model.Assistant || p.File != nil && m.Role != model.User || (p.Result != nil) != (m.Role == model.Tool) {
+			return errors.New("calls belong in assistant messages, files in user messages, and results, alone, in tool messages")
 		}
 	}
 	if calls > maxCalls {
 		return fmt.Errorf("it has %d calls, over the limit of %d", calls, maxCalls)
 	}
 	return nil
+}
+
+// adoptFiles puts checked copies in place of the files of m.
+func adoptFiles(m model.Message) (err error) {
+	var files []model.File
+	for _, p := range m.Parts {
+		if p.File != nil {
+			files = append(files, *p.File)
+		}
+		if p.Result != nil && err == nil {
+			p.Result.Files, err = ownFiles(p.Result.Files)
+		}
+	}
+	if err == nil {
+		files, err = ownFiles(files)
+	}
+	for _, p := range m.Parts {
+		if p.File != nil && err == nil {
+			*p.File, files = files[0], files[1:]
+		}
+	}
+	return err
 }
 
 var callID = regexp.MustCompile(`^call_[a-z2-7]{20}$`)
@@ -139,18 +161,25 @@ func (h *history) answered() bool {
 	return len(h.unanswered) == 0 && h.messages[len(h.messages)-1].Role == model.Assistant
 }
 
-// replay adds the history to a new run, and takes its unanswered calls through
-// the gate like any others.
-func (h *history) replay(p *pass, by string, decisions []Decision) {
+// replay adds the history to a new run.
+func (h *history) replay(tx *journal.Tx, by string) {
 	if len(h.messages) == 0 {
 		return
 	}
-	p.Add(journal.Event{Type: journal.Input, By: by, Messages: h.messages})
+	tx.Add(journal.Event{Type: journal.Input, By: by, Messages: h.messages})
 	for _, r := range h.results {
-		p.Add(journal.Event{Type: journal.CallTold, Call: r.CallID, Text: r.Text, Outcome: r.Outcome})
+		tx.Add(journal.Event{Type: journal.CallTold, Call: r.CallID, Text: r.Text, Files: r.Files, Outcome: r.Outcome})
 	}
 	if len(h.queued) > 0 {
-		p.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued})
+		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued})
+	}
+}
+
+// admitDecided takes a history's unanswered calls through the gate like any
+// others, but leaves pending those that the decisions answer.
+func (p *pass) admitDecided(decisions []Decision) error {
+	if err := callLimit(p.Run); err != nil {
+		return err
 	}
 	p.answered = map[string]bool{}
 	for _, d := range decisions {
@@ -159,11 +188,12 @@ func (h *history) replay(p *pass, by string, decisions []Decision) {
 		}
 	}
 	p.admit()
+	return nil
 }
 
 // rejoin checks that the history's unanswered calls are the ones that the run
 // holds, and adds the input that the run has not seen.
-func (h *history) rejoin(tx *journal.Tx, prompt, by string) error {
+func (h *history) rejoin(tx *journal.Tx, input []model.Message, by string) error {
 	stored := map[string]model.Call{}
 	for _, m := range tx.Messages {
 		for _, c := range m.Calls() {
@@ -182,8 +212,5 @@ func (h *history) rejoin(tx *journal.Tx, prompt, by string) error {
 	unheard := slices.DeleteFunc(slices.Clone(h.queued), func(m model.Message) bool {
 		return slices.ContainsFunc(heard, func(o model.Message) bool { return reflect.DeepEqual(m, o) })
 	})
-	if err := addInput(tx, unheard, by); err != nil {
-		return err
-	}
-	return addPrompt(tx, prompt, by)
+	return addInput(tx, append(unheard, input...), by)
 }

@@ -14,7 +14,7 @@ func (p *pass) release(room int) (claimed []*journal.Call) {
 	var waits, broken bool // about the calls so far that hold back later ones
 	for _, m := range p.OpenTurn() {
 		c := p.Call(m.ID)
-		if c == nil { // it came with its result in a history
+		if c == nil { // it is an answer, or came with its result in a history
 			broken = broken || p.Told[m.ID].Outcome != "" && p.asks(m.Name)
 			continue
 		}

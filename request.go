@@ -20,11 +20,15 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 		return nil, nil, err
 	}
 	d.by = journal.Clean(cmp.Or(req.By, journal.Anonymous))
+	input, err := agent.input(ctx, req)
+	if err != nil {
+		return nil, nil, err
+	}
 	var begin step
 	if req.Run != nil {
-		begin, err = d.fromRun(ctx, req)
+		begin, err = d.fromRun(ctx, req, input)
 	} else {
-		begin, err = d.fromMessages(ctx, req)
+		begin, err = d.fromMessages(ctx, req, input)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -49,7 +53,7 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 	}, nil
 }
 
-func (d *drive) fromRun(ctx context.Context, req Request) (step, error) {
+func (d *drive) fromRun(ctx context.Context, req Request, input []model.Message) (step, error) {
 	run := req.Run
 	switch {
 	case run.state == nil:
@@ -75,7 +79,7 @@ func (d *drive) fromRun(ctx context.Context, req Request) (step, error) {
 		if err := checkCopy(run.state, p.Run, req.Decisions); err != nil {
 			return err
 		}
-		return addPrompt(p.Tx, req.Prompt, d.by)
+		return addInput(p.Tx, input, d.by)
 	}, nil
 }
 
@@ -99,25 +103,7 @@ func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
 	return nil
 }
 
-func addPrompt(tx *journal.Tx, prompt, by string) error {
-	if prompt == "" {
-		return nil
-	}
-	return addInput(tx, []model.Message{model.Text(model.User, journal.Clean(prompt))}, by)
-}
-
-func addInput(tx *journal.Tx, messages []model.Message, by string) error {
-	switch {
-	case len(messages) == 0:
-	case tx.Closed():
-		return journal.Errorf(journal.ErrConflict, "run %s is %s and takes no more input; start a new run from its messages", tx.ID, tx.Status)
-	default:
-		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: messages})
-	}
-	return nil
-}
-
-func (d *drive) fromMessages(ctx context.Context, req Request) (step, error) {
+func (d *drive) fromMessages(ctx context.Context, req Request, input []model.Message) (step, error) {
 	h, err := readHistory(req.History)
 	if err != nil {
 		return nil, err
@@ -125,7 +111,7 @@ func (d *drive) fromMessages(ctx context.Context, req Request) (step, error) {
 	switch {
 	case len(req.Decisions) > 0 && len(h.unanswered) == 0:
 		return nil, journal.Errorf(journal.ErrInvalid, "there are decisions, but the history has no call that waits for one")
-	case req.Prompt == "" && (len(h.messages) == 0 || h.answered()):
+	case len(input) == 0 && (len(h.messages) == 0 || h.answered()):
 		return nil, journal.Errorf(journal.ErrInvalid, "there is nothing for the model to answer; give a prompt")
 	case req.Key != "" && d.journal == nil:
 		return nil, journal.Errorf(journal.ErrInvalid, "a Request.Key takes a Runner.Ledger")
@@ -133,7 +119,7 @@ func (d *drive) fromMessages(ctx context.Context, req Request) (step, error) {
 		d.journal = journal.New(new(journal.Memory))
 	case len(h.unanswered) > 0:
 		if d.log, err = d.runOf(ctx, h.unanswered); err == nil {
-			return func(p *pass) error { return h.rejoin(p.Tx, req.Prompt, d.by) }, nil
+			return func(p *pass) error { return h.rejoin(p.Tx, input, d.by) }, nil
 		}
 		if !errors.Is(err, journal.ErrNotFound) {
 			return nil, err
@@ -142,24 +128,38 @@ func (d *drive) fromMessages(ctx context.Context, req Request) (step, error) {
 			return nil, fmt.Errorf("the history has a call that was never requested here: %w; set Request.Import if you trust it", err)
 		}
 	}
-	return d.start(req, h), nil
+	return d.start(ctx, req, h, input)
 }
 
-// runOf opens the run that a history's unanswered calls belong to.
-func (d *drive) runOf(ctx context.Context, calls []model.Call) (*journal.Log, error) {
-	c, err := d.journal.Store().Call(ctx, calls[0].ID)
-	if err != nil {
-		return nil, err
+// runOf opens the run that a history's unanswered calls belong to. Not each of
+// them need be in the ledger: an answer never is.
+func (d *drive) runOf(ctx context.Context, calls []model.Call) (log *journal.Log, err error) {
+	for _, m := range calls {
+		var c journal.Call
+		if c, err = d.journal.Store().Call(ctx, m.ID); err == nil {
+			return d.journal.Open(ctx, c.Run)
+		}
+		if !errors.Is(err, journal.ErrNotFound) {
+			break
+		}
 	}
-	return d.journal.Open(ctx, c.Run)
+	return nil, err
 }
 
 // start returns the step that begins a new run, or finds it begun under its key.
-func (d *drive) start(req Request, h *history) step {
+func (d *drive) start(ctx context.Context, req Request, h *history, input []model.Message) (step, error) {
 	r := d.runner
+	instructions, err := d.agent.instructions(ctx, req.Data)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := d.agent.weighCalls(ctx, h.unanswered)
+	if err != nil {
+		return nil, err
+	}
 	start := &journal.Start{
 		ID: journal.NewID("run"), App: journal.Clean(r.App), Agent: journal.Clean(d.agent.Name), Origin: journal.Clean(r.Origin),
-		Instructions: journal.Clean(d.agent.Instructions),
+		Instructions: instructions,
 	}
 	if len(req.Data) > 0 {
 		start.Data = map[string]string{}
@@ -171,7 +171,7 @@ func (d *drive) start(req Request, h *history) step {
 	case req.Key != "":
 		// With the id derived, the store's compare-and-append admits one start.
 		start.ID = journal.DerivedID("run", "key", r.App, req.Key)
-		given, _ := json.Marshal([]any{start.Agent, req.Prompt, append([]model.Message{}, req.History...), start.Data})
+		given, _ := json.Marshal([]any{start.Agent, input, append([]model.Message{}, req.History...), start.Data})
 		start.Fingerprint = journal.Sum(string(given))
 	case len(h.unanswered) > 0:
 		start.ID = journal.DerivedID("run", "history", h.unanswered[0].ID)
@@ -185,10 +185,15 @@ func (d *drive) start(req Request, h *history) step {
 			d.observed = p.Len
 			return nil
 		}
-		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, MaxTurns: cmp.Or(d.agent.MaxTurns, DefaultMaxTurns)})
-		h.replay(p, d.by, req.Decisions)
-		return addPrompt(p.Tx, req.Prompt, d.by)
-	}
+		limits := d.agent.limits().Or(journal.Limits{Turns: DefaultMaxTurns})
+		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, Limits: limits, Trace: d.traceparent(p.ctx)})
+		h.replay(p.Tx, d.by)
+		p.Add(answers...)
+		if err := p.admitDecided(req.Decisions); err != nil {
+			return err
+		}
+		return addInput(p.Tx, input, d.by)
+	}, nil
 }
 
 // decide adds decisions on a whole run, where a provider's id names a call too.

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
@@ -57,6 +59,10 @@ type Runner struct {
 	// Logger gets the errors that have no caller to return to: a worker's, and
 	// late results'. The default is [slog.Default].
 	Logger *slog.Logger
+	// Tracing, if set, gets OpenTelemetry spans of runs, turns and tools.
+	Tracing trace.TracerProvider
+	// TraceContent adds messages, arguments, results and errors' texts to them.
+	TraceContent bool
 
 	// Lease is how long a process may be silent before another takes its run
 	// over. A short one recovers sooner, but mistakes a stall for a death and
@@ -73,6 +79,8 @@ type Request struct {
 	// Prompt is a message from the user. If calls are waiting, it is held back
 	// until they all have results.
 	Prompt string
+	// Files are images and documents that go with Prompt, [MaxFileBytes] at most.
+	Files []model.File
 	// History is the conversation before Prompt. If it ends in calls without
 	// results, as that of a waiting run does, they go through the gate.
 	//
@@ -121,7 +129,12 @@ func (r *Runner) Do(ctx context.Context, agent *Agent, req Request) (*Run, error
 	if err != nil {
 		return req.Run, err
 	}
-	err = d.finish(ctx, first)
+	return d.do(ctx, first, req)
+}
+
+func (d *drive) do(ctx context.Context, first step, req Request) (*Run, error) {
+	err := d.finish(ctx, first)
+	d.discard("the turn did not end")
 	if err == nil && d.log.Status == journal.StatusCanceled {
 		err = fmt.Errorf("run %s was %w", d.log.ID, ErrCanceled)
 	}
@@ -173,9 +186,9 @@ func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
 		return nil, fmt.Errorf("the runner's lease of %v is too short; give a duration such as 15*time.Second", r.Lease)
 	}
 	d := &drive{
-		runner: r, agent: agent, model: override, journal: (*journal.Journal)(r.Ledger), stop: r.Stop,
-		gate:     gate{tools: tools, policy: r.Policy, independent: agent.IndependentCalls},
-		outcomes: make(chan journal.Event, maxParallel),
+		runner: r, agent: agent, model: override, journal: (*journal.Journal)(r.Ledger), brake: brake{stop: r.Stop},
+		gate:     gate{tools: tools, policy: r.Policy, guardrail: agent.GuardCall, independent: agent.IndependentCalls},
+		outcomes: make(chan journal.Event, min(cmp.Or(agent.MaxParallel, DefaultMaxParallel), maxCalls)),
 	}
 	if d.model == nil {
 		d.model = agent.Model

@@ -28,6 +28,9 @@ func preface(c *journal.Call, format func(Call) string) string {
 	}
 	switch c.State {
 	case journal.Succeeded:
+		if c.Result == "" && len(c.Files) > 0 {
+			return edit + "The call succeeded, and its output is attached."
+		}
 		if c.Result == "" {
 			return edit + "The call succeeded, with no output."
 		}

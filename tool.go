@@ -63,14 +63,15 @@ type Tool struct {
 	never    bool
 	decodes  func(args string) error
 	rule     func(ctx context.Context, args string) (Verdict, error)
-	run      func(ctx context.Context, args string) (string, error)
+	run      func(ctx context.Context, args string) (Result, error)
 	err      error
 }
 
 // NewTool returns a tool whose arguments are decoded into In: a struct, whose
 // fields give the schema. A field is required unless its json tag has omitempty
 // or omitzero, and a jsonschema tag describes it to the model. An Out that is a
-// string goes to the model as it is, and any other as JSON.
+// string, a [Result] or a [model.File] goes to the model as it is, and any other
+// as JSON.
 //
 // If In has no schema, [Agent.Check] and every run say so.
 func NewTool[In, Out any, R Rule[In]](name, description string, rule R, run func(context.Context, In) (Out, error)) *Tool {
@@ -83,7 +84,7 @@ func NewTool[In, Out any, R Rule[In]](name, description string, rule R, run func
 // NewRawTool returns a tool with a JSON Schema of its own, or one that takes
 // any object if schema is empty. The rule and the function get the very bytes
 // that were approved: a JSON object that fits the schema.
-func NewRawTool[R Rule[json.RawMessage]](name, description string, schema json.RawMessage, rule R, run func(context.Context, json.RawMessage) (string, error)) *Tool {
+func NewRawTool[Out any, R Rule[json.RawMessage]](name, description string, schema json.RawMessage, rule R, run func(context.Context, json.RawMessage) (Out, error)) *Tool {
 	return newTool(name, description, cmp.Or(string(schema), `{"type":"object"}`), rule, run)
 }
 
@@ -103,12 +104,12 @@ func newTool[In, Out any, R Rule[In]](name, description, schema string, rule R, 
 	if run == nil {
 		t.err = errors.New("its function is nil")
 	}
-	t.run = decoding(func(ctx context.Context, in In) (string, error) {
+	t.run = decoding(func(ctx context.Context, in In) (Result, error) {
 		out, err := run(ctx, in)
 		if err != nil {
-			return "", err
+			return Result{}, err
 		}
-		return resultText(out), nil
+		return resultOf(out), nil
 	})
 	return t
 }
@@ -126,26 +127,16 @@ func decoding[In, Out any](f func(context.Context, In) (Out, error)) func(contex
 }
 
 func decode[In any](text string) (in In, err error) {
-	dec := json.NewDecoder(strings.NewReader(text))
-	dec.UseNumber()
-	if err := dec.Decode(&in); err != nil {
+	if err := decodeInto(text, &in); err != nil {
 		return in, fmt.Errorf("the arguments do not fit the tool: %.500s", err.Error())
 	}
 	return in, nil
 }
 
-// resultText cannot fail: the tool has had its effect, whatever it returned.
-func resultText(out any) string {
-	if text, ok := out.(string); ok {
-		return text
-	}
-	var text strings.Builder
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	if _, err := guard(func() (any, error) { return nil, enc.Encode(out) }); err != nil {
-		return fmt.Sprintf("The tool succeeded, but its output cannot be shown: %v", err)
-	}
-	return strings.TrimSuffix(text.String(), "\n")
+func decodeInto(text string, v any) error {
+	dec := json.NewDecoder(strings.NewReader(text))
+	dec.UseNumber()
+	return dec.Decode(v)
 }
 
 // encodedAs holds the types that encoding/json reads otherwise than their Go

@@ -152,7 +152,9 @@ func TestMistakeInAnAgentIsNamedBeforeAnythingRuns(t *testing.T) {
 		"MaxTurns":              func(s *shop) { s.agent.MaxTurns = -1 },
 		"schema is not valid":   func(s *shop) { s.offerRaw(`{"type":`) },
 		`"type": "object"`:      func(s *shop) { s.offerRaw(`{"type":"string"}`) },
-		"function is nil":       func(s *shop) { s.offer(signoff.NewRawTool("raw", "", nil, signoff.NeverAsk, nil)) },
+		"function is nil": func(s *shop) {
+			s.offer(signoff.NewRawTool[string]("raw", "", nil, signoff.NeverAsk, (func(context.Context, json.RawMessage) (string, error))(nil)))
+		},
 		"struct or a map": func(s *shop) {
 			s.offer(signoff.NewTool("count", "", signoff.NeverAsk, func(context.Context, int) (int, error) { return 0, nil }))
 		},

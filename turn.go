@@ -1,6 +1,7 @@
 package signoff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,6 @@ import (
 	"github.com/signoff-go/signoff/model"
 )
 
-// ErrMaxTurns is matched by the error of a run that reached its turn limit.
-var ErrMaxTurns = errors.New("the turn limit is reached")
-
 // maxCalls bounds the calls of one turn.
 const maxCalls = 256
 
@@ -24,16 +22,15 @@ const maxCalls = 256
 type runFailure struct {
 	err       error
 	permanent bool
-	// cutOff records a turn that was paid for but cannot be used.
-	cutOff *journal.Event
+	// unused records a turn that was paid for but cannot be used.
+	unused *journal.Event
 }
 
 func (f *runFailure) Error() string { return f.err.Error() }
 
 // askModel gets the next turn, and returns the step that records it.
 func (d *drive) askModel(ctx context.Context) (step, error) {
-	if d.log.Turns >= d.log.MaxTurns {
-		err := fmt.Errorf("%w after %d turns; resume the run with a higher limit", ErrMaxTurns, d.log.Turns)
+	if err := cmp.Or(d.agent.answerLimit(d.log.Run), turnLimit(d.log.Run)); err != nil {
 		return nil, &runFailure{err: err, permanent: true}
 	}
 	asked := len(d.log.Messages)
@@ -53,7 +50,20 @@ func (d *drive) askModel(ctx context.Context) (step, error) {
 	}
 	if event.Text != "" {
 		err := fmt.Errorf("the model's turn was cut off (%s), so none of it was used; resume the run to ask again", event.Text)
-		return nil, &runFailure{err: err, permanent: true, cutOff: &event}
+		return nil, &runFailure{err: err, permanent: true, unused: &event}
+	}
+	var then []journal.Event
+	if calls := turn.Calls(); len(calls) > 0 {
+		then, err = d.agent.weighCalls(ctx, calls)
+	} else {
+		then, err = d.agent.weighText(ctx, turn.Text())
+	}
+	if ctx.Err() != nil { // a check that was cut short has given no true verdict
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		event.Text = clip(err.Error())
+		return nil, &runFailure{err: fmt.Errorf("%w; resume the run to ask the model again", err), permanent: true, unused: &event}
 	}
 	return func(p *pass) error {
 		switch {
@@ -63,46 +73,45 @@ func (d *drive) askModel(ctx context.Context) (step, error) {
 			p.Add(event)
 		default:
 			p.Add(event)
-			p.admit()
+			p.Add(then...)
 		}
 		return nil
 	}, nil
 }
 
-func (d *drive) generate(ctx context.Context) (*model.Reply, error) {
-	ctx, cancel := until(ctx, d.stop) // unlike a tool, a model can be asked again
+func (d *drive) generate(ctx context.Context) (reply *model.Reply, err error) {
+	ctx, cancel := d.until(ctx) // unlike a tool, a model can be asked again
 	defer cancel()
-	req := model.Request{Instructions: d.log.Instructions, Messages: slices.Clip(d.log.Messages), Tools: d.agent.specs()}
+	req := model.Request{
+		Instructions: d.log.Instructions, Messages: slices.Clip(d.log.Messages), Tools: d.agent.specs(), Settings: d.agent.Settings,
+		// Text that a guardrail may yet refuse is shown to nobody.
+		Stream: d.update != nil && d.agent.GuardOutput == nil,
+	}
+	ctx, end := d.traceTurn(ctx, req)
+	defer func() { end(reply, err) }()
+	d.discard("the run was taken over")
 	return guard(func() (*model.Reply, error) {
 		for chunk, err := range d.model.Generate(ctx, req) {
 			if err != nil || chunk.Reply != nil {
 				return chunk.Reply, err
+			}
+			if err := d.halted(ctx); err != nil {
+				return nil, err
+			}
+			if req.Stream && chunk.Text != "" {
+				d.streamed = true
+				d.update(Update{Kind: TextUpdate, Text: journal.Clean(chunk.Text)})
 			}
 		}
 		return nil, errors.New("it ended without a reply")
 	})
 }
 
-// until returns a context that also ends when stop is closed.
-func until(ctx context.Context, stop <-chan struct{}) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	if stop != nil {
-		go func() {
-			select {
-			case <-stop:
-				cancel()
-			case <-ctx.Done():
-			}
-		}()
-	}
-	return ctx, cancel
-}
-
 // identify returns a model's turn with an id of signoff's on each call.
 func identify(m model.Message) model.Message {
 	m = cleaned(m)
 	m.Role = model.Assistant
-	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool { return p.Result != nil })
+	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool { return p.Result != nil || p.File != nil })
 	for _, p := range m.Parts {
 		if p.Call != nil {
 			p.Call.ID, p.Call.Salt = journal.NewID("call"), journal.NewID("salt")
@@ -148,17 +157,24 @@ func cleaned(m model.Message) model.Message {
 }
 
 // A worker retries a model error after 1, 2, 4 … seconds, give or take a
-// quarter, for about eight minutes in all.
-const maxRetries = 9
+// quarter, for about eight minutes in all; or after as long as the provider asks.
+const (
+	maxRetries    = 9
+	maxRetryAfter = time.Hour
+)
 
 func (d *drive) addFailure(tx *journal.Tx, f *runFailure) {
-	if f.cutOff != nil {
-		tx.Add(*f.cutOff)
+	if f.unused != nil {
+		tx.Add(*f.unused)
 	}
 	e := journal.Event{Type: journal.RunFailed, Text: clip(f.err.Error())}
 	if d.worker && !f.permanent && tx.Retries < maxRetries {
 		wait := time.Second << tx.Retries
-		e.Type, e.Until = journal.RunReleased, tx.Now.Add(wait*3/4+rand.N(wait/2)).Truncate(time.Millisecond)
+		wait = wait*3/4 + rand.N(wait/2)
+		if refusal, ok := errors.AsType[*model.Error](f.err); ok {
+			wait = max(wait, min(refusal.RetryAfter, maxRetryAfter))
+		}
+		e.Type, e.Until = journal.RunReleased, tx.Now.Add(wait).Truncate(time.Millisecond)
 	}
 	tx.Add(e)
 }

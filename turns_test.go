@@ -64,9 +64,9 @@ func TestTurnLimitCoversTheWholeRunAndCanBeRaised(t *testing.T) {
 		run, call := s.pause(turn(lookCall), turn(payCall(1)), turn(lookCall), turn(lookCall))
 		s.agent.MaxTurns = 0
 		run, err := s.try(s.resume(s.resume(run)), call.Approve())
-		s.is(err, signoff.ErrMaxTurns)
+		s.is(err, signoff.ErrLimit)
 		s.equal("status", run.Status(), ledger.StatusFailed)
-		s.refuses(signoff.ErrMaxTurns, run)
+		s.refuses(signoff.ErrLimit, run)
 		s.asked(3)
 		s.agent.MaxTurns = 5
 		s.done(s.resume(run))
@@ -78,7 +78,7 @@ func TestTurnLimitHasADefault(t *testing.T) {
 	inShop(t, byValue, func(s *shop) {
 		s.script(slices.Repeat([]model.Message{turn(lookCall)}, 100)...)
 		_, err := s.do(signoff.Request{Prompt: "go"})
-		s.is(err, signoff.ErrMaxTurns)
+		s.is(err, signoff.ErrLimit)
 		s.asked(signoff.DefaultMaxTurns)
 	})
 }

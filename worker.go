@@ -39,7 +39,7 @@ func (r *Runner) Work(ctx context.Context, opts WorkOptions) error {
 	if err != nil {
 		return err
 	}
-	taking, stopTaking := until(ctx, r.Stop)
+	taking, stopTaking := brake{stop: r.Stop}.until(ctx)
 	defer stopTaking()
 	running, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	defer interrupt()

@@ -36,6 +36,8 @@ type Event struct {
 	Text     string          `json:"text,omitempty"`
 	Note     string          `json:"note,omitempty"`
 	Messages []model.Message `json:"messages,omitempty"`
+	// Files came with a result.
+	Files []model.File `json:"files,omitempty"`
 	// Hash covers this event and all before it.
 	Hash string `json:"hash"`
 }

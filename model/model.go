@@ -19,6 +19,12 @@ type Model interface {
 	Generate(ctx context.Context, req Request) iter.Seq2[Chunk, error]
 }
 
+// Named is what a [Model] also implements to be named in traces.
+type Named interface {
+	// Name returns the provider, as OpenTelemetry spells it, and the model.
+	Name() (provider, model string)
+}
+
 // A Request asks for one turn.
 type Request struct {
 	Instructions string
@@ -51,6 +57,8 @@ type ToolSpec struct {
 	Description string
 	// Schema is a JSON Schema for the object of arguments.
 	Schema json.RawMessage
+	// Final marks the tool through which a typed answer is given.
+	Final bool
 }
 
 // A Chunk is a piece of text as it arrives or, last, the whole reply.

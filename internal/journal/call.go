@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/model"
 )
 
 // A State is where a call stands.
@@ -65,6 +66,8 @@ type Call struct {
 	// Open lists the attempts that have no result.
 	Open   []string `json:"open,omitempty"`
 	Result string   `json:"result,omitzero"`
+	// Files are in the events only, to keep a store's copy small.
+	Files []model.File `json:"-"`
 	// Doubt says why the outcome of the latest lost attempt is unknown.
 	Doubt string `json:"doubt,omitzero"`
 	// Conflict describes a late result that contradicts the recorded ending.
@@ -261,7 +264,7 @@ func (c *Call) applyOutcome(e *Event) error {
 	case c.State != Unknown && c.Ended():
 		c.Conflict = cmp.Or(c.contradiction(succeeded, e.Text), c.Conflict)
 	case succeeded:
-		c.State, c.Result = Succeeded, e.Text
+		c.State, c.Result, c.Files = Succeeded, e.Text, e.Files
 	case c.State == Running && e.Attempt != c.LastAttempt(), c.State == Approved && c.RetryAsked():
 		// An earlier attempt's error leaves the retry to decide.
 	default:

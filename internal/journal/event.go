@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/signoff-go/signoff/model"
@@ -11,8 +12,8 @@ type Type string
 
 // The events, with the fields that each uses besides Type, At and By.
 const (
-	RunStarted  Type = "run.started"  // Start, MaxTurns
-	RunResumed  Type = "run.resumed"  // Holder takes the lease; MaxTurns replaces the limit if set
+	RunStarted  Type = "run.started"  // Start, Limits, Trace
+	RunResumed  Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace
 	RunPaused   Type = "run.paused"   // Until is the first expiry
 	RunReleased Type = "run.released" // Text says why; Until delays a retry
 	RunFinished Type = "run.finished" // Text is the output
@@ -24,6 +25,9 @@ const (
 	ToolDefined  Type = "tool.defined"  // Tool
 	StandingSet  Type = "standing.set"  // Call it was given on; Standing
 
+	AnswerHeld    Type = "answer.held"    // Call that gave it; Text is the output, if the turn's other calls succeed
+	AnswerRefused Type = "answer.refused" // Text says why it does not fit its type
+
 	CallRequested Type = "call.requested" // Call, Request, Digest
 	CallHeld      Type = "call.held"      // Call
 	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note
@@ -34,11 +38,11 @@ const (
 	CallCanceled  Type = "call.canceled"  // Call
 	CallRefused   Type = "call.refused"   // Call; Text says why it cannot enter its tool
 	CallStarted   Type = "call.started"   // Call, Attempt, Digest, Safety of the tool now
-	CallSucceeded Type = "call.succeeded" // Call, Attempt, Text
+	CallSucceeded Type = "call.succeeded" // Call, Attempt, Text, Files
 	CallFailed    Type = "call.failed"    // Call, Attempt, Text
 	CallLost      Type = "call.lost"      // Call, Attempt; Text says why its outcome is unknown
 	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note
-	CallTold      Type = "call.told"      // Call; Text is what the model reads before its result; Outcome if it came from a history
+	CallTold      Type = "call.told"      // Call; Text is what the model reads before its result; Outcome and Files if it never met the gate
 )
 
 // An Event is one fact about a run. Once added it is never changed.
@@ -50,9 +54,11 @@ type Event struct {
 	At   time.Time `json:"at"`
 	By   string    `json:"by,omitzero"`
 
-	Start    *Start          `json:"start,omitzero"`
-	Holder   string          `json:"holder,omitzero"`
-	MaxTurns int             `json:"max_turns,omitzero"`
+	Start  *Start `json:"start,omitzero"`
+	Holder string `json:"holder,omitzero"`
+	Limits Limits `json:"limits,omitzero"`
+	// Trace is the W3C traceparent of the span that the event was added in.
+	Trace    string          `json:"trace,omitzero"`
 	Until    time.Time       `json:"until,omitzero"`
 	Messages []model.Message `json:"messages,omitempty"`
 	Usage    model.Usage     `json:"usage,omitzero"`
@@ -71,6 +77,19 @@ type Event struct {
 
 	Outcome model.Outcome `json:"outcome,omitzero"`
 	Safety  Safety        `json:"safety,omitzero"`
+	Files   []model.File  `json:"files,omitempty"`
+}
+
+// Limits bound a whole run. Zero means no bound.
+type Limits struct {
+	Turns  int `json:"turns,omitzero"`
+	Calls  int `json:"calls,omitzero"`
+	Tokens int `json:"tokens,omitzero"`
+}
+
+// Or returns l, with other's bound wherever it has none.
+func (l Limits) Or(other Limits) Limits {
+	return Limits{cmp.Or(l.Turns, other.Turns), cmp.Or(l.Calls, other.Calls), cmp.Or(l.Tokens, other.Tokens)}
 }
 
 // Safety says what repeating an attempt can do. Each value is safer than the

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -16,6 +17,8 @@ type Run struct {
 	Records      []Record
 	Instructions string
 	Fingerprint  string
+	// Trace is the latest that an event named.
+	Trace string
 
 	// Messages is the conversation, without the results of an open turn.
 	Messages []model.Message
@@ -25,6 +28,12 @@ type Run struct {
 	Calls []*Call
 	// Told holds the results that are settled for the open turn's calls.
 	Told map[string]model.Result
+	// Answer is the open turn's [AnswerHeld], until its call is told.
+	Answer *Event
+	// Refusals counts the answers refused since the run began or last failed,
+	// and Refusal says why the latest was.
+	Refusals int
+	Refusal  string
 
 	byID     map[string]*Call
 	tools    map[string]int // definition's hash → Seq
@@ -60,6 +69,17 @@ func (r *Run) OpenCalls() iter.Seq[*Call] {
 			}
 		}
 	}
+}
+
+// Unjudged returns the calls of the open turn that have yet to meet the gate.
+func (r *Run) Unjudged() []model.Call {
+	var calls []model.Call
+	for _, m := range r.open {
+		if _, told := r.Told[m.ID]; !told && r.byID[m.ID] == nil && (r.Answer == nil || r.Answer.Call != m.ID) {
+			calls = append(calls, m)
+		}
+	}
+	return calls
 }
 
 // StandingFor returns the standing decision that covers the call, or nil. An
@@ -103,6 +123,7 @@ func (r *Run) push(rec Record) error {
 }
 
 func (r *Run) apply(e *Event) error {
+	r.Trace = cmp.Or(e.Trace, r.Trace)
 	if r.Len == 0 {
 		if err := r.start(e); err != nil {
 			return err
@@ -111,8 +132,15 @@ func (r *Run) apply(e *Event) error {
 		return nil
 	}
 	switch e.Type {
-	case RunResumed, RunPaused, RunReleased, RunFinished, RunFailed, RunCanceled:
+	case RunResumed, RunPaused, RunReleased, RunFinished, RunCanceled:
 		return r.move(e)
+	case RunFailed:
+		r.Refusals = 0
+		return r.move(e)
+	case AnswerHeld:
+		r.Answer = e
+	case AnswerRefused:
+		r.Refusals, r.Refusal = r.Refusals+1, e.Text
 	case Input:
 		r.hear(e.Messages)
 	case ModelReplied:
@@ -206,14 +234,17 @@ func (r *Run) stand(c *Call, s *Standing) error {
 }
 
 // tell fixes what the model reads about a call, so that nothing later, such as
-// a late result, rewrites the conversation. A call that came with its result in
-// a history was never requested here, and c is nil.
+// a late result, rewrites the conversation. An answer, or a call that came
+// with its result in a history, was never requested here, and c is nil.
 func (r *Run) tell(c *Call, e *Event) error {
 	asked := slices.ContainsFunc(r.open, func(m model.Call) bool { return m.ID == e.Call })
 	if _, told := r.Told[e.Call]; told || !asked || c != nil && !c.Ended() {
 		return fmt.Errorf("%s awaits no result", e.Call)
 	}
-	r.Told[e.Call] = model.Result{CallID: e.Call, Text: e.Text, Outcome: e.Outcome}
+	r.Told[e.Call] = model.Result{CallID: e.Call, Text: e.Text, Files: e.Files, Outcome: e.Outcome}
+	if r.Answer != nil && r.Answer.Call == e.Call {
+		r.Answer = nil
+	}
 	if c != nil {
 		r.Told[e.Call] = c.ResultAfter(e.Text)
 	}
@@ -236,7 +267,7 @@ func (c *Call) ResultAfter(preface string) model.Result {
 	result := model.Result{CallID: c.ID, Text: preface, Outcome: model.Outcome(c.State)}
 	switch c.State {
 	case Succeeded:
-		result.Text, result.Outcome = preface+c.Result, model.Succeeded
+		result.Text, result.Files, result.Outcome = preface+c.Result, c.Files, model.Succeeded
 	case Failed:
 		result.Text += c.Result
 	case Canceled:

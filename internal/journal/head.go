@@ -47,9 +47,9 @@ type Head struct {
 	// Retries counts the delayed retries since the model last replied.
 	Retries int `json:"retries,omitzero"`
 
-	Turns    int         `json:"turns,omitzero"`
-	MaxTurns int         `json:"max_turns,omitzero"`
-	Usage    model.Usage `json:"usage,omitzero"`
+	Turns  int         `json:"turns,omitzero"`
+	Limits Limits      `json:"limits,omitzero"`
+	Usage  model.Usage `json:"usage,omitzero"`
 
 	// These count the calls that wait for a person, are held, and are unknown.
 	Waiting int `json:"waiting,omitzero"`
@@ -84,7 +84,7 @@ func (h *Head) start(e *Event) error {
 	}
 	s := e.Start
 	h.App, h.Agent, h.Origin, h.Data = s.App, s.Agent, s.Origin, s.Data
-	h.StartedBy, h.StartedAt, h.MaxTurns, h.Status = e.By, e.At, e.MaxTurns, StatusReady
+	h.StartedBy, h.StartedAt, h.Limits, h.Status = e.By, e.At, e.Limits, StatusReady
 	return nil
 }
 
@@ -96,10 +96,7 @@ func (h *Head) move(e *Event) error {
 	h.Holder, h.Until, h.Error = e.Holder, e.Until, ""
 	switch e.Type {
 	case RunResumed:
-		h.Status = StatusRunning
-		if e.MaxTurns > 0 {
-			h.MaxTurns = e.MaxTurns
-		}
+		h.Status, h.Limits = StatusRunning, e.Limits.Or(h.Limits)
 	case RunPaused:
 		h.Status = StatusWaiting
 	case RunReleased:

@@ -6,11 +6,12 @@ import (
 	"time"
 )
 
-// Take adds the event that gives this log's owner the lease. The run must not
-// be held. Every commit that it then makes renews the lease.
-func (l *Log) Take(tx *Tx, lease time.Duration, by string, maxTurns int) {
+// Take adds e as the event that gives this log's owner the lease. The run must
+// not be held. Every commit that it then makes renews the lease.
+func (l *Log) Take(tx *Tx, lease time.Duration, e Event) {
 	l.holder, l.lease = NewID("holder"), lease
-	tx.Add(Event{Type: RunResumed, By: by, Holder: l.holder, MaxTurns: maxTurns})
+	e.Type, e.Holder = RunResumed, l.holder
+	tx.Add(e)
 }
 
 // Mine reports whether this log's owner holds the lease, as far as it has read.

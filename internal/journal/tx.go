@@ -25,8 +25,14 @@ func begin(r *Run) *Tx {
 // Now returns the time, as precisely as stores keep it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
-// Add appends an event. One that the fold refuses fails the commit.
-func (tx *Tx) Add(e Event) {
+// Add appends events. One that the fold refuses fails the commit.
+func (tx *Tx) Add(events ...Event) {
+	for _, e := range events {
+		tx.add(e)
+	}
+}
+
+func (tx *Tx) add(e Event) {
 	if tx.err != nil {
 		return
 	}

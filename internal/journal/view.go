@@ -3,6 +3,7 @@ package journal
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/model"
@@ -67,10 +68,11 @@ type EventView struct {
 	Action     Action
 	Text, Note string
 	Messages   []model.Message
+	Files      []model.File
 	Hash       string
 }
 
-// View returns the record as callers see it. It shares nothing with r.
+// View returns the record as callers see it. It shares only files' data with r.
 func (r *Record) View() (EventView, error) {
 	e, err := r.Event()
 	if err != nil {
@@ -78,7 +80,7 @@ func (r *Record) View() (EventView, error) {
 	}
 	v := EventView{
 		Run: r.Run, Seq: r.Seq, At: e.At, Type: string(e.Type), By: e.By, Via: string(e.Via), Call: e.Call,
-		Digest: e.Digest, Attempt: e.Attempt, Action: e.Action, Text: e.Text, Note: e.Note, Hash: r.Hash,
+		Digest: e.Digest, Attempt: e.Attempt, Action: e.Action, Text: e.Text, Note: e.Note, Files: slices.Clone(e.Files), Hash: r.Hash,
 	}
 	for _, m := range e.Messages {
 		v.Messages = append(v.Messages, m.Clone())

@@ -18,10 +18,15 @@ import (
 //
 // Given results, it answers with a JSON object of tool name to result text; a
 // tool's second call is listed as "name#2". With no tools it answers "I have
-// no tools to call."
+// no tools to call." Where the agent has a typed output, it makes that up instead.
 func New(tools ...string) model.Model {
 	return metered(func(req model.Request) (model.Message, error) {
-		if n := len(req.Messages); n > 0 && req.Messages[n-1].Role == model.Tool {
+		final := slices.IndexFunc(req.Tools, func(t model.ToolSpec) bool { return t.Final })
+		n := len(req.Messages)
+		switch heard := n > 0 && req.Messages[n-1].Role == model.Tool; {
+		case final >= 0 && (heard || len(req.Tools) == 1):
+			return callTools(req, []string{req.Tools[final].Name})
+		case heard:
 			return report(req.Messages)
 		}
 		return callTools(req, tools)
@@ -34,7 +39,11 @@ func callTools(req model.Request, names []string) (model.Message, error) {
 		offered = append(offered, tool.Name)
 	}
 	if len(names) == 0 {
-		names = offered
+		for _, tool := range req.Tools {
+			if !tool.Final {
+				names = append(names, tool.Name)
+			}
+		}
 	}
 	if len(names) == 0 {
 		return Say("I have no tools to call."), nil

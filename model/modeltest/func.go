@@ -16,13 +16,19 @@ import (
 // Func makes a model of a function.
 type Func func(context.Context, model.Request) (model.Reply, error)
 
-// Generate calls f and yields its reply as the only chunk, or its error.
+// Generate calls f and yields its reply or its error. Asked to stream, it first
+// yields the reply's text a word at a time.
 func (f Func) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
 		reply, err := f(ctx, req)
 		if err != nil {
 			yield(model.Chunk{}, err)
 			return
+		}
+		for word := range strings.SplitAfterSeq(reply.Message.Text(), " ") {
+			if req.Stream && word != "" && !yield(model.Chunk{Text: word}, nil) {
+				return
+			}
 		}
 		yield(model.Chunk{Reply: &reply}, nil)
 	}

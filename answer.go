@@ -1,0 +1,91 @@
+package signoff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// weighText returns the events that follow a turn without calls. An error means
+// that the guardrail refused it.
+func (a *Agent) weighText(ctx context.Context, text string) ([]journal.Event, error) {
+	if a.Output != nil {
+		var misfit error
+		if text, misfit = a.Output.read(ctx, text); misfit != nil {
+			why := clip(misfit.Error())
+			again := model.Text(model.User, fmt.Sprintf("That is not an answer that can be used (%s). Give your answer by calling %s.", why, answerTool))
+			return []journal.Event{{Type: journal.AnswerRefused, Text: why}, {Type: journal.Input, By: byRule, Messages: []model.Message{again}}}, nil
+		}
+	}
+	return []journal.Event{{Type: journal.RunFinished, Text: text}}, askGuardrail(ctx, a.GuardOutput, "output", text)
+}
+
+// weighCalls returns the events that take a turn's typed answers out from among
+// its calls: they are no actions, and never meet the gate. The first that fits
+// is held. An error means that the guardrail refused it.
+func (a *Agent) weighCalls(ctx context.Context, calls []model.Call) ([]journal.Event, error) {
+	var events []journal.Event
+	var held bool
+	var misfit error
+	for _, c := range calls {
+		if a.Output == nil || c.Name != answerTool {
+			continue
+		}
+		told := journal.Event{Type: journal.CallTold, Call: c.ID, Outcome: model.Skipped, Text: "This answer was not used, because the turn has an earlier one."}
+		if held {
+			events = append(events, told)
+			continue
+		}
+		var output string
+		if output, misfit = a.Output.read(ctx, c.Args); misfit != nil {
+			told.Outcome, told.Text = model.Failed, fmt.Sprintf("This answer cannot be used: %s. Answer again.", clip(misfit.Error()))
+			events = append(events, told)
+			continue
+		}
+		if err := askGuardrail(ctx, a.GuardOutput, "output", output); err != nil {
+			return nil, err
+		}
+		events, held = append(events, journal.Event{Type: journal.AnswerHeld, Call: c.ID, Text: output}), true
+	}
+	if misfit != nil {
+		events = append(events, journal.Event{Type: journal.AnswerRefused, Text: clip(misfit.Error())})
+	}
+	return events, nil
+}
+
+// settleAnswer ends the run with its held answer once the turn's other calls have
+// ended. The answer was written before their results, so it stands only if they
+// went as the model meant them to.
+func settleAnswer(tx *journal.Tx) {
+	answer := tx.Answer
+	if answer == nil || len(tx.Told) < len(tx.OpenTurn())-1 {
+		return
+	}
+	surprising := func(m model.Call) bool {
+		c := tx.Call(m.ID)
+		return m.Name != answerTool && tx.Told[m.ID].Outcome != model.Succeeded || c != nil && c.Edited
+	}
+	told := journal.Event{Type: journal.CallTold, Call: answer.Call, Outcome: model.Skipped}
+	switch {
+	case slices.ContainsFunc(tx.OpenTurn(), surprising):
+		told.Text = "This answer was not used, because another call of the same turn did not go as you asked. Answer again."
+	case len(tx.Queued) > 0:
+		told.Text = "This answer was not used, because the user has said more. Answer again."
+	default:
+		told.Text, told.Outcome = "The answer was accepted.", model.Succeeded
+	}
+	if tx.Add(told); told.Outcome == model.Succeeded {
+		tx.Add(journal.Event{Type: journal.RunFinished, Text: answer.Text})
+	}
+}
+
+// answerLimit says why the model may not try another answer, if that is so.
+func (a *Agent) answerLimit(r *journal.Run) error {
+	if a.Output == nil || r.Refusals < a.Output.attempts() {
+		return nil
+	}
+	return fmt.Errorf("%w in %d attempts (the last: %s); resume the run to let it try again", ErrBadOutput, r.Refusals, r.Refusal)
+}

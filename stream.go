@@ -1,0 +1,146 @@
+package signoff
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
+)
+
+// An UpdateKind says what an [Update] is about. Later versions may add more.
+type UpdateKind string
+
+// The kinds of update. All but the first come only once they are stored.
+const (
+	TextUpdate     UpdateKind = "text"     // Text is the next piece of the model's text
+	TurnUpdate     UpdateKind = "turn"     // the model's turn is whole; Text is all its text
+	DiscardUpdate  UpdateKind = "discard"  // the turn whose text came is not used; Text says why
+	CallUpdate     UpdateKind = "call"     // the model made Call
+	RequestUpdate  UpdateKind = "request"  // Call waits for a person
+	DecisionUpdate UpdateKind = "decision" // a person or a rule decided on Call
+	ResultUpdate   UpdateKind = "result"   // Call has ended; Text and Files are what the model reads
+)
+
+// An Update is one piece of news from a [Stream].
+type Update struct {
+	Kind  UpdateKind
+	Text  string
+	Files []model.File
+	// Call is as it stands when the update is delivered, which may be further on.
+	Call Call
+}
+
+// A Stream is a request whose run can be watched as it goes. It is not safe for
+// concurrent use.
+type Stream struct {
+	do  func(stop <-chan struct{}, update func(Update)) (*Run, error) // nil once it has begun
+	run *Run
+	err error
+}
+
+// Stream is [Runner.Do] with updates. Nothing happens until the stream is read.
+//
+//	stream := runner.Stream(ctx, agent, signoff.Request{Prompt: "Hello."})
+//	for update := range stream.Updates() {
+//		if update.Kind == signoff.TextUpdate {
+//			fmt.Print(update.Text)
+//		}
+//	}
+//	run, err := stream.Result()
+func (r *Runner) Stream(ctx context.Context, agent *Agent, req Request) *Stream {
+	return &Stream{do: func(left <-chan struct{}, update func(Update)) (*Run, error) {
+		d, first, err := r.prepare(ctx, agent, req)
+		if err != nil {
+			return req.Run, err
+		}
+		d.left, d.update = left, update
+		return d.do(ctx, first, req)
+	}}
+}
+
+// Updates advances the run, which waits for the loop's body. It can be ranged
+// over once.
+//
+// Leaving the loop early stops the run as [Runner.Stop] does: the loop ends once
+// running tools have finished and are recorded, and a model that is still
+// speaking is cut off, to be asked again on a resume.
+func (s *Stream) Updates() iter.Seq[Update] {
+	return func(yield func(Update) bool) {
+		do := s.do
+		if s.do = nil; do == nil {
+			return
+		}
+		// The run has a coroutine of its own, so that a body which panics cannot
+		// unwind it in the middle of a tool.
+		left := make(chan struct{})
+		next, finish := iter.Pull(func(hand func(Update) bool) {
+			s.run, s.err = do(left, func(u Update) { hand(u) })
+		})
+		defer finish()
+		defer close(left)
+		for update, more := next(); more && yield(update); update, more = next() {
+		}
+	}
+}
+
+// Result returns what [Runner.Do] would, and runs to the end if the updates were
+// not read. If they were left early, the error may be [ErrStopped], beside a run
+// that can be resumed. Call it after the loop, not in it.
+func (s *Stream) Result() (*Run, error) {
+	for range s.Updates() {
+	}
+	return s.run, s.err
+}
+
+// announce turns a stored event into updates.
+func (d *drive) announce(e *journal.Event) {
+	if e.Type == journal.ModelReplied {
+		d.announceTurn(e)
+	}
+	c := d.log.Call(e.Call)
+	if c == nil {
+		return
+	}
+	about := func(kind UpdateKind) Update { return Update{Kind: kind, Call: ledger.Call(c.View())} }
+	switch e.Type {
+	case journal.CallRequested, journal.CallReopened, journal.CallLost:
+		if e.Type == journal.CallRequested {
+			d.update(about(CallUpdate))
+		}
+		if c.Waits() {
+			d.update(about(RequestUpdate))
+		}
+	case journal.CallApproved, journal.CallRejected, journal.CallResolved:
+		if c.Gated || e.Type != journal.CallApproved {
+			d.update(about(DecisionUpdate))
+		}
+	case journal.CallTold:
+		u, result := about(ResultUpdate), c.ResultAfter(e.Text)
+		u.Text, u.Files = result.Text, slices.Clone(result.Files)
+		d.update(u)
+	}
+}
+
+func (d *drive) announceTurn(e *journal.Event) {
+	if e.Text != "" || len(e.Messages) == 0 {
+		d.discard(e.Text)
+		return
+	}
+	text := e.Messages[0].Text()
+	if !d.streamed && text != "" {
+		d.update(Update{Kind: TextUpdate, Text: text})
+	}
+	d.streamed = false
+	d.update(Update{Kind: TurnUpdate, Text: text})
+}
+
+// discard takes back the text that was streamed of a turn, if any was.
+func (d *drive) discard(why string) {
+	if d.streamed {
+		d.streamed = false
+		d.update(Update{Kind: DiscardUpdate, Text: why})
+	}
+}

@@ -1,0 +1,197 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// span starts a span as the GenAI conventions name it.
+func (d *drive) span(ctx context.Context, operation, subject string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
+	options = append(options, trace.WithAttributes(attribute.String("gen_ai.operation.name", operation)))
+	return d.runner.Tracing.Tracer("github.com/signoff-go/signoff").Start(ctx, strings.TrimSpace(operation+" "+subject), options...)
+}
+
+// endSpan marks a span with the kind of its error, if it has one. An error's
+// text may quote arguments, so it counts as content.
+func (d *drive) endSpan(span trace.Span, kind, text string) {
+	if kind != "" {
+		if !d.runner.TraceContent {
+			text = ""
+		}
+		span.SetAttributes(attribute.String("error.type", kind))
+		span.SetStatus(codes.Error, text)
+	}
+	span.End()
+}
+
+func describeError(err error) (kind, text string) {
+	refusal, refused := errors.AsType[*model.Error](err)
+	switch {
+	case err == nil || errors.Is(err, ErrStopped):
+		return "", ""
+	case refused && refusal.Status != 0:
+		kind = strconv.Itoa(refusal.Status)
+	case errors.Is(err, ErrLimit):
+		kind = "limit"
+	case errors.Is(err, ErrGuardrail):
+		kind = "guardrail"
+	case errors.Is(err, ErrBadOutput):
+		kind = "bad_output"
+	case errors.Is(err, context.Canceled):
+		kind = "canceled"
+	}
+	return cmp.Or(kind, "_OTHER"), err.Error()
+}
+
+// traceparent returns the current span in the form that a run stores.
+func (d *drive) traceparent(ctx context.Context) string {
+	if d.runner.Tracing == nil {
+		return ""
+	}
+	carrier := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(ctx, carrier)
+	return carrier["traceparent"]
+}
+
+func (d *drive) modelAttributes() (name string, attributes []attribute.KeyValue) {
+	named, ok := d.model.(model.Named)
+	if !ok {
+		return "", nil
+	}
+	provider, name := named.Name()
+	return name, []attribute.KeyValue{attribute.String("gen_ai.provider.name", provider), attribute.String("gen_ai.request.model", name)}
+}
+
+func usageAttributes(now, before model.Usage) []attribute.KeyValue {
+	return []attribute.KeyValue{
+		attribute.Int("gen_ai.usage.input_tokens", now.InputTokens-before.InputTokens),
+		attribute.Int("gen_ai.usage.output_tokens", now.OutputTokens-before.OutputTokens),
+	}
+}
+
+// traceRun spans one stretch of a run, from a start or a resume to the next
+// pause, and links it to the stretch before, in whichever process that was.
+func (d *drive) traceRun(ctx context.Context) (context.Context, func(error)) {
+	if d.runner.Tracing == nil {
+		return ctx, func(error) {}
+	}
+	_, attributes := d.modelAttributes()
+	attributes = append(attributes, attribute.String("gen_ai.agent.name", d.agent.Name), attribute.String("gen_ai.conversation.id", d.log.ID))
+	options := []trace.SpanStartOption{trace.WithAttributes(attributes...)}
+	earlier := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": d.log.Trace})
+	if link := trace.LinkFromContext(earlier); link.SpanContext.IsValid() {
+		options = append(options, trace.WithLinks(link))
+	}
+	ctx, span := d.span(ctx, "invoke_agent", d.agent.Name, options...)
+	before := d.log.Usage
+	return ctx, func(err error) {
+		span.SetAttributes(usageAttributes(d.log.Usage, before)...)
+		span.SetAttributes(attribute.String("signoff.run.status", string(d.log.Status)), attribute.Int("signoff.run.waiting_calls", d.log.Waiting))
+		kind, text := describeError(err)
+		d.endSpan(span, kind, text)
+	}
+}
+
+func (d *drive) traceTurn(ctx context.Context, req model.Request) (context.Context, func(*model.Reply, error)) {
+	if d.runner.Tracing == nil {
+		return ctx, func(*model.Reply, error) {}
+	}
+	name, attributes := d.modelAttributes()
+	attributes = append(attributes, attribute.String("gen_ai.conversation.id", d.log.ID))
+	if t := req.Settings.Temperature; t != nil {
+		attributes = append(attributes, attribute.Float64("gen_ai.request.temperature", *t))
+	}
+	if p := req.Settings.TopP; p != nil {
+		attributes = append(attributes, attribute.Float64("gen_ai.request.top_p", *p))
+	}
+	if n := req.Settings.MaxOutputTokens; n != 0 {
+		attributes = append(attributes, attribute.Int("gen_ai.request.max_tokens", n))
+	}
+	if d.runner.TraceContent {
+		attributes = append(attributes, tracedMessages("gen_ai.input.messages", "", req.Messages...))
+	}
+	ctx, span := d.span(ctx, "chat", name, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes...))
+	return ctx, func(reply *model.Reply, err error) {
+		if err == nil {
+			finish := "stop"
+			if len(reply.Message.Calls()) > 0 {
+				finish = "tool_call"
+			}
+			finish = cmp.Or(reply.CutOff, finish)
+			span.SetAttributes(usageAttributes(reply.Usage, model.Usage{})...)
+			span.SetAttributes(attribute.StringSlice("gen_ai.response.finish_reasons", []string{finish}))
+			if d.runner.TraceContent {
+				span.SetAttributes(tracedMessages("gen_ai.output.messages", finish, reply.Message))
+			}
+		}
+		kind, text := describeError(err)
+		d.endSpan(span, kind, text)
+	}
+}
+
+// tracedMessages returns messages in the conventions' JSON, without files' data.
+func tracedMessages(key, finish string, messages ...model.Message) attribute.KeyValue {
+	type part struct {
+		Type      string `json:"type"`
+		Content   string `json:"content,omitempty"`
+		MediaType string `json:"mime_type,omitempty"`
+		ID        string `json:"id,omitempty"`
+		Name      string `json:"name,omitempty"`
+		Arguments string `json:"arguments,omitempty"`
+		Response  string `json:"response,omitempty"`
+	}
+	type message struct {
+		Role   model.Role `json:"role"`
+		Parts  []part     `json:"parts"`
+		Finish string     `json:"finish_reason,omitempty"`
+	}
+	traced := make([]message, len(messages))
+	for i, m := range messages {
+		traced[i] = message{m.Role, make([]part, len(m.Parts)), finish}
+		for j, p := range m.Parts {
+			switch to := &traced[i].Parts[j]; {
+			case p.File != nil:
+				*to = part{Type: "attachment", Name: p.File.Name, MediaType: p.File.MediaType}
+			case p.Call != nil:
+				*to = part{Type: "tool_call", ID: cmp.Or(p.Call.ID, p.Call.ProviderID), Name: p.Call.Name, Arguments: p.Call.Args}
+			case p.Result != nil:
+				*to = part{Type: "tool_call_response", ID: p.Result.CallID, Response: p.Result.Text}
+			default:
+				*to = part{Type: "text", Content: p.Text}
+			}
+		}
+	}
+	text, _ := json.Marshal(traced) // it is plain data
+	return attribute.String(key, string(text))
+}
+
+func (d *drive) traceCall(ctx context.Context, call Call) (context.Context, func(outcome journal.Event)) {
+	if d.runner.Tracing == nil {
+		return ctx, func(journal.Event) {}
+	}
+	ctx, span := d.span(ctx, "execute_tool", call.Tool, trace.WithAttributes(
+		attribute.String("gen_ai.tool.name", call.Tool), attribute.String("gen_ai.tool.call.id", call.ID), attribute.String("gen_ai.tool.type", "function"),
+		attribute.String("gen_ai.conversation.id", call.Run), attribute.Int("signoff.call.attempt", call.Attempts), attribute.Bool("signoff.call.edited", call.Edited),
+	))
+	if d.runner.TraceContent {
+		span.SetAttributes(attribute.String("gen_ai.tool.call.arguments", string(call.Args)))
+	}
+	return ctx, func(outcome journal.Event) {
+		if d.runner.TraceContent && outcome.Type == journal.CallSucceeded {
+			span.SetAttributes(attribute.String("gen_ai.tool.call.result", outcome.Text))
+		}
+		d.endSpan(span, map[journal.Type]string{journal.CallFailed: "failed", journal.CallLost: "unknown"}[outcome.Type], outcome.Text)
+	}
+}

@@ -1,0 +1,102 @@
+package signoff_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"go.opentelemetry.io/otel"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/model"
+)
+
+func recordSpans() (trace.TracerProvider, *tracetest.SpanRecorder) {
+	recorder := tracetest.NewSpanRecorder()
+	return sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)), recorder
+}
+
+func describeSpan(span sdktrace.ReadOnlySpan) string {
+	text := fmt.Sprint(span.Name(), span.Status(), span.Events())
+	for _, a := range span.Attributes() {
+		text += fmt.Sprintf(" %s=%v", a.Key, a.Value.AsInterface())
+	}
+	return text
+}
+
+type namedModel struct{ model.Model }
+
+func (namedModel) Name() (provider, model string) { return "openai", "gpt-5" }
+
+func TestSpansFollowTheConventionsAndAreLinkedAcrossAPause(t *testing.T) {
+	overRoutes(t, stateRoutes, func(s *shop) {
+		var recorder *tracetest.SpanRecorder
+		var inTool trace.SpanContext
+		s.runner.Tracing, recorder = recordSpans()
+		s.payThen(signoff.AlwaysAsk, func(ctx context.Context, _ int) (string, error) {
+			inTool = trace.SpanContextFromContext(ctx)
+			return "", nil
+		})
+		s.script(turn(payCall(1)))
+		s.agent.Model = namedModel{s.agent.Model}
+		run := s.must(s.do(signoff.Request{Prompt: "go"}))
+		call := s.waits(run, 1)[0]
+		s.done(s.resume(run, call.Approve()))
+
+		spans := recorder.Ended()
+		var names []string
+		for _, span := range spans {
+			names = append(names, span.Name())
+		}
+		if got := strings.Join(names, ", "); got != "chat gpt-5, invoke_agent shop, execute_tool pay, chat gpt-5, invoke_agent shop" {
+			s.Fatalf("the spans are %s", got)
+		}
+		before, tool, chat, after := spans[1], spans[2], spans[3], spans[4]
+		if len(after.Links()) != 1 || after.Links()[0].SpanContext.SpanID() != before.SpanContext().SpanID() {
+			s.Errorf("the resume's links are %v", after.Links())
+		}
+		s.equal("the tool's parent", tool.Parent().SpanID(), after.SpanContext().SpanID())
+		s.equal("the tool's context", inTool.SpanID(), tool.SpanContext().SpanID())
+		s.equal("kind", chat.SpanKind(), trace.SpanKindClient)
+		s.mentions(describeSpan(before), "signoff.run.status=waiting", "gen_ai.conversation.id="+run.ID(), "gen_ai.agent.name=shop")
+		s.mentions(describeSpan(after), "gen_ai.usage.input_tokens=10 ")
+		s.mentions(describeSpan(tool), "gen_ai.operation.name=execute_tool", "gen_ai.tool.call.id="+call.ID)
+		s.mentions(describeSpan(chat), "gen_ai.provider.name=openai", "gen_ai.request.model=gpt-5", "gen_ai.usage.output_tokens=1")
+	})
+}
+
+func TestSpansHoldContentOnlyIfAsked(t *testing.T) {
+	for _, content := range []bool{false, true} {
+		inShop(t, byValue, func(s *shop) {
+			var recorder *tracetest.SpanRecorder
+			s.runner.Tracing, recorder = recordSpans()
+			s.runner.TraceContent = content
+			s.payThen(signoff.NeverAsk, func(context.Context, int) (string, error) { return "", errors.New("cannot pay 4242") })
+			s.script(turn(payCall(4242)))
+			s.done(s.must(s.do(signoff.Request{Prompt: "pay 4242"})))
+			for _, span := range recorder.Ended() {
+				text := describeSpan(span)
+				if !strings.HasPrefix(text, "invoke_agent") && strings.Contains(text, "4242") != content {
+					s.Errorf("with TraceContent %v, a span is %s", content, text)
+				}
+			}
+			s.mentions(describeSpan(recorder.Ended()[1]), "error.type=failed")
+		})
+	}
+}
+
+func TestNoSpansUnlessTheRunnerIsGivenAProvider(t *testing.T) {
+	global, recorder := recordSpans()
+	otel.SetTracerProvider(global)
+	inShop(t, byValue, func(s *shop) {
+		s.script(turn(lookCall))
+		ctx, _ := global.Tracer("").Start(s.Context(), "caller")
+		s.done(s.must(s.runner.Run(ctx, s.agent, "go")))
+		s.equal("spans", len(recorder.Started()), 1)
+	})
+}
