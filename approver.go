@@ -85,7 +85,7 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 		return d.halted(ctx)
 	case err != nil && overtaken:
 	case err != nil:
-		return fmt.Errorf("the approver failed on %s: %w", call.ID, err)
+		return fmt.Errorf("asking about %s failed: %w", call.ID, err)
 	case decision.Call != call.ID:
 		return journal.Errorf(journal.ErrInvalid, "the approver's decision does not name %s; use the call's Approve, Edit, Reject or Later", call.ID)
 	default:

@@ -139,7 +139,7 @@ func (d *drive) launch(ctx context.Context, c *journal.Call) {
 		ctx := context.WithoutCancel(ctx)
 		log, err := d.journal.Open(ctx, call.Run)
 		if err == nil {
-			err = record(ctx, log, outcome, func(*journal.Tx) {})
+			err = d.record(ctx, log, outcome, func(*journal.Tx) {})
 		}
 		if err != nil {
 			d.runner.logger().ErrorContext(ctx, "a late result was not recorded", slog.String("call", call.ID), slog.Any("error", err))
@@ -227,7 +227,7 @@ func (d *drive) await(ctx context.Context) error {
 func (d *drive) land(ctx context.Context, outcome journal.Event) error {
 	d.flying--
 	defer d.observe()
-	return record(ctx, d.log, outcome, func(tx *journal.Tx) {
+	return d.record(ctx, d.log, outcome, func(tx *journal.Tx) {
 		if d.log.Mine() {
 			tell(tx, d.runner.RejectionText)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -88,8 +89,8 @@ const recordPatience = 30 * time.Second
 
 // record commits an attempt's outcome, and what follow adds, even if ctx has
 // ended. It tries again for a while, since nothing can bring a result back.
-func record(ctx context.Context, log *journal.Log, outcome journal.Event, follow func(*journal.Tx)) error {
-	giveUp := time.Now().Add(recordPatience)
+func (d *drive) record(ctx context.Context, log *journal.Log, outcome journal.Event, follow func(*journal.Tx)) error {
+	giveUp, warned := time.Now().Add(recordPatience), false
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
 		err := log.Update(ctx, func(tx *journal.Tx) error {
 			// An earlier try may have landed without saying so.
@@ -105,6 +106,10 @@ func record(ctx context.Context, log *journal.Log, outcome journal.Event, follow
 		final := errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrPruned)
 		if final || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
 			return fmt.Errorf("%s ran, but its outcome was not recorded, so it will show as unknown (%s: %.200q): %w", outcome.Call, outcome.Type, outcome.Text, err)
+		}
+		if !warned && wait > 100*time.Millisecond {
+			warned = true
+			d.runner.logger().WarnContext(ctx, "a tool has returned, but its outcome cannot be recorded; trying for 30 seconds", slog.String("call", outcome.Call), slog.Any("error", err))
 		}
 	}
 }

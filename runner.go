@@ -57,7 +57,7 @@ type Runner struct {
 	// it, once it is stored. The run waits for it to return.
 	Observe func(ledger.Event)
 	// Logger gets the errors that have no caller to return to: a worker's, and
-	// late results'. The default is [slog.Default].
+	// those of recording a result. The default is [slog.Default].
 	Logger *slog.Logger
 	// Tracing, if set, gets OpenTelemetry spans of runs, turns and tools.
 	Tracing trace.TracerProvider

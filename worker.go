@@ -204,8 +204,9 @@ func (w *worker) drive(ctx context.Context, run string) (recorded bool, err erro
 		return false, err
 	}
 	d.log, d.observed, d.by, d.stop, d.worker = log, log.Len, "worker", w.stop, true
+	before := log.Len
 	err = d.finish(ctx, nil)
-	return log.Error != "", err
+	return log.Len > before && log.Error != "", err
 }
 
 func (w *worker) report(ctx context.Context, run string, err error) {

@@ -89,10 +89,21 @@ func (l *Ledger) Calls(ctx context.Context, f Filter) ([]Call, error) {
 }
 
 // Pending lists the calls that wait for someone, oldest first: those that are
-// pending or unknown. It ignores f.States.
+// unknown, or pending and not past their deadline. It ignores f.States.
 func (l *Ledger) Pending(ctx context.Context, f Filter) ([]Call, error) {
-	f.States = []State{Pending, Unknown}
-	return l.Calls(ctx, f)
+	calls, now := []Call{}, journal.Now()
+	for q := query(f, []State{Pending, Unknown}); ; {
+		stored, err := l.store().Calls(ctx, q)
+		for i := range stored {
+			if q.After = stored[i].ID; !stored[i].Overdue(now) {
+				calls = append(calls, Call(stored[i].View()))
+			}
+		}
+		if err != nil || q.Limit == 0 || len(stored) < q.Limit || len(calls) == f.Limit {
+			return calls, err
+		}
+		q.Limit = f.Limit - len(calls)
+	}
 }
 
 // Run returns one run.
@@ -149,3 +160,7 @@ func (l *Ledger) Verify(ctx context.Context, run string) error { return l.journa
 func (l *Ledger) Prune(ctx context.Context, before time.Time) (int, error) {
 	return l.journal().Prune(ctx, before)
 }
+
+// Discard deletes a damaged run, which can be neither resumed nor canceled, and
+// keeps its ids as [Ledger.Prune] does. A sound run is an [ErrConflict].
+func (l *Ledger) Discard(ctx context.Context, run string) error { return l.journal().Discard(ctx, run) }

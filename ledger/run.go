@@ -61,6 +61,9 @@ func (l *Ledger) summary(ctx context.Context, h journal.Head) (Run, error) {
 		Pending: []Call{}, Origin: h.Origin, Data: maps.Clone(h.Data),
 		StartedBy: h.StartedBy, StartedAt: h.StartedAt, UpdatedAt: h.UpdatedAt, Turns: h.Turns, Usage: h.Usage,
 	}
+	if h.Damage != nil {
+		run.Error = h.Damage.Error()
+	}
 	var err error
 	if h.Waiting+h.Unknown > 0 {
 		run.Pending, err = l.Pending(ctx, Filter{Run: h.ID})

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -61,28 +64,53 @@ func isPostgres(db string) bool {
 	return strings.HasPrefix(db, "postgres://") || strings.HasPrefix(db, "postgresql://")
 }
 
-// open opens the ledger, once.
-func (a *app) open(ctx context.Context) (err error) {
+// location returns the ledger's address or path.
+func (a *app) location() (string, error) {
 	db := cmp.Or(a.dbFlag, os.Getenv("SIGNOFF_DB"))
-	switch {
-	case a.ledger != nil:
-		return nil
-	case isPostgres(db):
-		a.say.Busy("Connecting to PostgreSQL")
-		defer a.say.Busy("")
-		a.ledger, err = postgres.Open(ctx, db)
-		return err
-	case strings.Contains(db, "://") || strings.Contains(db, "password="):
-		return usage("the ledger must be a file's path, or an address that starts with postgres://")
-	case db == "":
+	if db == "" {
 		state, err := stateDir()
 		if err != nil {
-			return usage("there is no folder for the ledger (%v); pass --db or set SIGNOFF_DB", err)
+			return "", usage("there is no folder for the ledger (%v); pass --db or set SIGNOFF_DB", err)
 		}
-		db = filepath.Join(state, "signoff", "signoff.db")
+		return filepath.Join(state, "signoff", "signoff.db"), nil
 	}
+	if !isPostgres(db) && otherAddress.MatchString(db) {
+		return "", usage("the ledger must be a file's path, or an address that starts with postgres://")
+	}
+	return db, nil
+}
+
+var otherAddress = regexp.MustCompile(`://|\b(host|dbname|password)=`)
+
+// absent returns the path of the ledger if it is a file that does not exist yet.
+func (a *app) absent() string {
+	db, err := a.location()
+	if _, statErr := os.Stat(db); err != nil || isPostgres(db) || !errors.Is(statErr, fs.ErrNotExist) {
+		return ""
+	}
+	return db
+}
+
+// open opens the ledger, once.
+func (a *app) open(ctx context.Context) error {
+	db, err := a.location()
+	if err != nil || a.ledger != nil {
+		return err
+	}
+	if isPostgres(db) {
+		a.say.Busy("Connecting to PostgreSQL")
+		defer a.say.Busy("")
+		if a.ledger, err = postgres.Open(ctx, db); !errors.Is(err, ledger.ErrInvalid) {
+			return err
+		}
+		return &exit{exitUsage, err}
+	}
+	created := a.absent()
 	if a.ledger, err = sqlite.Open(ctx, db); err != nil {
 		return &exit{exitUsage, err}
+	}
+	if created != "" {
+		a.say.Say("%s", a.say.Faint("Created a new ledger, "+terminal.Line(created)))
 	}
 	return nil
 }

@@ -35,6 +35,9 @@ func (a *app) logCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if run != "" {
+				defer a.warnIfDamaged(ctx, run)
+			}
 			for e, err := range a.ledger.Events(ctx, run) {
 				switch {
 				case err != nil:
@@ -58,6 +61,11 @@ func logLine(e ledger.Event) string {
 	var said []string
 	for _, m := range e.Messages[max(len(e.Messages)-1, 0):] {
 		said = append(said, m.Text())
+		for _, p := range m.Parts {
+			if p.File != nil {
+				said = append(said, "["+cmp.Or(p.File.Name, p.File.MediaType)+"]")
+			}
+		}
 		for _, c := range m.Calls() {
 			said = append(said, "→ "+c.Name)
 		}
@@ -82,6 +90,9 @@ func (a *app) verifyCommand() *cobra.Command {
 		Args:              takes(0, 1, "one run's id, or none"),
 		ValidArgsFunction: a.complete(ledger.Filter{}, runID),
 		RunE: do(func(ctx context.Context, args []string) error {
+			if path := a.absent(); path != "" {
+				return usage("there is no ledger at %s; name one with --db", path)
+			}
 			run, err := a.openOptionalRun(ctx, args)
 			if err != nil {
 				return err
@@ -100,7 +111,36 @@ func (a *app) verifyCommand() *cobra.Command {
 				a.out.Say("Checked %s: %d damaged.", plural(found.Runs, "run"), len(found.Damaged))
 			}
 			if err == nil && len(found.Damaged) > 0 {
-				return errors.New("a run with a damaged event does not execute; restore the ledger from a backup")
+				return errors.New("a run with a damaged event does not execute; restore the ledger from a backup, or delete the run with 'signoff discard RUN'")
+			}
+			return err
+		}),
+	}
+}
+
+// warnIfDamaged keeps what is shown of a damaged run from being believed.
+func (a *app) warnIfDamaged(ctx context.Context, run string) (damaged bool) {
+	err := a.ledger.Verify(ctx, run)
+	if damaged = errors.Is(err, ledger.ErrDamaged); damaged {
+		a.complain(fmt.Errorf("%w; what is shown of it may be false", err))
+	}
+	return damaged
+}
+
+func (a *app) discardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "discard RUN",
+		Short:             "Delete a damaged run",
+		Long:              "Delete a run that fails verify, and keep its ids so that it cannot start again.\nSave its log first: one of its calls may have had its effect.",
+		Args:              takes(1, 1, "one run's id"),
+		ValidArgsFunction: a.complete(ledger.Filter{}, runID),
+		RunE: do(func(ctx context.Context, args []string) error {
+			id, err := a.openAndFind(ctx, args[0], runID)
+			if err == nil {
+				err = a.ledger.Discard(ctx, id)
+			}
+			if err == nil {
+				a.say.Say("Discarded %s.", id)
 			}
 			return err
 		}),

@@ -39,6 +39,9 @@ func Main(args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
+	if lost := a.out.Err(); err == nil && lost != nil {
+		err = &exit{exitFailed, fmt.Errorf("the output could not be written: %w", lost)}
+	}
 	if err == nil {
 		return 0
 	}
@@ -73,9 +76,10 @@ what runs, and it runs once. Start with 'signoff demo', then 'signoff init'.
 A unique prefix serves for any id.
 Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 3 the run is waiting.`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFlag, "config", "", "the `FILE` that defines agents and tools (default $SIGNOFF_CONFIG, else ./signoff.yaml)")
@@ -90,7 +94,7 @@ Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 		{"Get started:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand()}},
 		{"Run:", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.workerCommand()}},
 		{"Decide:", []*cobra.Command{a.pendingCommand(), a.approveCommand(), a.rejectCommand(), a.resolveCommand(), a.cancelCommand()}},
-		{"Look back:", []*cobra.Command{a.runsCommand(), a.showCommand(), a.logCommand(), a.verifyCommand(), a.pruneCommand()}},
+		{"Look back:", []*cobra.Command{a.runsCommand(), a.showCommand(), a.logCommand(), a.verifyCommand(), a.pruneCommand(), a.discardCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
@@ -102,6 +106,17 @@ Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 		}
 	}
 	return root
+}
+
+// refuseEmptyFlags keeps a shell variable that is not set from turning a
+// safeguard off, or from choosing another file.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) error {
+	for _, name := range []string{"config", "db", "key", "digest", "agent", "app", "continue"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return usage("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 // takes checks the number of arguments; most < 0 means any.

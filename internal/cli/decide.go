@@ -88,6 +88,7 @@ happened, a retry repeats it, unless the tool honours its idempotency key.`,
 	cmd.Flags().StringVar(&d.decision.Message, "result", "", "it had its effect; the model reads this `TEXT` as its result")
 	cmd.Flags().StringVar(&d.decision.Message, "error", "", "it had no effect; the model reads this `TEXT` as its error")
 	cmd.Flags().BoolVar(&retry, "retry", false, "run it again, under the same idempotency key")
+	cmd.Flags().IntVar(&d.decision.Attempts, "attempts", 0, "only if the call has had exactly `N` attempts, so that repeating the command is safe")
 	cmd.MarkFlagsMutuallyExclusive("result", "error", "retry")
 	return d.finish(cmd, ledger.Unknown, func(int) error {
 		switch {
@@ -149,7 +150,7 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 func (a *app) resumeAll(ctx context.Context, runs []string) error {
 	var worst error
 	for _, id := range runs {
-		err := a.resume(ctx, id, asking{})
+		err := a.resume(ctx, id, "", asking{})
 		if err == nil {
 			continue
 		}
@@ -161,7 +162,7 @@ func (a *app) resumeAll(ctx context.Context, runs []string) error {
 			a.complain(e.err)
 		}
 		if e.status == exitUsage {
-			a.say.Say("The decision is recorded. To go on: %s", a.resuming("resume", id))
+			a.say.Say("The decision is recorded, and %s can be resumed once that is mended.", id)
 		}
 		if worst == nil || e.status != exitWaiting {
 			worst = &exit{status: e.status}

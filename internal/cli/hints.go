@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"context"
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/terminal"
@@ -57,21 +59,31 @@ func (a *app) resuming(words ...string) string {
 }
 
 // hintCall says how to decide on a call.
-func (a *app) hintCall(call ledger.Call) {
+func (a *app) hintCall(ctx context.Context, call ledger.Call) {
 	switch call.State {
 	case ledger.Pending:
-		a.say.Say("  %s", a.resuming("approve", call.ID, "--resume"))
-		a.say.Say("  %s", a.resuming("reject", call.ID, "--resume"))
+		run, _ := a.ledger.Run(ctx, call.Run)
+		for _, verb := range []string{"approve", "reject"} {
+			if run.Origin == "" { // only its program can resume it
+				a.say.Say("  %s", a.command(verb, call.ID))
+			} else {
+				a.say.Say("  %s", a.resuming(verb, call.ID, "--resume"))
+			}
+		}
 	case ledger.Unknown:
+		a.say.Say("  The tool may outlive the process that started it. Once you are sure that it has ended:")
 		a.say.Say("  If it had its effect:  %s", a.command("resolve", call.ID, "--result", "TEXT"))
 		a.say.Say("  If it did not:         %s", a.command("resolve", call.ID, "--error", "TEXT"))
-		a.say.Say("  To run it again:       %s", a.command("resolve", call.ID, "--retry"))
+		a.say.Say("  To run it again:       %s", a.command("resolve", call.ID, "--retry", "--attempts", strconv.Itoa(call.Attempts)))
 	}
 }
 
 // hintRun says how to go on with a run.
 func (a *app) hintRun(run ledger.Run) {
 	resume := a.resuming("resume", run.ID)
+	if run.Origin == "" {
+		resume = "the program that started it"
+	}
 	switch run.Status {
 	case ledger.StatusWaiting:
 		a.say.Say("The run is waiting. To go on: %s", resume)

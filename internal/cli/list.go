@@ -45,7 +45,7 @@ func (a *app) pendingCommand() *cobra.Command {
 				fmt.Fprintln(a.out, a.out.Card(call))
 			}
 			a.say.Say("To decide on the oldest:")
-			a.hintCall(calls[0])
+			a.hintCall(ctx, calls[0])
 			return nil
 		}),
 	}
@@ -127,11 +127,13 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			damaged := a.warnIfDamaged(ctx, call.Run)
 			if a.json {
 				return a.printJSON(call)
 			}
-			fmt.Fprint(a.out, a.out.Card(call))
-			a.hintCall(call)
+			if fmt.Fprint(a.out, a.out.Card(call)); !damaged {
+				a.hintCall(ctx, call)
+			}
 			return nil
 		}),
 	}
@@ -142,6 +144,7 @@ func (a *app) showRun(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	damaged := a.warnIfDamaged(ctx, id)
 	if a.json {
 		return a.printJSON(run)
 	}
@@ -169,13 +172,16 @@ func (a *app) showRun(ctx context.Context, id string) error {
 		return err
 	}
 	for _, call := range calls {
-		fmt.Fprint(a.out, "\n"+a.out.Card(call))
-		a.hintCall(call)
+		if fmt.Fprint(a.out, "\n"+a.out.Card(call)); !damaged {
+			a.hintCall(ctx, call)
+		}
 	}
 	if run.Status == ledger.StatusDone {
 		a.out.Say("\n%s", terminal.Block(run.Output))
 	}
-	a.hintRun(run)
+	if !damaged {
+		a.hintRun(run)
+	}
 	return nil
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -19,12 +20,14 @@ type person struct {
 	gone bool
 }
 
-func (a *app) newPerson() *person {
+func (a *app) stdin() *terminal.Input {
 	if a.input == nil {
 		a.input = terminal.NewInput(os.Stdin)
 	}
-	return &person{app: a, shown: map[string]bool{}}
+	return a.input
 }
+
+func (a *app) newPerson() *person { return &person{app: a, shown: map[string]bool{}} }
 
 // approve is a [signoff.Approver]. It records the decision itself, so that a
 // refused edit can be typed again; the runner's repeat of it changes nothing.
@@ -33,7 +36,7 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 		return call.Later(), nil
 	}
 	p.shown[call.ID+call.Digest] = true
-	decision, err := terminal.Ask(ctx, p.input, p.say, call, func(d ledger.Decision) error {
+	decision, err := terminal.Ask(ctx, p.stdin(), p.say, call, func(d ledger.Decision) error {
 		return p.ledger.Decide(context.WithoutCancel(ctx), d.As(whoami()))
 	})
 	switch {
@@ -43,6 +46,8 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	case errors.Is(err, ledger.ErrConflict):
 		p.complain(err)
 		return call.Later(), nil
+	case err != nil && decision.Action != ledger.Later && !errors.Is(err, ledger.ErrInvalid):
+		err = fmt.Errorf("your answer may not have been recorded: %w", err)
 	}
 	return decision.As(whoami()), err
 }

@@ -42,7 +42,7 @@ func (p *progress) observe(e ledger.Event) {
 		delete(p.running, e.Call)
 	}
 	if news := callNews(e); news != "" {
-		p.say.Say("%s %s %s", p.say.Faint("·"), p.tool(e.Call), news)
+		p.say.Say("%s %s %s", p.say.Faint(fmt.Sprintf("· %.11s", e.Call)), p.tool(e.Call), news)
 	}
 	switch {
 	case len(p.running) > 0:

@@ -41,7 +41,7 @@ func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop <-
 		if !next(false) {
 			return
 		}
-		a.say.Say("\nStopping. A tool that is running will finish first; interrupt again to end it now.")
+		a.say.Say("\nStopping. If a tool is running, it will finish first; interrupt again to end it now.")
 		a.interrupted.Store(true)
 		close(stopping)
 		if !next(true) {

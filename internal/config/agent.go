@@ -37,6 +37,11 @@ func (l *loader) readAgent(n *node) error {
 		"instructions":      into(&a.Instructions, (*node).string),
 		"tools":             into(&a.patterns, toolPatterns),
 		"max_turns":         into(&a.MaxTurns, (*node).count),
+		"max_calls":         into(&a.MaxCalls, (*node).count),
+		"max_tokens":        into(&a.MaxTokens, (*node).count),
+		"max_parallel":      into(&a.MaxParallel, (*node).count),
+		"settings":          into(&a.Settings, settings),
+		"output":            into(&a.Output, answerType),
 		"stream":            into(&a.stream, (*node).bool),
 		"rejection_message": into(&a.rejection, (*node).string),
 		"independent_calls": into(&a.IndependentCalls, (*node).bool),
@@ -73,8 +78,21 @@ func (l *loader) buildAgent(a *agent) (err error) {
 			}
 		}
 	}
-	a.Model, err = a.buildModel()
-	return err
+	if a.Model, err = a.buildModel(); err != nil {
+		return err
+	}
+	if !a.stream {
+		a.Model = unstreamed{a.Model}
+	}
+	if err := a.Check(); err != nil {
+		return a.at.errorf("%v", err)
+	}
+	return nil
+}
+
+func answerType(n *node) (*signoff.Output, error) {
+	text, err := schema(n)
+	return signoff.NewRawOutput(text), err
 }
 
 // match returns the tools that a name or a glob stands for, in the file's order.

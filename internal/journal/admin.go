@@ -90,7 +90,7 @@ func (j *Journal) Prune(ctx context.Context, before time.Time) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if head.Unknown == 0 && head.UpdatedAt.Before(before) {
+		if head.Damage == nil && head.Unknown == 0 && head.UpdatedAt.Before(before) {
 			victims = append(victims, victim{head.ID, head.Len})
 		}
 	}
@@ -103,6 +103,18 @@ func (j *Journal) Prune(ctx context.Context, before time.Time) (int, error) {
 		}
 	}
 	return pruned, nil
+}
+
+// Discard deletes a run as Prune does, whatever its status, if it is damaged.
+func (j *Journal) Discard(ctx context.Context, run string) error {
+	if err := j.Verify(ctx, run); !errors.Is(err, ErrDamaged) {
+		return cmp.Or(err, Errorf(ErrConflict, "run %s is not damaged; cancel it instead", run))
+	}
+	head, err := j.store.Head(ctx, run)
+	if err != nil && head.Damage == nil {
+		return err
+	}
+	return j.store.Prune(ctx, run, head.Len)
 }
 
 const pageSize = 256

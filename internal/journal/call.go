@@ -72,6 +72,9 @@ type Call struct {
 	Doubt string `json:"doubt,omitzero"`
 	// Conflict describes a late result that contradicts the recorded ending.
 	Conflict string `json:"conflict,omitzero"`
+
+	// Damage is as [Head.Damage].
+	Damage error `json:"-"`
 }
 
 // A Ruling is what a call remembers of a decision, to tell a repeat of it from
@@ -86,7 +89,7 @@ type Ruling struct {
 
 // Digest binds a call's arguments to its tool. The salt keeps it from giving
 // away arguments that are not shown.
-func (r *Request) Digest() string { return Sum("call", r.Salt, r.ToolHash, r.Args) }
+func (r *Request) Digest() string { return Sum("call", r.Salt, r.Tool, r.Source, r.ToolHash, r.Args) }
 
 // Input returns the arguments as a tool gets them.
 func (c *Call) Input() string {

@@ -171,7 +171,7 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 	case c == nil:
 		return Errorf(ErrNotFound, "run %s has no call %q", tx.ID, d.Call)
 	case c.Digest != c.Request.Digest():
-		return Errorf(ErrDamaged, "the stored arguments of %s do not match their digest; verify the ledger", c.ID)
+		return Errorf(ErrDamaged, "the stored tool and arguments of %s do not match their digest; verify the ledger", c.ID)
 	case d.Action == Later:
 	case d.Action == Approve || d.Action == Reject:
 		err = j.rule(ctx, tx, c, d)
@@ -188,7 +188,7 @@ func (j *Journal) rule(ctx context.Context, tx *Tx, c *Call, d Decision) error {
 	case c.State != Pending || c.Overdue(tx.Now):
 		return c.refusal(d, tx.Now)
 	case d.Digest != "" && d.Digest != c.Digest:
-		return Errorf(ErrConflict, "%s has changed since it was shown; look at it again", c.ID)
+		return Errorf(ErrConflict, "%s has another digest, so it is not the call that was shown; look at it again", c.ID)
 	case d.Action == Reject:
 		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Note: d.Note})
 	default:

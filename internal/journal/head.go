@@ -59,6 +59,9 @@ type Head struct {
 	// Due is when the run next needs attention, or zero for never: the end of
 	// the lease while it is held. It is not part of the fold.
 	Due time.Time `json:"-"`
+	// Damage is set in a list, on a stored copy that cannot be trusted, so that
+	// it does not hide the others.
+	Damage error `json:"-"`
 }
 
 // Closed reports whether the run can never go on.

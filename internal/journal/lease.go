@@ -33,8 +33,11 @@ func (l *Log) Heartbeat(ctx context.Context, lost func()) (stop func()) {
 				return
 			case <-beat.C:
 			}
-			// An error is not a loss: the next beat may get through.
-			if held, err := store.Renew(ctx, run, holder, Now().Add(lease)); err == nil && !held {
+			// An error is not a loss: the next beat may get through, in time.
+			once, cancel := context.WithTimeout(ctx, lease/2)
+			held, err := store.Renew(once, run, holder, Now().Add(lease))
+			cancel()
+			if err == nil && !held {
 				lost()
 				return
 			}

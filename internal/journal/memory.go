@@ -15,6 +15,7 @@ type Memory struct {
 	heads   table[Head]
 	calls   table[Call]
 	records map[string][]Record
+	callsOf map[string][]string // ids, by run
 }
 
 // A table keeps rows in the order in which they were added. A pruned row
@@ -97,7 +98,7 @@ func (m *Memory) Commit(_ context.Context, changes ...Change) error {
 		}
 	}
 	if m.records == nil {
-		m.records = map[string][]Record{}
+		m.records, m.callsOf = map[string][]Record{}, map[string][]string{}
 	}
 	for _, change := range changes {
 		id := change.Head.ID
@@ -106,6 +107,9 @@ func (m *Memory) Commit(_ context.Context, changes ...Change) error {
 		}
 		m.heads.put(id, &change.Head)
 		m.records[id] = append(m.records[id], change.Records...)
+		for _, c := range change.Added {
+			m.callsOf[id] = append(m.callsOf[id], c.ID)
+		}
 		for _, c := range slices.Concat(change.Added, change.Changed) {
 			m.calls.put(c.ID, &c)
 		}
@@ -176,7 +180,11 @@ func (m *Memory) Heads(_ context.Context, q Query) ([]Head, error) {
 func (m *Memory) Calls(_ context.Context, q Query) ([]Call, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.calls.list(q, func(c *Call) bool {
+	calls := m.calls
+	if q.Run != "" && q.After == "" {
+		calls.order = m.callsOf[q.Run]
+	}
+	return calls.list(q, func(c *Call) bool {
 		return (q.Run == "" || q.Run == c.Run) && q.matches(c.App, c.Agent, string(c.State), c.Data)
 	})
 }
@@ -202,11 +210,10 @@ func (m *Memory) Prune(_ context.Context, run string, length int) error {
 	if length == 0 || len(m.records[run]) != length {
 		return ErrBehind
 	}
-	for _, rec := range m.records[run] {
-		if e, err := rec.Event(); err == nil && e.Type == CallRequested {
-			m.calls.put(e.Call, nil)
-		}
+	for _, id := range m.callsOf[run] {
+		m.calls.put(id, nil)
 	}
+	delete(m.callsOf, run)
 	m.heads.put(run, nil)
 	delete(m.records, run)
 	return nil

@@ -17,7 +17,8 @@ type Store interface {
 	// Renew moves a run's due time if holder still holds it, and says whether.
 	Renew(ctx context.Context, run, holder string, due time.Time) (bool, error)
 
-	// Head and Call return [ErrNotFound] or [ErrPruned] for what is not there.
+	// Head and Call return [ErrNotFound] or [ErrPruned] for what is not there,
+	// and a damaged copy beside its Damage.
 	Head(ctx context.Context, run string) (Head, error)
 	Call(ctx context.Context, id string) (Call, error)
 	// Records returns a run's records with after < Seq <= upTo, in order.

@@ -50,6 +50,9 @@ func (c *Call) View() CallView {
 	case Unknown:
 		v.Reason = c.Doubt
 	}
+	if c.Damage != nil {
+		v.Args, v.Reason = nil, c.Damage.Error()
+	}
 	return v
 }
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/journal"
 )
 
 // A released migration is never edited; a change to the schema is a new file.
@@ -65,7 +67,7 @@ func (s *Store) version(ctx context.Context, q querier, latest int) (int, error)
 		return 0, err
 	}
 	if version > latest {
-		return 0, fmt.Errorf("its schema has version %d, and this signoff knows up to %d; upgrade signoff", version, latest)
+		return 0, journal.Errorf(journal.ErrInvalid, "its schema has version %d, and this signoff knows up to %d; upgrade signoff", version, latest)
 	}
 	return version, nil
 }

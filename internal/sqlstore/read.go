@@ -21,42 +21,48 @@ type table[T any] struct {
 	// state and run name the columns that hold a row's state and its run's id.
 	state, run string
 	scan       func(*sql.Rows) (T, error)
+	damage     func(T) error
 }
 
 var (
-	runs  = table[journal.Head]{"signoff_runs", "id, body, due", "status", "id", scanHead}
-	calls = table[journal.Call]{"signoff_calls", "id, body", "state", "run", scanCall}
+	runs  = table[journal.Head]{"signoff_runs", "id, app, agent, status, length, due, body", "status", "id", scanHead, func(h journal.Head) error { return h.Damage }}
+	calls = table[journal.Call]{"signoff_calls", "id, run, app, agent, state, body", "state", "run", scanCall, func(c journal.Call) error { return c.Damage }}
 )
 
+// scanHead and scanCall return what the columns say, marked as damaged, if the
+// body says otherwise.
 func scanHead(rows *sql.Rows) (head journal.Head, err error) {
-	var id string
+	var row journal.Head
 	var body sql.RawBytes
 	var due sql.NullInt64
-	if err := rows.Scan(&id, &body, &due); err != nil {
+	if err := rows.Scan(&row.ID, &row.App, &row.Agent, &row.Status, &row.Len, &due, &body); err != nil {
 		return head, err
+	}
+	if json.Unmarshal(body, &head) != nil || head.ID != row.ID || head.App != row.App || head.Agent != row.Agent || head.Status != row.Status || head.Len != row.Len {
+		row.Damage = damagedRow(row.ID)
+		head = row
 	}
 	if due.Valid {
 		head.Due = time.UnixMicro(due.Int64).UTC()
 	}
-	err = unmarshal(id, body, &head)
-	return head, err
+	return head, nil
 }
 
 func scanCall(rows *sql.Rows) (call journal.Call, err error) {
-	var id string
+	var row journal.Call
 	var body sql.RawBytes
-	if err := rows.Scan(&id, &body); err != nil {
+	if err := rows.Scan(&row.ID, &row.Run, &row.App, &row.Agent, &row.State, &body); err != nil {
 		return call, err
 	}
-	err = unmarshal(id, body, &call)
-	return call, err
+	if json.Unmarshal(body, &call) != nil || call.ID != row.ID || call.Run != row.Run || call.App != row.App || call.Agent != row.Agent || call.State != row.State {
+		row.Damage = damagedRow(row.ID)
+		call = row
+	}
+	return call, nil
 }
 
-func unmarshal(id string, body []byte, v any) error {
-	if err := json.Unmarshal(body, v); err != nil {
-		return fmt.Errorf("the stored row of %s is %w: %w", id, journal.ErrDamaged, err)
-	}
-	return nil
+func damagedRow(id string) error {
+	return fmt.Errorf("the stored row of %s is %w: it cannot be read, or contradicts itself", id, journal.ErrDamaged)
 }
 
 func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
@@ -91,7 +97,7 @@ func (t *table[T]) get(ctx context.Context, db *sql.DB, id string) (row T, err e
 	if len(rows) == 0 {
 		return row, missing(ctx, db, id)
 	}
-	return rows[0], nil
+	return rows[0], t.damage(rows[0])
 }
 
 func missing(ctx context.Context, db *sql.DB, id string) error {

@@ -27,13 +27,14 @@ const answers = `  y          approve this call
 // one, since the next line was meant for another call.
 func Ask(ctx context.Context, in *Input, screen *Screen, call ledger.Call, record func(ledger.Decision) error) (ledger.Decision, error) {
 	screen.Busy("")
-	card := "\n" + screen.Card(call)
+	// In this order, since a terminal whose output is held up still takes keys.
+	fmt.Fprint(screen, "\n"+screen.Card(call))
 	if err := in.forget(); err != nil {
 		return call.Later(), fmt.Errorf("cannot clear the terminal's input: %w", err)
 	}
-	for ; ; card = "" {
+	for {
 		question := fmt.Sprintf("Approve %s? [y/N], or e to edit, a for always, l for later: ", Line(call.Tool))
-		answer, err := prompt(ctx, in, screen, card+screen.Bold(question))
+		answer, err := prompt(ctx, in, screen, screen.Bold(question))
 		if err != nil {
 			return call.Later(), err
 		}

@@ -49,8 +49,13 @@ func (in *Input) forget() error {
 	return flushInput(in.file)
 }
 
-// readLine returns the next line, or io.EOF, unless ctx ends first.
+// readLine returns the next line, trimmed, or io.EOF, unless ctx ends first.
 func (in *Input) readLine(ctx context.Context) (string, error) {
+	text, err := in.readRaw(ctx)
+	return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), err
+}
+
+func (in *Input) readRaw(ctx context.Context) (string, error) {
 	for {
 		if in.reading == nil {
 			in.reading = make(chan line, 1)
@@ -61,7 +66,7 @@ func (in *Input) readLine(ctx context.Context) (string, error) {
 			return "", ctx.Err()
 		case got := <-in.reading:
 			if in.reading = nil; got.err != nil || !got.at.Before(in.asked) {
-				return strings.TrimSpace(strings.TrimPrefix(got.text, "\uFEFF")), got.err
+				return got.text, got.err
 			}
 		}
 	}

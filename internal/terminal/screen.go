@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -19,7 +20,8 @@ type Screen struct {
 	step    string // what is being waited for
 	since   time.Time
 	timer   *time.Timer
-	spinner bool // whether the last line is a spinner's
+	spinner bool  // whether the last line is a spinner's
+	err     error // the first write's that failed
 }
 
 // NewScreen returns a screen on file.
@@ -36,7 +38,16 @@ func (s *Screen) Write(text []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.erase()
-	return s.file.Write(text)
+	n, err := s.file.Write(text)
+	s.err = cmp.Or(s.err, err)
+	return n, err
+}
+
+// Err returns the error of the first write that failed.
+func (s *Screen) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err
 }
 
 // Say prints a line whose parts are already safe.

@@ -26,6 +26,8 @@ const (
 	defaultSchema = "signoff"
 	// migrationLock is the advisory lock that migrations take: "signoff" in ASCII.
 	migrationLock = 0x7369676e6f6666
+
+	hasVersionTable = "SELECT EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'signoff_version')"
 )
 
 // Open connects to the ledger at url, which is anything that pgx's pool takes,
@@ -72,7 +74,7 @@ func open(ctx context.Context, config *pgxpool.Config) (*store, error) {
 	s.Store = sqlstore.New(db, sqlstore.Dialect{
 		Serial:          "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
 		ID:              `TEXT COLLATE "C"`,
-		HasVersionTable: "SELECT EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'signoff_version')",
+		HasVersionTable: hasVersionTable,
 		OnReady:         s.enqueue,
 		OnPrune:         dropJobs,
 	})
@@ -134,10 +136,19 @@ func (s *store) migrate(ctx context.Context, ownSchema bool) error {
 			return fmt.Errorf("%w; have the schema %q created for this user, or add search_path=SCHEMA to the address", err, defaultSchema)
 		}
 	}
-	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+	// A worker's upkeep of the queue would delete and discard another program's jobs.
+	var foreign bool
+	if err := conn.QueryRow(ctx, "SELECT to_regclass('river_job') IS NOT NULL AND NOT ("+hasVersionTable+")").Scan(&foreign); err != nil {
 		return err
 	}
-	return s.Migrate(ctx)
+	if foreign {
+		return errors.New("its search_path leads to another program's River tables; give the ledger a schema of its own")
+	}
+	if err := s.Migrate(ctx); err != nil {
+		return err
+	}
+	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
 }
 
 func (s *store) Close() error {

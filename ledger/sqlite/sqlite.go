@@ -71,8 +71,13 @@ func open(ctx context.Context, path string) (*sqlstore.Store, error) {
 	store := sqlstore.New(db, dialect)
 	if err := prepare(ctx, db, store); err != nil {
 		_ = db.Close()
-		if code(err) == codes.SQLITE_NOTADB {
-			return nil, errForeign
+		switch code(err) {
+		case codes.SQLITE_NOTADB:
+			err = errForeign
+		case codes.SQLITE_FULL, codes.SQLITE_IOERR:
+			err = fmt.Errorf("%w; if its disk is full, make room and try again: nothing is lost", err)
+		case codes.SQLITE_CORRUPT:
+			err = fmt.Errorf("%w; restore it from a backup, or give another path", err)
 		}
 		return nil, err
 	}

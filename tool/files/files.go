@@ -21,18 +21,17 @@ type Args struct {
 	Path string `json:"path" jsonschema:"A path relative to the tool's root folder, such as notes/todo.txt. The root itself is \".\"."`
 }
 
-type operation func(ctx context.Context, root *os.Root, path string) (string, error)
+type operation[Out any] func(ctx context.Context, root *os.Root, path string) (Out, error)
 
 // newTool opens the root for each call, so that a waiting run holds no file.
-func newTool[R signoff.Rule[Args]](name, description, verb, root string, rule R, op operation) *signoff.Tool {
+func newTool[Out any, R signoff.Rule[Args]](name, description, verb, root string, rule R, op operation[Out]) *signoff.Tool {
 	dir, dirErr := filepath.Abs(root)
-	tool := signoff.NewTool(name, description, rule, func(ctx context.Context, in Args) (string, error) {
-		out, err := "", dirErr
-		if err == nil {
+	tool := signoff.NewTool(name, description, rule, func(ctx context.Context, in Args) (out Out, err error) {
+		if err = dirErr; err == nil {
 			out, err = within(ctx, dir, in.Path, op)
 		}
 		if err != nil {
-			return "", fmt.Errorf("cannot %s %q: %w", verb, in.Path, err)
+			return out, fmt.Errorf("cannot %s %q: %w", verb, in.Path, err)
 		}
 		return out, nil
 	})
@@ -40,19 +39,19 @@ func newTool[R signoff.Rule[Args]](name, description, verb, root string, rule R,
 	return tool
 }
 
-func within(ctx context.Context, dir, path string, op operation) (string, error) {
+func within[Out any](ctx context.Context, dir, path string, op operation[Out]) (out Out, err error) {
 	switch {
 	case path == "":
-		return "", errors.New(`the path is empty; the root folder is "."`)
+		return out, errors.New(`the path is empty; the root folder is "."`)
 	case filepath.IsAbs(path):
-		return "", errors.New("the path is absolute; give one relative to the root folder")
+		return out, errors.New("the path is absolute; give one relative to the root folder")
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return "", fmt.Errorf("the root folder cannot be opened: %w", cause(err))
+		return out, fmt.Errorf("the root folder cannot be opened: %w", cause(err))
 	}
 	defer root.Close()
-	out, err := op(ctx, root, path)
+	out, err = op(ctx, root, path)
 	return out, cause(err)
 }
 

@@ -1,32 +1,54 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"os"
+	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/model"
 )
 
-// Read returns read_file, a read-only tool that returns the text of a regular
-// file under root. It refuses content that is not UTF-8 or holds a NUL byte.
-// Text past [signoff.MaxResultBytes] is cut off, and the result says so.
+// Read returns read_file, a read-only tool that returns a regular file under
+// root: a PNG, JPEG, GIF, WebP or PDF as it is, and otherwise its text. It refuses
+// other content that is not UTF-8 or holds a NUL byte. Text past
+// [signoff.MaxResultBytes] is cut off, and the result says so.
 func Read[R signoff.Rule[Args]](root string, rule R) *signoff.Tool {
-	tool := newTool("read_file", "Read a text file.", "read", root, rule, read)
+	tool := newTool("read_file", "Read a text file, an image or a PDF.", "read", root, rule, read)
 	tool.ReadOnly = true
 	return tool
 }
 
-func read(_ context.Context, root *os.Root, path string) (string, error) {
+var shown = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
+
+func read(_ context.Context, root *os.Root, path string) (result signoff.Result, err error) {
 	f, err := open(root, path, 0)
 	if err != nil {
-		return "", err
+		return result, err
 	}
 	defer f.Close()
+	content := bufio.NewReader(f)
+	start, _ := content.Peek(512) // an error comes again with the next read
+	mediaType := http.DetectContentType(start)
+	if !slices.Contains(shown, mediaType) {
+		result.Text, err = readText(content)
+		return result, err
+	}
+	data, err := io.ReadAll(io.LimitReader(content, signoff.MaxFileBytes+1))
+	if err == nil && len(data) > signoff.MaxFileBytes {
+		err = errors.New("it is over the limit of 20 MiB")
+	}
+	return signoff.Result{Files: []model.File{{Name: filepath.Base(path), MediaType: mediaType, Data: data}}}, err
+}
 
+func readText(f io.Reader) (string, error) {
 	// Without its last character, a full buffer is still past the gate's limit.
 	const limit = signoff.MaxResultBytes + utf8.UTFMax + 1
 	text, err := io.ReadAll(io.LimitReader(f, limit))

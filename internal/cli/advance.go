@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// asking says whether and where calls are asked about.
+type asking struct {
+	detach  bool
+	answers string
+}
+
+func (o *asking) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.detach, "detach", false, "ask nothing, and leave calls waiting")
+	cmd.Flags().StringVar(&o.answers, "answers", "", "with `-`, read answers from standard input, a line each")
+	cmd.MarkFlagsMutuallyExclusive("detach", "answers")
+}
+
+func (o *asking) check() error {
+	if o.answers != "" && o.answers != "-" {
+		return usage("--answers takes only -, for standard input")
+	}
+	return nil
+}
+
+// agentOf returns an agent that has all that it needs to run.
+func agentOf(file *config.File, name string) (*signoff.Agent, error) {
+	agent, err := file.Agent(name)
+	if err == nil {
+		err = file.Missing(agent.Name)
+	}
+	if err != nil {
+		return nil, &exit{exitUsage, err}
+	}
+	return agent, nil
+}
+
+func (a *app) atTerminal() bool {
+	return terminal.IsTerminal(os.Stdin) && terminal.IsTerminal(os.Stderr) && !a.json
+}
+
+// seen is what is already on the screen.
+type seen struct {
+	// cards holds the id and digest of each call that was asked about.
+	cards map[string]bool
+	// text is the model's last, if it went to standard output.
+	text string
+}
+
+// advance takes a run as far as it goes, and reports where it stands.
+func (a *app) advance(ctx context.Context, file *config.File, appName, agentName string, req signoff.Request, ask asking) (*signoff.Run, error) {
+	agent, err := agentOf(file, agentName)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.open(ctx); err != nil {
+		return nil, err
+	}
+	running, stop, release := a.watchSignals(ctx)
+	defer release()
+	runner := &signoff.Runner{
+		Ledger: a.ledger, App: appName, Origin: file.Path, Lease: file.Lease, Stop: stop,
+		RejectionText: file.RejectionText, Observe: a.newProgress(ctx).observe, Logger: slog.New(slog.NewTextHandler(a.say, nil)),
+	}
+	person := a.newPerson()
+	if !ask.detach && (a.atTerminal() || ask.answers != "") {
+		runner.Approver = person.approve
+	}
+	req.By = whoami()
+	stream, shown := runner.Stream(running, agent, req), seen{cards: person.shown}
+	if !a.json {
+		shown.text = a.speak(stream, len(agent.Tools) == 0 && agent.Output == nil)
+	}
+	run, err := stream.Result()
+	a.say.Busy("")
+	if run == nil {
+		return nil, err
+	}
+	return run, a.report(ctx, run.ID(), shown, err)
+}
+
+// speak prints the model's text as it arrives, and returns its last turn's if that
+// went to standard output. Until a turn ends, its text may be the answer or only a
+// remark before a call. So it goes there only if it is sure to be the answer, or
+// if nothing that reads the output could tell the two apart.
+func (a *app) speak(stream *signoff.Stream, onlyAnswers bool) (last string) {
+	out, _ := os.Stdout.Stat()
+	say, _ := os.Stderr.Stat()
+	speech := terminal.Speech{Screen: a.say}
+	if onlyAnswers || terminal.IsTerminal(os.Stdout) || os.SameFile(out, say) {
+		speech.Screen = a.out
+	}
+	for update := range stream.Updates() {
+		switch update.Kind {
+		case signoff.TextUpdate:
+			a.say.Busy("")
+			speech.Add(update.Text)
+		case signoff.TurnUpdate:
+			if speech.End(); speech.Screen == a.out {
+				last = update.Text
+			}
+		case signoff.DiscardUpdate:
+			speech.End()
+			a.say.Say("%s", a.say.Faint("The text above is not used: "+terminal.Brief(update.Text, 200)+"."))
+		}
+	}
+	return last
+}
+
+// report prints a run as the ledger has it, and returns its exit status.
+func (a *app) report(ctx context.Context, id string, shown seen, cause error) error {
+	stopped := errors.Is(cause, signoff.ErrStopped) || errors.Is(cause, context.Canceled)
+	if cause != nil && !stopped && !errors.Is(cause, signoff.ErrCanceled) {
+		a.complain(cause)
+	}
+	if errors.Is(cause, signoff.ErrLimit) {
+		a.say.Say("The limits are the agent's max_turns, max_calls and max_tokens, in its file.")
+	}
+	run, err := a.ledger.Run(ctx, id)
+	if err != nil {
+		if cause == nil || stopped {
+			a.complain(err)
+		}
+		a.say.Say("To go on: %s", a.resuming("resume", id))
+		return &exit{status: exitFailed}
+	}
+	for _, call := range run.Pending {
+		if !shown.cards[call.ID+call.Digest] || call.State != ledger.Pending {
+			fmt.Fprint(a.say, "\n"+a.say.Card(call))
+		}
+		a.hintCall(ctx, call)
+	}
+	if !errors.Is(cause, ledger.ErrDamaged) {
+		a.hintRun(run)
+	}
+	switch {
+	case a.json:
+		err = a.printJSON(run)
+	case run.Status == ledger.StatusDone && (run.Output != shown.text || shown.text == ""):
+		_, err = fmt.Fprintln(a.out, strings.TrimSuffix(terminal.Block(run.Output), "\n"))
+	}
+	switch {
+	case run.Status == ledger.StatusCanceled:
+		return fmt.Errorf("%s was canceled", id)
+	case err != nil || run.Status == ledger.StatusDone && cause == nil:
+		return err
+	case run.Status == ledger.StatusWaiting && (cause == nil || stopped):
+		return &exit{status: exitWaiting}
+	}
+	return &exit{status: exitFailed}
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/model"
+)
+
+// maxPrompt bounds a prompt that is read from standard input.
+const maxPrompt = 8 << 20
+
+func readPrompt(prompt string, ask asking) (string, error) {
+	if prompt == "-" {
+		if ask.answers != "" {
+			return "", usage("standard input cannot hold both the prompt and the answers")
+		}
+		text, err := io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1))
+		if err != nil {
+			return "", fmt.Errorf("reading the prompt: %w", err)
+		}
+		if len(text) > maxPrompt {
+			return "", usage("the prompt is over the limit of 8 MiB")
+		}
+		prompt = strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n")
+	}
+	switch {
+	case !utf8.ValidString(prompt):
+		return "", usage("the prompt is not UTF-8; save it in that encoding")
+	case strings.TrimSpace(prompt) == "":
+		return "", usage("the prompt is empty")
+	}
+	return prompt, nil
+}
+
+// readFiles reads the files to attach, and tells their types by their content.
+func readFiles(paths []string) ([]model.File, error) {
+	var files []model.File
+	room := int64(signoff.MaxFileBytes)
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, usage("cannot attach the file: %v", err)
+		}
+		data, err := io.ReadAll(io.LimitReader(file, room+1))
+		file.Close()
+		mediaType := http.DetectContentType(data)
+		switch room -= int64(len(data)); {
+		case err != nil:
+			return nil, usage("cannot attach the file: %v", err)
+		case room < 0:
+			return nil, usage("with %s, the files are over the limit of 20 MiB", path)
+		case len(data) == 0:
+			return nil, usage("%s is empty", path)
+		case strings.HasPrefix(mediaType, "text/") && !utf8.Valid(data):
+			return nil, usage("%s is text, but not UTF-8; save it in that encoding", path)
+		case strings.HasPrefix(mediaType, "text/"):
+			data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+		}
+		files = append(files, model.File{Name: filepath.Base(path), MediaType: mediaType, Data: data})
+	}
+	return files, nil
+}

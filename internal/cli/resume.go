@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var ask asking
+	cmd := &cobra.Command{
+		Use:   "resume RUN [PROMPT]",
+		Short: "Go on with a run",
+		Long: `Go on with a run, with --config or else the file that started it. If another
+process holds the run, wait until it lets go or its lease lapses. It is safe to
+repeat: what has run does not run again. The model reads a prompt after the
+results of the calls that wait.`,
+		Args:              takes(1, 2, "one run's id, and perhaps a prompt in quotes"),
+		ValidArgsFunction: a.complete(unfinished, runID),
+		RunE: do(func(ctx context.Context, args []string) error {
+			if err := ask.check(); err != nil {
+				return err
+			}
+			id, err := a.openAndFind(ctx, args[0], runID)
+			if err != nil {
+				return err
+			}
+			var prompt string
+			if len(args) > 1 {
+				if prompt, err = readPrompt(args[1], ask); err != nil {
+					return err
+				}
+			}
+			return a.resume(ctx, id, prompt, ask)
+		}),
+	}
+	ask.register(cmd)
+	return cmd
+}
+
+func (a *app) openAndFind(ctx context.Context, prefix string, kinds ...kind) (string, error) {
+	if err := a.open(ctx); err != nil {
+		return "", err
+	}
+	return a.find(ctx, prefix, kinds...)
+}
+
+// get returns a run, to go on from, and its summary.
+func (a *app) get(ctx context.Context, id string) (*signoff.Run, ledger.Run, error) {
+	run, err := (&signoff.Runner{Ledger: a.ledger}).Get(ctx, id)
+	if err != nil {
+		return nil, ledger.Run{}, err
+	}
+	stored, err := a.ledger.Run(ctx, id)
+	return run, stored, err
+}
+
+func finished(status ledger.Status) bool {
+	return status == ledger.StatusDone || status == ledger.StatusCanceled
+}
+
+func (a *app) resume(ctx context.Context, id, prompt string, ask asking) error {
+	run, stored, err := a.get(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case finished(stored.Status) && prompt != "":
+		return fmt.Errorf("%s is %s, and takes no more input; use: %s", id, stored.Status, a.resuming("run", "--continue", id, "PROMPT"))
+	case finished(stored.Status):
+		return a.report(ctx, id, seen{}, nil)
+	}
+	file, err := a.configOf(stored)
+	if err != nil {
+		return err
+	}
+	if stored.Status == ledger.StatusRunning {
+		a.say.Busy("Waiting for the process that holds the run to let go, or for its lease to lapse")
+	}
+	_, err = a.advance(ctx, file, stored.App, stored.Agent, signoff.Request{Run: run, Prompt: prompt}, ask)
+	return err
+}
+
+// configOf loads the file to resume a run with. A file that names no app may
+// take over the run of another such file, since that is how a project moves.
+func (a *app) configOf(run ledger.Run) (*config.File, error) {
+	path := cmp.Or(a.configFlag, run.Origin, a.namedConfig())
+	if path == "" {
+		return nil, usage("%s was started by a program, not from a file; resume it there", run.ID)
+	}
+	// SIGNOFF_CONFIG may have been set for another project.
+	if general := a.namedConfig(); a.configFlag == "" && general != "" {
+		if file, err := config.Load(general); err == nil && file.App == run.App {
+			return file, nil
+		}
+	}
+	if _, err := os.Stat(path); err != nil && path == run.Origin && a.configFlag == "" {
+		return nil, usage("the file that started %s cannot be read (%v); go on with: %s", run.ID, err, a.command("resume", run.ID, "--config", "FILE"))
+	}
+	file, err := loadConfig(path)
+	switch {
+	case err != nil || file.App == run.App:
+	case run.App != run.Origin || run.Origin == "":
+		err = usage("%s belongs to the app %q, and %s is the app %q", run.ID, run.App, path, file.App)
+	case file.Path != run.Origin:
+		a.say.Say("This run was started with %s. A call whose tool differs in %s will ask again.", terminal.Line(run.Origin), terminal.Line(path))
+	}
+	return file, err
+}

@@ -1,0 +1,34 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Speech prints prose that comes in pieces, as [Block] would print the whole.
+type Speech struct {
+	Screen *Screen
+	// held is a carriage return that the next piece may make half of a line's end.
+	held    string
+	midLine bool
+}
+
+// Add prints the next piece.
+func (s *Speech) Add(piece string) {
+	text := s.held + piece
+	if s.held = ""; strings.HasSuffix(text, "\r") {
+		text, s.held = text[:len(text)-1], "\r"
+	}
+	if text != "" {
+		s.midLine = !strings.HasSuffix(text, "\n")
+		fmt.Fprint(s.Screen, Block(text))
+	}
+}
+
+// End finishes the last line.
+func (s *Speech) End() {
+	if s.midLine || s.held != "" {
+		fmt.Fprintln(s.Screen, Block(s.held))
+	}
+	s.held, s.midLine = "", false
+}
