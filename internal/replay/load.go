@@ -2,18 +2,40 @@ package replay
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
 )
 
-func load(t testing.TB, name string) []Exchange {
+// Names lists every recording, as [Open] takes it.
+func Names(t testing.TB) []string {
+	t.Helper()
+	var names []string
+	err := fs.WalkDir(os.DirFS(folder(t)), ".", func(name string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(name) == ".json" {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return names
+}
+
+func folder(t testing.TB) string {
 	t.Helper()
 	dir := filepath.Join(moduleRoot(t), "..", "shared", "recordings")
 	if _, err := os.Stat(dir); err != nil {
 		t.Skipf("no provider recordings to replay: %v", err)
 	}
-	data, err := os.ReadFile(filepath.Join(dir, name))
+	return dir
+}
+
+func load(t testing.TB, name string) []Exchange {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(folder(t), name))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func Open(t testing.TB, name string) *Server {
 	s := &Server{Exchanges: load(t, name), t: t}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
-	s.URL = server.URL + endpoint.ReplaceAllString(s.Exchanges[0].path(), "")
+	s.URL = server.URL + endpoint.ReplaceAllString(s.Exchanges[0].Path(), "")
 	return s
 }
 
@@ -87,8 +87,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	e := s.Exchanges[n]
-	if r.Method != e.Method || r.URL.Path != e.path() {
-		refuse("request %d is %s %s, but %s %s was recorded", n+1, r.Method, r.URL.Path, e.Method, e.path())
+	if r.Method != e.Method || r.URL.Path != e.Path() {
+		refuse("request %d is %s %s, but %s %s was recorded", n+1, r.Method, r.URL.Path, e.Method, e.Path())
 		return
 	}
 	w.Header().Set("Content-Type", e.ContentType)
@@ -98,7 +98,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(e.body())
 }
 
-func (e Exchange) path() string {
+// Path returns the path of the recorded URL.
+func (e Exchange) Path() string {
 	u, err := url.Parse(e.URL)
 	if err != nil {
 		return e.URL

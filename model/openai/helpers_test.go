@@ -1,7 +1,6 @@
 package openai_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,11 +9,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/signoff-go/signoff/internal/strict"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/openai"
 )
@@ -42,7 +41,7 @@ func serve(t *testing.T, status int, replies ...string) *fake {
 	f := &fake{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if err := refusal(r.URL.Path, body); err != nil {
+		if _, err := read(r.URL.Path, body); err != nil {
 			t.Errorf("OpenAI would refuse the request: %v\n%s", err, body)
 		}
 		f.mu.Lock()
@@ -77,96 +76,19 @@ func (f *fake) sent(t *testing.T) []json.RawMessage {
 	return append(request.Messages, request.Input...)
 }
 
-type wireCall struct {
-	ID       string
-	Function struct{ Name, Arguments string }
+// read returns what a request means, or why a strict provider would answer 400.
+func read(path string, body []byte) (strict.Request, error) {
+	if strings.HasSuffix(path, "/responses") {
+		return strict.Responses{}.Read(path, body)
+	}
+	return strict.Chat{}.Read(path, body)
 }
 
-// A wireItem is a chat message or a Responses item.
-type wireItem struct {
-	Role, Type, Name, Phase string
-	Content                 any
-	Arguments               string
-	Output                  *string
-	CallID                  string     `json:"call_id"`
-	ToolCallID              string     `json:"tool_call_id"`
-	ToolCalls               []wireCall `json:"tool_calls"`
-	ReasoningContent        *string    `json:"reasoning_content"`
-	EncryptedContent        string     `json:"encrypted_content"`
-}
-
-type wireTool struct {
-	Name, Description string
-	Parameters        json.RawMessage
-	Strict            *bool
-	Function          *wireTool
-}
-
-type wireRequest struct {
-	Model, Instructions string
-	Messages, Input     []wireItem
-	Tools               []wireTool
-}
-
-// refusal returns the reason for which a strict provider would answer 400.
-func refusal(path string, body []byte) error {
-	var req wireRequest
-	if err := json.Unmarshal(body, &req); err != nil {
-		return err
-	}
-	chat := strings.HasSuffix(path, "/chat/completions")
-	if chat != (req.Messages != nil) || !chat && !strings.HasSuffix(path, "/responses") {
-		return fmt.Errorf("wrong body for %s", path)
-	}
-	if req.Tools != nil && len(req.Tools) == 0 {
-		return errors.New("empty tools")
-	}
-	for _, tool := range req.Tools {
-		tool := cmp.Or(tool.Function, &tool)
-		if tool.Strict == nil && !chat || tool.Strict != nil && *tool.Strict {
-			return errors.New("strict mode takes only some schemas")
-		}
-		if !strings.Contains(string(tool.Parameters), `"properties"`) {
-			return errors.New("object schema missing properties")
-		}
-	}
-	seen, open := map[string]bool{}, map[string]bool{}
-	items := slices.Concat(req.Messages, req.Input)
-	for i, item := range items {
-		calls := item.ToolCalls
-		answers := item.Role == "tool" || item.Type == "function_call_output"
-		switch {
-		case calls != nil && len(calls) == 0:
-			return errors.New("empty tool_calls")
-		case chat && calls == nil && item.Content == nil, item.Type == "function_call_output" && item.Output == nil:
-			return errors.New("content is missing")
-		case chat && item.Role == "assistant" && calls == nil && item.Content == "":
-			return errors.New("an assistant message needs content or calls")
-		case chat && !answers && len(open) > 0:
-			return errors.New("results must follow their calls")
-		case item.Type == "reasoning" && (i == len(items)-1 || items[i+1].Role == "user"):
-			return errors.New("reasoning without its following item")
-		case answers && !open[item.ToolCallID+item.CallID]:
-			return errors.New("a result without a call")
-		case answers:
-			delete(open, item.ToolCallID+item.CallID)
-		case item.Type == "function_call":
-			calls = []wireCall{{ID: item.CallID}}
-		}
-		for _, call := range calls {
-			if call.ID == "" || seen[call.ID] {
-				return fmt.Errorf("call id %q is empty or repeated", call.ID)
-			}
-			if chat && json.Unmarshal([]byte(call.Function.Arguments), new(map[string]any)) != nil {
-				return errors.New("arguments are not a JSON object")
-			}
-			seen[call.ID], open[call.ID] = true, true
-		}
-	}
-	if len(open) > 0 {
-		return errors.New("a call without a result")
-	}
-	return nil
+// understood returns what the last request means.
+func (f *fake) understood() strict.Request {
+	r, body := f.last()
+	req, _ := read(r.URL.Path, body) // serve has reported any error
+	return req
 }
 
 func completion(finish, message string) string {

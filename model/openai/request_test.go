@@ -82,10 +82,20 @@ func TestChatReplay(t *testing.T) {
 	}
 }
 
+func TestCallsFromElsewhereGetEmptyReasoning(t *testing.T) {
+	f := serve(t, 200, completion("stop", `{"content":"Hi.","reasoning_content":"Hm."}`))
+	m := f.model(onChat)
+	req := after(t, hello, mustAsk(t, m, hello).Message)
+	mustAsk(t, m, after(t, req, modeltest.Calls(modeltest.Call("f", "{}"))))
+	if got := string(f.sent(t)[3]); !strings.Contains(got, `"reasoning_content":""`) {
+		t.Errorf("sent %s", got)
+	}
+}
+
 func TestResponsesReplay(t *testing.T) {
 	kept := []string{
 		`{"type":"reasoning","id":"rs_1","encrypted_content":"a+/=","content":[{"type":"reasoning_text","text":"Hm."}]}`,
-		`{"type":"message","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Wait."}]}`,
+		`{"type":"message","id":"msg_1","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Wait."}]}`,
 		`{"type":"novel","n":9007199254740993}`,
 		`{"type":"function_call","id":"fc_1","call_id":"a","namespace":"n","name":"f","arguments":"{n:"}`,
 	}
@@ -121,9 +131,8 @@ func TestCallIDs(t *testing.T) {
 		if got := strings.Count(marshal(t, earlier), `"mark"`); got != 2 {
 			t.Errorf("%d native turns were replayed, want 2", got)
 		}
-		_, sent := f.last()
 		var got []string
-		for _, m := range conversation(t, sent).Messages {
+		for _, m := range f.understood().Messages {
 			for _, call := range m.Calls() {
 				got = append(got, call.Name+":"+call.ProviderID)
 			}
@@ -138,7 +147,7 @@ func TestCallIDs(t *testing.T) {
 func TestLongForeignIDIsReplaced(t *testing.T) {
 	f := serve(t, 200, either)
 	mustAsk(t, f.model(onChat), after(t, hello, modeltest.Calls(model.Call{ProviderID: strings.Repeat("a", 41), Name: "f", Args: "{}"})))
-	if id := parse[wireItem](t, f.sent(t)[2]).ToolCallID; len(id) != 9 {
+	if id := f.understood().Messages[2].Results()[0].CallID; len(id) != 9 {
 		t.Errorf("sent the id %q", id)
 	}
 }
@@ -176,7 +185,11 @@ func TestTurnsThatAreRebuilt(t *testing.T) {
 		turn := mustAsk(t, at("a.example"), hello).Message
 		test.edit(&turn)
 		mustAsk(t, at(test.host), after(t, hello, turn))
-		got := conversation(t, []byte(sent)).Messages[1]
+		req, err := read("/chat/completions", []byte(sent))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := req.Messages[1]
 		if strings.Contains(sent, "vendor") != test.replayed || got.Text() != turn.Text() || got.Calls()[0].Args != turn.Calls()[0].Args {
 			t.Errorf("%s: sent %s", name, sent)
 		}
