@@ -85,7 +85,7 @@ func (f *Fault) retryDelay() time.Duration {
 	}
 	_ = Decode([]byte(f.Details), &details)
 	for _, detail := range details {
-		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil {
+		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil && wait > 0 {
 			return wait
 		}
 	}

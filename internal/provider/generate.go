@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"math/rand/v2"
 	"net/http"
@@ -50,10 +51,13 @@ func Generate(ctx context.Context, attempt Attempt) iter.Seq2[model.Chunk, error
 			case left:
 			case err == nil:
 				yield(model.Chunk{Reply: &reply}, nil)
-			case said || n == maxAttempts || !waitToRetry(ctx, err, n):
+			case said || n == maxAttempts:
 				yield(model.Chunk{}, err)
 			default:
-				continue
+				if err = waitToRetry(ctx, err, n); err == nil {
+					continue
+				}
+				yield(model.Chunk{}, err)
 			}
 			return
 		}
@@ -69,11 +73,11 @@ func bounded(ctx context.Context, attempt Attempt, say func(string)) (model.Repl
 	return attempt(ctx, say)
 }
 
-// waitToRetry reports whether to try again, once it is time to.
-func waitToRetry(ctx context.Context, err error, attempts int) bool {
+// waitToRetry returns nil once it is time to try again, or else the error to report.
+func waitToRetry(ctx context.Context, err error, attempts int) error {
 	failure, ok := errors.AsType[*model.Error](err)
 	if !ok || failure.Permanent || failure.RetryAfter > maxRetryAfter {
-		return false
+		return err
 	}
 	wait := failure.RetryAfter
 	if wait <= 0 {
@@ -82,9 +86,9 @@ func waitToRetry(ctx context.Context, err error, attempts int) bool {
 	}
 	select {
 	case <-ctx.Done():
-		return false
+		return fmt.Errorf("%w while waiting to retry: %w", ctx.Err(), err)
 	case <-time.After(wait):
-		return true
+		return nil
 	}
 }
 
@@ -92,9 +96,9 @@ func waitToRetry(ctx context.Context, err error, attempts int) bool {
 func retryAfter(h http.Header) time.Duration {
 	const longest = 24 * time.Hour
 	var wait float64
-	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
 		wait = ms * float64(time.Millisecond)
-	} else if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
+	} else if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil && seconds >= 0 {
 		wait = seconds * float64(time.Second)
 	} else if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
 		wait = float64(time.Until(date))
