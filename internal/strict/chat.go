@@ -96,6 +96,8 @@ func (a Chat) readMessage(c *openAIConversation, m chatMessage) error {
 		return errors.New("tool_calls is empty")
 	case m.ToolCalls == nil && (m.Content == nil || string(m.Content) == "null" || m.Role == model.Assistant && parts == nil):
 		return errors.New("content is missing")
+	case m.Role == model.User && strings.HasPrefix(c.Model, "mistral") && c.Messages != nil && c.Messages[len(c.Messages)-1].Role == model.Tool:
+		return errors.New("the role user cannot follow the role tool")
 	case m.Role == model.Tool:
 		return c.result(m.ToolCallID, parts)
 	}
