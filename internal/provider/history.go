@@ -34,6 +34,8 @@ type Wire struct {
 	Format string
 	// Parts reads such a turn.
 	Parts func(native []byte) ([]model.Part, error)
+	// ForeignID, if set, matches the only ids that it takes in a rebuilt turn.
+	ForeignID *regexp.Regexp
 }
 
 // History prepares messages for an API.
@@ -52,7 +54,7 @@ func History(messages []model.Message, w Wire) ([]Turn, error) {
 		for _, p := range t.Parts {
 			switch {
 			case p.Call != nil:
-				id := wireID(*p.Call, t.Received != nil, used)
+				id := wireID(*p.Call, t.Received != nil, cmp.Or(w.ForeignID, portableID), used)
 				used[id], byID[p.Call.ID], byProviderID[p.Call.ProviderID] = true, id, id
 				p.Call.ProviderID = id
 			case p.Result != nil:
@@ -96,9 +98,9 @@ func (t *Turn) adoptNative(w Wire) {
 // wireID returns the provider's id if it will do, and else one derived from
 // signoff's. It depends on earlier calls only, so it is the same in every
 // request of a conversation.
-func wireID(call model.Call, native bool, used map[string]bool) string {
+func wireID(call model.Call, native bool, foreign *regexp.Regexp, used map[string]bool) string {
 	id := call.ProviderID
-	if !native && !portableID.MatchString(id) {
+	if !native && !foreign.MatchString(id) {
 		id = ""
 	}
 	for id == "" || used[id] {

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/signoff-go/signoff/internal/provider"
-
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -19,6 +18,8 @@ var naturalEnds = []string{
 	"", "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed",
 	"tool_calls", "tool_call", "tool_use", "function_call",
 }
+
+func isNatural(finish string) bool { return slices.Contains(naturalEnds, strings.ToLower(finish)) }
 
 type chatMessage struct {
 	Content   content `json:"content"`
@@ -85,7 +86,7 @@ func (chat) reply(body []byte) (model.Reply, error) {
 		// Gemini counts thinking in the total alone.
 		Usage: model.Usage{InputTokens: usage.Prompt, OutputTokens: max(usage.Completion, usage.Total-usage.Prompt)},
 	}
-	if !slices.Contains(naturalEnds, strings.ToLower(choice.FinishReason)) {
+	if !isNatural(choice.FinishReason) {
 		reply.CutOff = choice.FinishReason
 	}
 	if choice.Message.Kind() != '{' {

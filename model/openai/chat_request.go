@@ -1,13 +1,11 @@
 package openai
 
 import (
-	"slices"
 	"strings"
-
-	"github.com/signoff-go/signoff/internal/provider"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -16,43 +14,80 @@ type chat struct{}
 
 func (chat) path() string { return "chat/completions" }
 
-func (chat) request(name, instructions string, turns []provider.Turn, tools []function) any {
+func (chat) request(q query) provider.Object {
 	messages := []provider.Object{}
-	if instructions != "" {
-		messages = append(messages, provider.Object{"role": "system", "content": instructions})
+	if q.Instructions != "" {
+		messages = append(messages, provider.Object{"role": "system", "content": q.Instructions})
 	}
-	for _, t := range turns {
-		messages = append(messages, chatMessages(t)...)
+	for _, t := range q.turns {
+		messages = append(messages, chatMessages(t, q.wantsSignatures())...)
 	}
 	fillReasoning(messages)
-	body := provider.Object{"model": name, "messages": messages}
+	if q.isMistral() {
+		messages = bridgeResults(messages)
+	}
+	body := provider.Object{"messages": messages}
 	var declared []provider.Object
-	for _, tool := range tools {
+	for _, tool := range q.functions {
 		declared = append(declared, provider.Object{"type": "function", "function": tool})
 	}
 	if declared != nil {
 		body["tools"] = declared
 	}
+	if n := q.Settings.MaxOutputTokens; n != 0 {
+		body[q.limitField()] = n
+	}
+	if effort := q.Settings.Reasoning; effort != "" {
+		body["reasoning_effort"] = effort
+	}
+	// Mistral refuses fields that it does not know, and reports usage unasked.
+	if q.Stream && !q.atMistral() {
+		body["stream_options"] = provider.Object{"include_usage": true}
+	}
 	return body
 }
 
-func chatMessages(t provider.Turn) []provider.Object {
+func chatMessages(t provider.Turn, sign bool) []provider.Object {
 	switch {
 	case t.Role == model.User:
-		return []provider.Object{{"role": "user", "content": t.Text()}}
+		return []provider.Object{{"role": "user", "content": contentOf(t.Parts, chatPiece)}}
 	case t.Role == model.Tool:
-		var messages []provider.Object
-		for _, result := range t.Results() {
-			messages = append(messages, provider.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
-		}
-		return messages
+		return chatResults(t.Results())
 	case t.Text() == "" && t.Calls() == nil:
 		// OpenAI and Mistral refuse a turn with neither.
 		return nil
 	case t.Received != nil:
 		return []provider.Object{replayChat(t)}
 	}
-	return []provider.Object{rebuildChat(t)}
+	return []provider.Object{rebuildChat(t, sign)}
+}
+
+// chatResults puts the results' files in a user message after the last of them,
+// since a tool message holds only text.
+func chatResults(results []model.Result) []provider.Object {
+	var messages []provider.Object
+	var files []model.Part
+	for _, result := range results {
+		if len(result.Files) > 0 {
+			result.Text += "\n[This result's files follow in a user message.]"
+			files = append(files, withFiles("These files are the output of the tool call "+result.CallID+", not from the user:", result.Files)...)
+		}
+		messages = append(messages, provider.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
+	}
+	if files != nil {
+		messages = append(messages, provider.Object{"role": "user", "content": contentOf(files, chatPiece)})
+	}
+	return messages
+}
+
+func chatPiece(p model.Part) provider.Object {
+	switch {
+	case p.File == nil:
+		return provider.Object{"type": "text", "text": p.Text}
+	case mediaType(*p.File) == pdf:
+		return provider.Object{"type": "file", "file": pdfFields(*p.File)}
+	}
+	return provider.Object{"type": "image_url", "image_url": provider.Object{"url": dataURL(*p.File)}}
 }
 
 func replayChat(t provider.Turn) provider.Object {
@@ -81,7 +116,7 @@ func replayChat(t provider.Turn) provider.Object {
 	return message
 }
 
-func rebuildChat(t provider.Turn) provider.Object {
+func rebuildChat(t provider.Turn, sign bool) provider.Object {
 	message := provider.Object{"role": "assistant", "content": nil}
 	if text := t.Text(); text != "" {
 		message["content"] = text
@@ -91,8 +126,11 @@ func rebuildChat(t provider.Turn) provider.Object {
 		function := provider.Object{"name": call.Name, "arguments": chatArguments(call.Args)}
 		calls = append(calls, provider.Object{"id": call.ProviderID, "type": "function", "function": function})
 	}
-	if calls != nil {
-		message["tool_calls"] = calls
+	if calls == nil {
+		return message
+	}
+	if message["tool_calls"] = calls; sign {
+		calls[0]["extra_content"] = foreignSignature
 	}
 	return message
 }
@@ -109,17 +147,4 @@ func chatArguments(args string) string {
 	}
 	quoted, _ := jsontext.AppendQuote(nil, args) // invalid UTF-8 is replaced
 	return `{"malformed_arguments":` + string(quoted) + `}`
-}
-
-// fillReasoning satisfies DeepSeek, which once it has sent reasoning_content
-// wants the field on every turn with calls, even those that it did not write.
-func fillReasoning(messages []provider.Object) {
-	if !slices.ContainsFunc(messages, func(m provider.Object) bool { return provider.Member[string](m, "reasoning_content") != "" }) {
-		return
-	}
-	for _, m := range messages {
-		if m["tool_calls"] != nil && m["reasoning_content"] == nil {
-			m["reasoning_content"] = ""
-		}
-	}
 }

@@ -3,10 +3,9 @@ package openai
 import (
 	"strings"
 
-	"github.com/signoff-go/signoff/internal/provider"
-
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
 

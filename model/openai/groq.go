@@ -1,11 +1,11 @@
 package openai
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/provider"
-
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -17,8 +17,9 @@ var taggedCall = regexp.MustCompile(`(?s)^<function=([\w-]+)>?\s*(\{.*\})>?\s*(?
 
 // refusedCall recovers the call from Groq's refusal, so that the model can be
 // told what is wrong with it and try again.
-func refusedCall(f *provider.Fault) (model.Call, bool) {
-	if f.Code != toolUseFailed {
+func refusedCall(refusal error) (model.Call, bool) {
+	f, ok := errors.AsType[*provider.Fault](refusal)
+	if !ok || f.Code != toolUseFailed {
 		return model.Call{}, false
 	}
 	text := strings.TrimSpace(string(f.FailedGeneration))

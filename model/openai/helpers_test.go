@@ -46,10 +46,14 @@ func serve(t *testing.T, status int, replies ...string) *fake {
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
+		reply := replies[min(len(f.bodies), len(replies)-1)]
 		w.Header().Set("Content-Type", "application/json")
+		if strings.HasPrefix(reply, "data:") || strings.HasPrefix(reply, "event:") {
+			w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
+		}
 		w.Header().Set("Retry-After-Ms", "0")
 		w.WriteHeader(status)
-		fmt.Fprint(w, replies[min(len(f.bodies), len(replies)-1)])
+		fmt.Fprint(w, reply)
 		f.requests, f.bodies = append(f.requests, r), append(f.bodies, body)
 	}))
 	t.Cleanup(server.Close)

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/signoff-go/signoff/internal/provider"
-
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
 

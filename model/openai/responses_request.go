@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/provider"
-
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -13,9 +12,9 @@ type responses struct{}
 
 func (responses) path() string { return "responses" }
 
-func (responses) request(name, instructions string, turns []provider.Turn, tools []function) any {
+func (responses) request(q query) provider.Object {
 	input := []provider.Object{}
-	for _, t := range turns {
+	for _, t := range q.turns {
 		if t.Received != nil {
 			input = append(input, replayItems(t)...)
 		} else {
@@ -23,12 +22,18 @@ func (responses) request(name, instructions string, turns []provider.Turn, tools
 		}
 	}
 	// A pause can outlast anything that the provider stores.
-	body := provider.Object{"model": name, "input": input, "store": false}
-	if mayReason(name) {
+	body := provider.Object{"input": input, "store": false}
+	if mayReason(q.name) {
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
-	if instructions != "" {
-		body["instructions"] = instructions
+	if q.Instructions != "" {
+		body["instructions"] = q.Instructions
+	}
+	if n := q.Settings.MaxOutputTokens; n != 0 {
+		body["max_output_tokens"] = n
+	}
+	if effort := q.Settings.Reasoning; effort != "" {
+		body["reasoning"] = provider.Object{"effort": effort}
 	}
 	type declaration struct {
 		Type string `json:"type"`
@@ -37,7 +42,7 @@ func (responses) request(name, instructions string, turns []provider.Turn, tools
 		Strict bool `json:"strict"`
 	}
 	var declared []declaration
-	for _, tool := range tools {
+	for _, tool := range q.functions {
 		declared = append(declared, declaration{Type: "function", function: tool})
 	}
 	if declared != nil {
@@ -76,14 +81,29 @@ func replayItems(t provider.Turn) []provider.Object {
 
 func rebuildItems(t provider.Turn) []provider.Object {
 	var items []provider.Object
-	if text := t.Text(); t.Role == model.User || t.Role == model.Assistant && text != "" {
+	if t.Role == model.User {
+		items = append(items, provider.Object{"role": t.Role, "content": contentOf(t.Parts, responsesPiece)})
+	} else if text := t.Text(); t.Role == model.Assistant && text != "" {
 		items = append(items, provider.Object{"role": t.Role, "content": text})
 	}
 	for _, call := range t.Calls() {
 		items = append(items, provider.Object{"type": "function_call", "call_id": call.ProviderID, "name": call.Name, "arguments": call.Args})
 	}
 	for _, result := range t.Results() {
-		items = append(items, provider.Object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text})
+		output := contentOf(withFiles(result.Text, result.Files), responsesPiece)
+		items = append(items, provider.Object{"type": "function_call_output", "call_id": result.CallID, "output": output})
 	}
 	return items
+}
+
+func responsesPiece(p model.Part) provider.Object {
+	switch {
+	case p.File == nil:
+		return provider.Object{"type": "input_text", "text": p.Text}
+	case mediaType(*p.File) != pdf:
+		return provider.Object{"type": "input_image", "image_url": dataURL(*p.File), "detail": "auto"}
+	}
+	piece := pdfFields(*p.File)
+	piece["type"] = "input_file"
+	return piece
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/signoff-go/signoff/internal/provider"
-
 	"github.com/signoff-go/signoff/model"
 )
 

@@ -1,0 +1,137 @@
+package openai
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"net/http"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/model"
+)
+
+// An api translates to and from one wire format. It does no I/O.
+type api interface {
+	path() string
+	// request returns the body that asks for a turn.
+	request(q query) provider.Object
+	// collector returns what reads one stream.
+	collector() collector
+	// reply reads the body of a successful response.
+	reply(body []byte) (model.Reply, error)
+	// parts reads the JSON that reply put in a message's Native.
+	parts(native []byte) ([]model.Part, error)
+}
+
+// A query is a request made ready for either API.
+type query struct {
+	model.Request
+	host, name string
+	turns      []provider.Turn
+	functions  []function
+}
+
+type adapter struct {
+	config Config
+	name   string
+	api    api
+}
+
+func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	return provider.Generate(ctx, func(ctx context.Context, say func(string)) (model.Reply, error) {
+		if !req.Stream {
+			say = func(string) {}
+		}
+		return a.generate(ctx, req, say)
+	})
+}
+
+func (a *adapter) generate(ctx context.Context, req model.Request, say func(string)) (model.Reply, error) {
+	server, err := a.config.server()
+	if err != nil {
+		return model.Reply{}, err
+	}
+	format := server.Format("openai/" + a.api.path())
+	body, err := a.request(req, server.Base.Hostname(), format)
+	if err != nil {
+		return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
+	}
+	res, err := server.post(ctx, a.api.path(), body)
+	if err != nil {
+		return model.Reply{}, server.unread(ctx, err)
+	}
+	defer res.Body.Close()
+	reply, err := a.read(res, say)
+	if broken, ok := errors.AsType[readError](err); ok {
+		return model.Reply{}, server.unread(ctx, broken.error)
+	}
+	if err != nil {
+		return model.Reply{}, server.Refused(res.StatusCode, res.Header, err)
+	}
+	if reply.Message.Native.JSON != "" {
+		reply.Message.Native.Format = format
+	}
+	return reply, nil
+}
+
+func (a *adapter) request(req model.Request, host, format string) ([]byte, error) {
+	q := query{Request: req, host: strings.ToLower(host), name: a.name}
+	wire := provider.Wire{Format: format, Parts: a.api.parts}
+	if q.isMistral() {
+		wire.ForeignID = mistralID
+	}
+	var err error
+	if q.turns, err = provider.History(req.Messages, wire); err != nil {
+		return nil, err
+	}
+	if err := inlineFiles(q.turns); err != nil {
+		return nil, err
+	}
+	if q.functions, err = functions(req.Tools); err != nil {
+		return nil, err
+	}
+	body := a.api.request(q)
+	body["model"] = a.name
+	if req.Stream {
+		body["stream"] = true
+	}
+	if t := req.Settings.Temperature; t != nil {
+		body["temperature"] = *t
+	}
+	if p := req.Settings.TopP; p != nil {
+		body["top_p"] = *p
+	}
+	if err := provider.Merge(body, req.Settings.Extra); err != nil {
+		return nil, err
+	}
+	return provider.Encode(body)
+}
+
+// read hands say all of the reply's text, whether or not it was streamed.
+func (a *adapter) read(res *http.Response, say func(string)) (model.Reply, error) {
+	var said strings.Builder
+	var reply model.Reply
+	body, err := receive(res, a.api.collector(), func(text string) {
+		said.WriteString(text)
+		say(text)
+	})
+	if err == nil {
+		reply, err = a.reply(res.StatusCode, body)
+	}
+	if call, ok := refusedCall(err); ok {
+		parts := append(textParts(said.String()), model.Part{Call: &call})
+		return model.Reply{Message: model.Message{Role: model.Assistant, Parts: parts}}, nil
+	}
+	if rest, ok := strings.CutPrefix(reply.Message.Text(), said.String()); ok {
+		say(rest)
+	}
+	return reply, err
+}
+
+func (a *adapter) reply(status int, body []byte) (model.Reply, error) {
+	if f := provider.FindFault(status, body); f != nil {
+		return model.Reply{}, f
+	}
+	return a.api.reply(body)
+}

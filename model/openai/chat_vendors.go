@@ -1,0 +1,61 @@
+package openai
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/provider"
+)
+
+var (
+	openAIHost      = regexp.MustCompile(`\.(openai|azure)\.com$`)
+	openAIReasoning = regexp.MustCompile(`^(ft:)?(gpt-[5-9]|o\d)`)
+	// Mistral's rules come with its models, wherever they are served.
+	mistralModel = regexp.MustCompile(`(?i)(mis|mix|pix|devs|codes|magis|minis)tral`)
+	mistralID    = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
+	signingModel = regexp.MustCompile(`^(models/)?gemini-[3-9]`)
+)
+
+// foreignSignature is what Gemini takes on a call that it did not make.
+var foreignSignature = provider.Object{"google": provider.Object{"thought_signature": "skip_thought_signature_validator"}}
+
+func (q query) atMistral() bool { return strings.HasSuffix(q.host, ".mistral.ai") }
+
+func (q query) isMistral() bool { return q.atMistral() || mistralModel.MatchString(q.name) }
+
+func (q query) wantsSignatures() bool { return signingModel.MatchString(q.name) }
+
+// limitField names the limit on output. OpenAI's reasoning models refuse the
+// older name, and other vendors refuse or ignore the newer.
+func (q query) limitField() string {
+	if openAIHost.MatchString(q.host) || openAIReasoning.MatchString(q.name) {
+		return "max_completion_tokens"
+	}
+	return "max_tokens"
+}
+
+// bridgeResults satisfies Mistral, which refuses a user message right after a result.
+func bridgeResults(messages []provider.Object) []provider.Object {
+	var bridged []provider.Object
+	for i, m := range messages {
+		if i > 0 && m["role"] == "user" && messages[i-1]["role"] == "tool" {
+			bridged = append(bridged, provider.Object{"role": "assistant", "content": "I have the results."})
+		}
+		bridged = append(bridged, m)
+	}
+	return bridged
+}
+
+// fillReasoning satisfies DeepSeek, which once it has sent reasoning_content
+// wants the field on every turn with calls, even those that it did not write.
+func fillReasoning(messages []provider.Object) {
+	if !slices.ContainsFunc(messages, func(m provider.Object) bool { return provider.Member[string](m, "reasoning_content") != "" }) {
+		return
+	}
+	for _, m := range messages {
+		if m["tool_calls"] != nil && m["reasoning_content"] == nil {
+			m["reasoning_content"] = ""
+		}
+	}
+}
