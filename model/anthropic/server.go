@@ -1,0 +1,133 @@
+package anthropic
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+	"strings"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/signoff-go/signoff/internal/provider"
+)
+
+const (
+	// samplingVersion is the last version of the API with temperature, top_p
+	// and top_k. The SDK's own refuses them on every model.
+	samplingVersion = "2023-06-01"
+	tokenEnv        = "ANTHROPIC_AUTH_TOKEN"
+	// maxResponse bounds a response's body, streamed or not.
+	maxResponse = 32 << 20
+)
+
+var vendor = provider.Vendor{BaseURL: "https://api.anthropic.com", BaseEnv: "ANTHROPIC_BASE_URL", KeyEnvs: []string{"ANTHROPIC_API_KEY", tokenEnv}}
+
+// A server is a Config with its defaults filled in.
+type server struct {
+	*provider.Server
+	client sdk.Client
+}
+
+func (c Config) server() (*server, error) {
+	s, err := vendor.Server(c.BaseURL, c.APIKey)
+	if err != nil {
+		return nil, err
+	}
+	client := *cmp.Or(c.HTTPClient, http.DefaultClient)
+	if client.CheckRedirect == nil {
+		// net/http would take X-Api-Key along to any host.
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
+	options := []option.RequestOption{
+		option.WithBaseURL(s.Base.String()),
+		option.WithHTTPClient(&client),
+		option.WithMaxRetries(0),
+		option.WithMiddleware(limitBody),
+	}
+	switch {
+	case s.KeyName == tokenEnv:
+		options = append(options, option.WithAuthToken(s.Key))
+	case s.Key != "":
+		// The SDK sends only a bearer token, which older proxies do not read.
+		options = append(options, option.WithAPIKey(s.Key), option.WithHeader("X-Api-Key", s.Key))
+	}
+	if c.BaseURL == "" {
+		headers := os.Getenv("ANTHROPIC_CUSTOM_HEADERS")
+		s.HideHeaders(headers)
+		for line := range strings.Lines(headers) {
+			if name, value, ok := strings.Cut(line, ":"); ok {
+				options = append(options, option.WithHeader(strings.TrimSpace(name), strings.TrimSpace(value)))
+			}
+		}
+	}
+	for name, values := range s.Base.Query() {
+		for _, value := range values {
+			options = append(options, option.WithQueryAdd(name, value))
+		}
+	}
+	// sdk.NewClient would add the environment's settings and profiles.
+	return &server{s, sdk.Client{Options: options}}, nil
+}
+
+// limitBody is middleware because the SDK reads the body of an error itself.
+func limitBody(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	res, err := next(req)
+	if err == nil {
+		res.Body = http.MaxBytesReader(nil, res.Body, maxResponse)
+	}
+	return res, err
+}
+
+// ask sends one request, and hands the response's text to say as it arrives.
+func (s *server) ask(ctx context.Context, body provider.Object, say func(string)) (response, error) {
+	request, err := provider.Encode(body)
+	if err != nil {
+		return response{}, unbuildable(err)
+	}
+	var options []option.RequestOption
+	if body["temperature"] != nil || body["top_p"] != nil || body["top_k"] != nil {
+		options = append(options, option.WithHeader("Anthropic-Version", samplingVersion))
+	}
+	var res *http.Response
+	err = s.client.Post(ctx, "v1/messages", request, &res, options...)
+	if err != nil && (res == nil || res.StatusCode < http.StatusBadRequest) {
+		return response{}, s.Unanswered(ctx, err)
+	}
+	defer res.Body.Close()
+	return s.read(ctx, res, say)
+}
+
+// read goes by the content type, as some servers answer in one way whatever was asked.
+func (s *server) read(ctx context.Context, res *http.Response, say func(string)) (response, error) {
+	var answer response
+	var err, readErr error
+	if mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type")); mediaType == "text/event-stream" && res.StatusCode == http.StatusOK {
+		events := ssestream.NewDecoder(res)
+		answer, err = readStream(events, say)
+		if errors.Is(err, errUnfinished) {
+			readErr = events.Err()
+		}
+	} else {
+		var body []byte
+		if body, readErr = io.ReadAll(res.Body); readErr == nil {
+			answer, err = readWhole(res.StatusCode, body, say)
+		}
+	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](readErr)
+	switch {
+	case tooLarge, errors.Is(readErr, bufio.ErrTooLong):
+		return response{}, provider.Permanent("%s answered with more than %d MiB: ask for less output", s.Base.Host, maxResponse>>20)
+	case readErr != nil:
+		return response{}, s.Unanswered(ctx, readErr)
+	case err != nil:
+		return response{}, s.Refused(res.StatusCode, res.Header, classified(err))
+	}
+	return answer, nil
+}

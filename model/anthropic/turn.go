@@ -1,0 +1,76 @@
+package anthropic
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/model"
+)
+
+// maxPauses bounds how often a turn is taken up again after pause_turn.
+const maxPauses = 10
+
+// staleBlock matches the API's complaints about blocks that only it can write.
+var staleBlock = regexp.MustCompile(`(?i)thinking\W* block|redacted_thinking|srvtoolu_|server_tool_use|tool.reference`)
+
+// A turn is one reply in the making, which can take several requests. It
+// outlasts an attempt, so that a retry does not run the server's tools again.
+type turn struct {
+	*adapter
+	req    model.Request
+	sofar  native
+	usage  model.Usage
+	pauses int
+}
+
+func (t *turn) attempt(ctx context.Context, say func(string)) (model.Reply, error) {
+	server, err := t.config.server()
+	if err != nil {
+		return model.Reply{}, err
+	}
+	if !t.req.Stream {
+		say = func(string) {}
+	}
+	format := server.Format("anthropic/messages")
+	history, err := provider.History(t.req.Messages, provider.Wire{Format: format, Parts: nativeParts})
+	if err != nil {
+		return model.Reply{}, unbuildable(err)
+	}
+	for {
+		body, err := request(t.name, t.req, history, t.sofar)
+		if err != nil {
+			return model.Reply{}, unbuildable(err)
+		}
+		res, err := server.ask(ctx, body, say)
+		if t.curedByRebuilding(err, history) {
+			t.sofar.AfterRebuild = true
+			continue
+		}
+		if err != nil {
+			return model.Reply{}, err
+		}
+		t.sofar.Content = append(t.sofar.Content, res.Content...)
+		t.usage.InputTokens += res.Usage.Input + res.Usage.CacheWrite + res.Usage.CacheRead
+		t.usage.OutputTokens += res.Usage.Output
+		// A turn with calls cannot go back without their results.
+		if res.StopReason != "pause_turn" || res.hasCalls() || t.pauses == maxPauses {
+			return model.Reply{Message: t.sofar.message(format), Usage: t.usage, CutOff: res.cutOff()}, nil
+		}
+		t.pauses++
+	}
+}
+
+// curedByRebuilding reports whether the API refused a block that it once sent.
+// Newer models bind thinking to the instructions, tools and messages before it,
+// and those can change while a run waits. The API's own cure, drop_block, needs
+// a beta header that not every server takes.
+func (t *turn) curedByRebuilding(err error, history []provider.Turn) bool {
+	refusal, ok := errors.AsType[*model.Error](err)
+	return ok && refusal.Status == http.StatusBadRequest && staleBlock.MatchString(refusal.Message) &&
+		!t.sofar.AfterRebuild && t.pauses == 0 &&
+		slices.ContainsFunc(history, func(earlier provider.Turn) bool { return earlier.Received != nil })
+}
