@@ -1,0 +1,87 @@
+// Package gemini adapts Google's Gemini API to [model.Model].
+package gemini
+
+import (
+	"context"
+	"iter"
+	"net/http"
+
+	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/model"
+)
+
+var vendor = provider.Vendor{
+	BaseURL: "https://generativelanguage.googleapis.com",
+	BaseEnv: "GOOGLE_GEMINI_BASE_URL",
+	KeyEnvs: []string{"GOOGLE_API_KEY", "GEMINI_API_KEY"},
+}
+
+// New returns the named model, with the zero [Config].
+func New(name string) model.Model { return Config{}.New(name) }
+
+// A Config says which server to ask. The zero value follows the environment,
+// which is read at each request.
+type Config struct {
+	// BaseURL is the root of the API, without "/v1beta". When it is set, no
+	// variable is read, so a key for Google never reaches another server. The
+	// default is GOOGLE_GEMINI_BASE_URL, or else Google.
+	BaseURL string
+	// APIKey is optional with BaseURL. Without BaseURL a key is required, and
+	// the default is GOOGLE_API_KEY, or else GEMINI_API_KEY.
+	APIKey string
+	// HTTPClient sends the requests. The default is [http.DefaultClient].
+	// Unless the context has a deadline, each attempt is given ten minutes.
+	HTTPClient *http.Client
+}
+
+// New returns the named model, such as "gemini-2.5-flash".
+func (c Config) New(name string) model.Model { return &adapter{c, modelName(name)} }
+
+type adapter struct {
+	config Config
+	name   modelName
+}
+
+func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	return provider.Generate(ctx, func(ctx context.Context, say func(string)) (model.Reply, error) {
+		if !req.Stream {
+			say = func(string) {}
+		}
+		return a.generate(ctx, req, say)
+	})
+}
+
+func (a *adapter) generate(ctx context.Context, req model.Request, say func(string)) (model.Reply, error) {
+	if err := a.name.check(); err != nil {
+		return model.Reply{}, err
+	}
+	server, err := vendor.Server(a.config.BaseURL, a.config.APIKey)
+	if err != nil {
+		return model.Reply{}, err
+	}
+	format := server.Format("gemini")
+	body, err := request(a.name, req, format)
+	if err != nil {
+		return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
+	}
+	res, err := (&relay{server: server, client: a.config.HTTPClient, body: body}).post(ctx, a.name, req.Stream)
+	if err != nil {
+		return model.Reply{}, server.Unanswered(ctx, err)
+	}
+	defer res.Body.Close()
+
+	answer := answer{content: provider.Object{}}
+	for document, err := range documents(res) {
+		if err != nil {
+			return model.Reply{}, unread(ctx, server, err)
+		}
+		if err := answer.add(res.StatusCode, document, say); err != nil {
+			return model.Reply{}, server.Refused(res.StatusCode, res.Header, err)
+		}
+	}
+	reply, err := answer.reply(format)
+	if err != nil {
+		return model.Reply{}, server.Refused(res.StatusCode, res.Header, err)
+	}
+	return reply, nil
+}
