@@ -134,8 +134,6 @@ func TestMistakes(t *testing.T) {
 		{"budgets", "budgets:", "1: " + unsupported + "budgets"},
 		{"notify", "notify: []", "1: " + unsupported + "notify"},
 		{"handoffs", agent("handoffs: [b]"), "4: " + unsupported + "handoffs"},
-		{"anthropic", agent("model: anthropic:x"), "4: " + unsupported + "anthropic: models"},
-		{"gemini", agent("model: gemini:x"), "4: " + unsupported + "gemini: models"},
 		{"cost", command("cost: 1"), "5: " + unsupported + "cost"},
 		{"external", tool("external: true"), "4: " + unsupported + "external"},
 		{"remote", tool("remote: true"), "4: " + unsupported + "remote"},

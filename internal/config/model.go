@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/model/anthropic"
+	"github.com/signoff-go/signoff/model/gemini"
 	"github.com/signoff-go/signoff/model/modeltest"
 	"github.com/signoff-go/signoff/model/openai"
 )
@@ -19,20 +21,20 @@ const testProvider = "test"
 // A provider is what a model starts with, before its first colon.
 type provider struct {
 	name string
-	// keyName is the variable that holds the key for the provider's own server.
-	keyName string
+	// keyNames are the variables in which the adapter looks for the key to the
+	// provider's own server.
+	keyNames []string
 	// baseURL stands in for base_url.
 	baseURL string
-	// open is nil for a provider that is reserved for a later version.
 	open func(s server, name string) model.Model
 }
 
 var providers = []provider{
-	{name: "openai", keyName: "OPENAI_API_KEY", open: openResponses},
-	{name: "openai-chat", keyName: "OPENAI_API_KEY", open: openChat},
+	{name: "openai", keyNames: []string{"OPENAI_API_KEY"}, open: openResponses},
+	{name: "openai-chat", keyNames: []string{"OPENAI_API_KEY"}, open: openChat},
+	{name: "anthropic", keyNames: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, open: openAnthropic},
+	{name: "gemini", keyNames: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, open: openGemini},
 	{name: "ollama", baseURL: "http://localhost:11434/v1", open: openChat},
-	{name: "anthropic"},
-	{name: "gemini"},
 }
 
 // A server is where an agent's model is, and the key to send there.
@@ -47,6 +49,14 @@ func openResponses(s server, name string) model.Model {
 
 func openChat(s server, name string) model.Model {
 	return openai.Config{BaseURL: s.baseURL, APIKey: s.key}.NewChat(name)
+}
+
+func openAnthropic(s server, name string) model.Model {
+	return anthropic.Config{BaseURL: s.baseURL, APIKey: s.key}.New(name)
+}
+
+func openGemini(s server, name string) model.Model {
+	return gemini.Config{BaseURL: s.baseURL, APIKey: s.key}.New(name)
 }
 
 // readServer settles an agent's provider, URL and key.
@@ -65,15 +75,19 @@ func (l *loader) readServer(a *agent) error {
 	if name == "" || name != strings.TrimSpace(name) {
 		return a.model.errorf("the model's name must follow the colon; write it like %s:NAME, with no space", prefix)
 	}
-	a.server = server{provider: p, baseURL: p.baseURL}
-	keyName, ownServer := a.keyName, a.baseURL == nil && p.keyName != ""
-	if ownServer {
-		keyName = cmp.Or(keyName, p.keyName)
-	}
-	a.server.key = setting(keyName)
+	a.server = server{provider: p, baseURL: p.baseURL, key: setting(a.keyName)}
 	l.secrets.add(a.server.key)
-	if ownServer && a.server.key == "" {
-		a.lacks = append(a.lacks, lack{keyName, "its model"})
+	if a.baseURL == nil && p.keyNames != nil {
+		names := p.keyNames
+		if a.keyName != "" {
+			names = []string{a.keyName}
+		}
+		for _, name := range names {
+			l.secrets.add(setting(name))
+		}
+		if !slices.ContainsFunc(names, func(name string) bool { return setting(name) != "" }) {
+			a.lacks = append(a.lacks, lack{names[0], "its model"})
+		}
 	}
 	if a.baseURL == nil {
 		return nil
@@ -84,18 +98,12 @@ func (l *loader) readServer(a *agent) error {
 func findProvider(at *node, prefix string) (provider, error) {
 	names, forms := []string{testProvider}, ""
 	for _, p := range providers {
-		if p.open != nil {
-			names, forms = append(names, p.name), forms+p.name+":NAME, "
+		if p.name == prefix {
+			return p, nil
 		}
+		names, forms = append(names, p.name), forms+p.name+":NAME, "
 	}
-	i := slices.IndexFunc(providers, func(p provider) bool { return p.name == prefix })
-	switch {
-	case i < 0:
-		return provider{}, at.errorf("unknown model %q; %swrite %sor %s", at.text, guess(prefix, names), forms, testProvider)
-	case providers[i].open == nil:
-		return provider{}, at.unsupported(prefix+": models", "use openai-chat:NAME with the vendor's compatible base_url")
-	}
-	return providers[i], nil
+	return provider{}, at.errorf("unknown model %q; %swrite %sor %s", at.text, guess(prefix, names), forms, testProvider)
 }
 
 func (l *loader) readBaseURL(a *agent) error {

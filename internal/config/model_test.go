@@ -20,6 +20,13 @@ func TestWhereRequestsGo(t *testing.T) {
 		{`model: "openai:m", base_url: "${SERVER}/own", api_key_env: MINE`, "/own/responses m my-key"},
 		{`model: "openai:m", base_url: "${SERVER}/own", api_key_env: UNSET`, "/own/responses m"},
 		{`model: "ollama:m:20b", base_url: "${SERVER}/own"`, "/own/chat/completions m:20b"},
+		{`model: "anthropic:m"`, "/claude/v1/messages m claude-token"},
+		{`model: "anthropic:m", api_key_env: MINE`, "/claude/v1/messages m my-key"},
+		{`model: "anthropic:m", base_url: "${SERVER}/own"`, "/own/v1/messages m"},
+		{`model: "gemini:m"`, "/google/v1beta/models/m:generateContent google-key"},
+		{`model: "gemini:m", base_url: "${SERVER}/own"`, "/own/v1beta/models/m:generateContent"},
+		{`model: "gemini:m", base_url: "${SERVER}/own", api_key_env: MINE`, "/own/v1beta/models/m:generateContent my-key"},
+		{`model: "gemini:m", api_key_env: UNSET`, `agent "a" needs UNSET (for its model)`},
 		{`model: "openai:m", api_key_env: UNSET`, `agent "a" needs UNSET (for its model)`},
 		{`model: "openai:m", base_url: "${UNSET}", api_key_env: MINE`, `agent "a" needs UNSET (for its base_url)`},
 	}
@@ -31,12 +38,14 @@ func TestWhereRequestsGo(t *testing.T) {
 				if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 					t.Error(err)
 				}
-				key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer")
+				key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer") + r.Header.Get("X-Goog-Api-Key")
 				requests <- strings.TrimSpace(fmt.Sprintf("%s %s%s", r.URL.Path, body.Model, key))
 				w.WriteHeader(http.StatusBadRequest)
 			}))
 			defer server.Close()
 			setenv(t, "SERVER="+server.URL, "OPENAI_BASE_URL="+server.URL+"/default", "OPENAI_API_KEY=default-key", "MINE=my-key", "UNSET")
+			setenv(t, "ANTHROPIC_BASE_URL="+server.URL+"/claude", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN=claude-token")
+			setenv(t, "GOOGLE_GEMINI_BASE_URL="+server.URL+"/google", "GEMINI_API_KEY", "GOOGLE_API_KEY=google-key")
 			_, err := new(signoff.Runner).Run(t.Context(), agentOf(t, load(t, "agents: {a: {"+tt.keys+"}}"), ""), "Go.")
 			if len(requests) > 0 {
 				equal(t, "request", <-requests, tt.want)

@@ -90,3 +90,16 @@ func TestChangingAdapters(t *testing.T) {
 		}
 	}
 }
+
+func TestEachAdapterNamesItselfForTraces(t *testing.T) {
+	providers := map[string]string{"responses": "openai", "chat": "openai", "anthropic": "anthropic", "gemini": "gcp.gemini"}
+	for _, a := range adapters {
+		named, ok := a.model("http://localhost", "m-1").(model.Named)
+		if !ok {
+			t.Fatalf("%s has no name", a.name)
+		}
+		if provider, name := named.Name(); provider != providers[a.name] || name != "m-1" {
+			t.Errorf("%s calls itself %s, %s", a.name, provider, name)
+		}
+	}
+}

@@ -34,3 +34,19 @@ func TestMerge(t *testing.T) {
 		}
 	}
 }
+
+func TestExtraToolsJoinTheAgents(t *testing.T) {
+	for extra, want := range map[string]string{
+		`{"tools":[{"type":"search"}]}`: `{"tools":["pay",{"type":"search"}]}`,
+		`{"tools":null}`:                `{"tools":["pay"]}`,
+		`{}`:                            `{"tools":["pay"]}`,
+	} {
+		body := Object{"tools": []string{"pay"}}
+		if err := Merge(body, []byte(extra)); err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := Encode(body); string(got) != want {
+			t.Errorf("with %s, got %s, want %s", extra, got, want)
+		}
+	}
+}

@@ -37,6 +37,8 @@ type adapter struct {
 	name   string
 }
 
+func (a *adapter) Name() (string, string) { return "anthropic", a.name }
+
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
 		t := &turn{adapter: a, req: req}

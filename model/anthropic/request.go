@@ -40,10 +40,6 @@ func request(name string, req model.Request, history []provider.Turn, sofar nati
 	if err := tune(body, name, req.Settings); err != nil {
 		return nil, err
 	}
-	if err := provider.Merge(body, req.Settings.Extra); err != nil {
-		return nil, err
-	}
-
 	var tools []any
 	for _, spec := range req.Tools {
 		t, err := declare(spec)
@@ -52,12 +48,11 @@ func request(name string, req model.Request, history []provider.Turn, sofar nati
 		}
 		tools = append(tools, t)
 	}
-	// Extra's tools are the server's own, and join the agent's.
-	for _, t := range member[[]jsontext.Value](body, "tools") {
-		tools = append(tools, t)
-	}
 	if tools != nil {
 		body["tools"] = tools
+	}
+	if err := provider.Merge(body, req.Settings.Extra); err != nil {
+		return nil, err
 	}
 
 	thinking := member[struct {

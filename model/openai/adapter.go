@@ -38,6 +38,8 @@ type adapter struct {
 	api    api
 }
 
+func (a *adapter) Name() (string, string) { return "openai", a.name }
+
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return provider.Generate(ctx, func(ctx context.Context, say func(string)) (model.Reply, error) {
 		if !req.Stream {
