@@ -42,7 +42,7 @@ func params(pattern string, setup func(*testscript.Env)) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "grab": grab, "eventually": eventually, "sql": runSQL, "chat": chat,
+			"status": status, "grab": grab, "eventually": eventually, "sql": runSQL, "chat": chat, "providers": providers,
 		},
 	}
 }

@@ -37,10 +37,14 @@ tools:
 
 // atTerminal starts a run whose card appears only after release.
 func atTerminal(t *testing.T, env ...string) *console {
+	return startAtTerminal(t, gatedFile, env, "run", "Pay.")
+}
+
+func startAtTerminal(t *testing.T, file string, env []string, args ...string) *console {
 	t.Parallel()
 	s := &console{T: t, dir: t.TempDir()}
-	s.write("signoff.yaml", gatedFile)
-	s.cmd = s.command("run", "Pay.")
+	s.write("signoff.yaml", file)
+	s.cmd = s.command(args...)
 	s.cmd.Env = append(s.cmd.Env, env...)
 	var err error
 	if s.tty, err = pty.StartWithSize(s.cmd, &pty.Winsize{Cols: 100, Rows: 40}); err != nil {

@@ -26,7 +26,7 @@ type provider struct {
 	keyNames []string
 	// baseURL stands in for base_url.
 	baseURL string
-	open func(s server, name string) model.Model
+	open    func(s server, name string) model.Model
 }
 
 var providers = []provider{

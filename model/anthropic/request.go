@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )

@@ -11,6 +11,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model/modeltest"
 	"github.com/signoff-go/signoff/tool/files"
 )
 
@@ -102,6 +103,22 @@ func TestRead(t *testing.T) {
 		expect(t, approved(t, read, at("data")), ledger.Failed, "binary")
 	}
 	expect(t, approved(t, read, at("empty")), ledger.Failed, "a folder")
+}
+
+func TestReadShowsImagesAndPDFs(t *testing.T) {
+	root := newRoot(t)
+	read := files.Read(root, signoff.NeverAsk)
+	for mediaType, content := range map[string]string{"image/png": "\x89PNG\r\n\x1a\n\x00", "application/pdf": "%PDF-1.7\n\xff"} {
+		write(t, root, "data", content)
+		script := modeltest.Script(modeltest.Calls(modeltest.Call(read.Name, at("data"))), modeltest.Say("Seen."))
+		run, err := new(signoff.Runner).Run(t.Context(), &signoff.Agent{Model: script, Tools: []*signoff.Tool{read}}, "Look.")
+		must(t, err)
+		if got := run.Messages()[2].Results()[0].Files; len(got) != 1 || got[0].MediaType != mediaType || string(got[0].Data) != content {
+			t.Errorf("the model got %+v, want one %s", got, mediaType)
+		}
+	}
+	write(t, root, "data", "%PDF-"+strings.Repeat("x", signoff.MaxFileBytes))
+	expect(t, approved(t, read, at("data")), ledger.Failed, "20 MiB")
 }
 
 func TestReadCutsBetweenCharacters(t *testing.T) {
