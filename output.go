@@ -42,18 +42,18 @@ type box[T any] struct {
 // An answer must also pass the checks; the model reads their errors. Read the
 // answer with [Run.Decode].
 func NewOutput[T any](checks ...func(context.Context, T) error) *Output {
-	check := func(ctx context.Context, value T) (string, error) {
+	check := func(ctx context.Context, value T) error {
 		for _, check := range checks {
 			if err := check(ctx, value); err != nil {
-				return "", err
+				return err
 			}
 		}
-		return "", nil
+		return nil
 	}
 	if _, err := inferSchema(reflect.TypeFor[T]()); err == nil {
-		return &Output{tool: NewTool(answerTool, "", NeverAsk, check)}
+		return &Output{tool: NewTool(answerTool, "", NeverAsk, func(ctx context.Context, value T) (string, error) { return "", check(ctx, value) })}
 	}
-	unbox := func(ctx context.Context, b box[T]) (string, error) { return check(ctx, b.Value) }
+	unbox := func(ctx context.Context, b box[T]) (string, error) { return "", check(ctx, b.Value) }
 	return &Output{tool: NewTool(answerTool, "", NeverAsk, unbox), boxed: true}
 }
 

@@ -14,14 +14,13 @@ import (
 func answer(args string) model.Call { return modeltest.Call("final_answer", args) }
 
 // typed gives the agent an output: a charge that is not negative.
-func (s *shop) typed() *signoff.Output {
+func (s *shop) typed() {
 	s.agent.Output = signoff.NewOutput(func(_ context.Context, c charge) error {
 		if c.Amount < 0 {
 			return errors.New("it is negative")
 		}
 		return nil
 	})
-	return s.agent.Output
 }
 
 func (s *shop) answers(run *signoff.Run, want int64) {

@@ -81,7 +81,10 @@ func (s *Stream) Updates() iter.Seq[Update] {
 		})
 		defer finish()
 		defer close(left)
-		for update, more := next(); more && yield(update); update, more = next() {
+		for {
+			if update, more := next(); !more || !yield(update) {
+				return
+			}
 		}
 	}
 }

@@ -127,8 +127,8 @@ func TestSlowReaderKeepsTheLease(t *testing.T) {
 			s.ok(s.runner.Ledger.Sweep(s.Context()))
 		}
 		s.states(s.done(s.must(stream.Result())), ledger.Succeeded)
-		for e := range s.runner.Ledger.Events(s.Context(), run.ID()) {
-			if e.Type == "call.lost" {
+		for e, err := range s.runner.Ledger.Events(s.Context(), run.ID()) {
+			if s.ok(err); e.Type == "call.lost" {
 				s.Error("the lease lapsed")
 			}
 		}

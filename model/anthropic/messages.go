@@ -60,7 +60,7 @@ func messages(history []provider.Turn, sofar native) ([]message, error) {
 			c[i].Content = textBlocks(noInput)
 		}
 		results := slices.DeleteFunc(slices.Clone(m.Content), func(b provider.Object) bool { return !isResult(b) })
-		c[i].Content = append(results, slices.DeleteFunc(c[i].Content, isResult)...)
+		c[i].Content = slices.Concat(results, slices.DeleteFunc(c[i].Content, isResult))
 	}
 	return c, nil
 }

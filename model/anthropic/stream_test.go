@@ -111,7 +111,10 @@ func TestEndingEarlyClosesTheConnection(t *testing.T) {
 		<-r.Context().Done()
 		closed <- true
 	})
-	for range s.Generate(t.Context(), streaming(hello())) {
+	for _, err := range s.Generate(t.Context(), streaming(hello())) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	<-closed

@@ -99,9 +99,9 @@ func TestStreams(t *testing.T) {
 			if got != test.want || strings.Join(pieces, "|") != test.pieces || strings.Join(pieces, "") != reply.Message.Text() {
 				t.Errorf("got %q and %s", pieces, marshal(t, reply))
 			}
-			for chunk := range m.Generate(t.Context(), hello) {
+			for chunk, err := range m.Generate(t.Context(), hello) {
 				if chunk.Reply == nil {
-					t.Errorf("got %+v without asking for a stream", chunk)
+					t.Errorf("got %+v, %v without asking for a stream", chunk, err)
 				}
 			}
 		})
