@@ -49,6 +49,36 @@ func TestHeartbeatsKeepALongToolsRun(t *testing.T) {
 	})
 }
 
+// hanging is a store whose first renewal gets no answer, as on a dead connection.
+type hanging struct {
+	journal.Store
+	hung atomic.Bool
+}
+
+func (h *hanging) Renew(ctx context.Context, run, holder string, due time.Time) (bool, error) {
+	if !h.hung.Swap(true) {
+		<-ctx.Done()
+		return false, ctx.Err()
+	}
+	return h.Store.Renew(ctx, run, holder, due)
+}
+
+func TestAHungRenewalDoesNotCostTheLease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, finish := ledger.Memory(), make(chan struct{})
+		defer close(finish)
+		agent := payer(func(context.Context) error { <-finish; return nil })
+		call := approved(t.Context(), l, agent)
+		holder := (*ledger.Ledger)(journal.New(&hanging{Store: (*journal.Journal)(l).Store()}))
+		go func() { _, _ = resume(t.Context(), holder, agent, call.Run) }()
+		for range 3 * signoff.DefaultLease / time.Second {
+			time.Sleep(time.Second)
+			check(l.Sweep(t.Context()))
+			wantState(t, l, call, ledger.Running, ledger.StatusRunning)
+		}
+	})
+}
+
 func TestAWorkerTakesOverWithinTwoLeasesAndALateResultCounts(t *testing.T) {
 	for name, tt := range map[string]struct {
 		settle   func(ledger.Call) ledger.Decision

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/faulty"
+	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
 )
@@ -140,6 +142,53 @@ func TestAWorkerBacksOffOnModelErrorsAndNeverPaysAgain(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAWorkerWaitsAsLongAsTheProviderAsksUpToAnHour(t *testing.T) {
+	for asks, want := range map[time.Duration]time.Duration{5 * time.Minute: 5 * time.Minute, 24 * time.Hour: time.Hour} {
+		synctest.Test(t, func(t *testing.T) {
+			l, agent := ledger.Memory(), payer(func(context.Context) error { return nil })
+			call := approved(t.Context(), l, agent)
+			limited := &failing{Model: agent.Model, times: 1, err: &model.Error{Message: "slow down", RetryAfter: asks}}
+			agent.Model = limited
+			stop := work(t, &signoff.Runner{Ledger: l}, signoff.WorkOptions{Agents: []*signoff.Agent{agent}})
+			time.Sleep(want + time.Second)
+			stop()
+			wantState(t, l, call, ledger.Succeeded, ledger.StatusDone)
+			if gap := limited.asked[1].Sub(limited.asked[0]); gap.Round(time.Second) != want {
+				t.Errorf("asked to wait %v, it waited %v, want %v", asks, gap, want)
+			}
+		})
+	}
+}
+
+// The run still holds the model's error, which must not pass for a record of the ledger's.
+func TestAWorkerRestsARetryThatTheLedgerCannotRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, agent := ledger.Memory(), payer(func(context.Context) error { return nil })
+		call := approved(t.Context(), l, agent)
+		agent.Model = &failing{Model: agent.Model, times: 1, err: errors.New("overloaded")}
+		var refused []time.Time
+		full := faulty.Wrap(l, func(_ []journal.Change, commit func() error) error {
+			if len(refused) == 3 || must(l.Run(t.Context(), call.Run)).Error == "" {
+				return commit()
+			}
+			refused = append(refused, time.Now())
+			return errors.New("the disk is full")
+		})
+		stop := work(t, &signoff.Runner{Ledger: full}, signoff.WorkOptions{Agents: []*signoff.Agent{agent}})
+		time.Sleep(4 * signoff.DefaultLease)
+		stop()
+		wantState(t, l, call, ledger.Succeeded, ledger.StatusDone)
+		if len(refused) != 3 {
+			t.Fatalf("%d commits were refused, want 3", len(refused))
+		}
+		for i := range 2 {
+			if gap := refused[i+1].Sub(refused[i]); gap < signoff.DefaultLease {
+				t.Errorf("it tried again after %v, want a lease at least", gap)
+			}
+		}
+	})
 }
 
 func TestAWorkerThatShutsDownGivesToolsTheirGrace(t *testing.T) {
