@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/journal"
@@ -89,6 +92,48 @@ func TestPostgres(t *testing.T) {
 		count(t, url, "INSERT INTO signoff.signoff_version VALUES (99) RETURNING version")
 		if _, err := postgres.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "version 99") {
 			t.Errorf("got %v", err)
+		}
+	})
+
+	t.Run("AnotherProgramsRiverTablesAreRefusedUntouched", func(t *testing.T) {
+		url := server.Database(t)
+		pool := must(pgxpool.New(t.Context(), url))
+		defer pool.Close()
+		must(must(rivermigrate.New(riverpgxv5.New(pool), nil)).Migrate(t.Context(), rivermigrate.DirectionUp, nil))
+		before := count(t, url, "CREATE SCHEMA mine", "SELECT count(*) FROM pg_tables")
+		for _, path := range []string{"public", "mine,public"} {
+			l, err := postgres.Open(t.Context(), url+"&search_path="+path)
+			if err == nil {
+				l.Close()
+			}
+			if err == nil || !strings.Contains(err.Error(), "another program's River tables") {
+				t.Errorf("got %v for the search_path %s", err, path)
+			}
+		}
+		if after := count(t, url, "SELECT count(*) FROM pg_tables"); after != before {
+			t.Errorf("the refusals left %d tables behind", after-before)
+		}
+		open(t, url) // in a schema of its own
+	})
+
+	t.Run("SessionsOverrideUnsafeDefaults", func(t *testing.T) {
+		for given, want := range map[string]string{"off": "on", "remote_apply": "remote_apply"} {
+			url := server.Database(t)
+			conn := must(pgx.Connect(t.Context(), url))
+			defer conn.Close(t.Context())
+			for _, setting := range []string{"synchronous_commit = " + given, "default_transaction_isolation = serializable"} {
+				must(conn.Exec(t.Context(), "ALTER DATABASE "+conn.Config().Database+" SET "+setting))
+			}
+			l := open(t, url)
+			// A column's default is computed in the session that writes the row.
+			must(conn.Exec(t.Context(), `ALTER TABLE signoff.signoff_runs ADD settings text DEFAULT concat_ws(', ',
+				current_setting('synchronous_commit'), current_setting('transaction_isolation'), current_setting('idle_in_transaction_session_timeout'))`))
+			must((&signoff.Runner{Ledger: l}).Submit(t.Context(), &signoff.Agent{Model: modeltest.New()}, signoff.Request{Prompt: "hello"}))
+			var got string
+			err := conn.QueryRow(t.Context(), "SELECT settings FROM signoff.signoff_runs").Scan(&got)
+			if want += ", read committed, 10s"; err != nil || got != want {
+				t.Errorf("a commit ran under %q (%v), want %q", got, err, want)
+			}
 		}
 	})
 
