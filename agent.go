@@ -11,10 +11,9 @@ import (
 	"github.com/signoff-go/signoff/model"
 )
 
-// Defaults of an [Agent].
 const (
-	DefaultMaxTurns    = 20
-	DefaultMaxParallel = 16
+	defaultMaxTurns    = 20
+	defaultMaxParallel = 16
 )
 
 // An Agent is a model with instructions and tools. It holds no state, so one
@@ -36,10 +35,10 @@ type Agent struct {
 	// These bound a whole run: the model's turns, the calls that it makes, and
 	// its input and output tokens together. A run that reaches one fails with
 	// [ErrLimit], and can be resumed with a higher one. Zero leaves a resumed
-	// run's as it was; for a new run it means no bound, or [DefaultMaxTurns].
+	// run's as it was; for a new run it means no bound, or 20 turns.
 	MaxTurns, MaxCalls, MaxTokens int
-	// MaxParallel bounds the tools that a run has running at once. With 1 they
-	// run in the model's order. The default is [DefaultMaxParallel].
+	// MaxParallel bounds the tools that a run has running at once. With 1, calls
+	// that are free to run do so in the model's order. The default is 16.
 	MaxParallel int
 	// IndependentCalls lets a call that needs no approval run at once, even
 	// after one in the same turn that asks. By default it is held until that
@@ -52,9 +51,9 @@ type Agent struct {
 	// GuardOutput sees the answer, before anyone else does. If it returns an
 	// error, the run fails with [ErrGuardrail], and a resume asks the model again.
 	GuardOutput func(ctx context.Context, output string) error
-	// GuardCall sees each call before anyone is asked, and again before it starts.
-	// If it returns an error, the call is denied and the model reads why. Like a
-	// [Rule], it must have no effects.
+	// GuardCall sees each usable call before anyone is asked, and again before it
+	// starts. If it returns an error, the call is denied and the model reads why.
+	// Like a [Rule], it must have no effects.
 	GuardCall func(context.Context, Call) error
 }
 

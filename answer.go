@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
 )
@@ -13,12 +14,17 @@ import (
 // that the guardrail refused it.
 func (a *Agent) weighText(ctx context.Context, text string) ([]journal.Event, error) {
 	if a.Output != nil {
-		var misfit error
-		if text, misfit = a.Output.read(ctx, text); misfit != nil {
+		output, misfit := a.Output.read(ctx, text)
+		if misfit != nil {
 			why := clip(misfit.Error())
+			if _, err := args.Parse(text); err != nil {
+				why = "it is text, not a JSON object"
+			}
 			again := model.Text(model.User, fmt.Sprintf("That is not an answer that can be used (%s). Give your answer by calling %s.", why, answerTool))
-			return []journal.Event{{Type: journal.AnswerRefused, Text: why}, {Type: journal.Input, By: byRule, Messages: []model.Message{again}}}, nil
+			events := []journal.Event{{Type: journal.AnswerRefused, Text: why}, {Type: journal.Input, By: byRule, Messages: []model.Message{again}}}
+			return events, askGuardrail(ctx, a.GuardOutput, "output", text)
 		}
+		text = output
 	}
 	return []journal.Event{{Type: journal.RunFinished, Text: text}}, askGuardrail(ctx, a.GuardOutput, "output", text)
 }
@@ -59,21 +65,23 @@ func (a *Agent) weighCalls(ctx context.Context, calls []model.Call) ([]journal.E
 // settleAnswer ends the run with its held answer once the turn's other calls have
 // ended. The answer was written before their results, so it stands only if they
 // went as the model meant them to.
-func settleAnswer(tx *journal.Tx) {
+func (a *Agent) settleAnswer(ctx context.Context, tx *journal.Tx) {
 	answer := tx.Answer
 	if answer == nil || len(tx.Told) < len(tx.OpenTurn())-1 {
 		return
 	}
 	surprising := func(m model.Call) bool {
-		c := tx.Call(m.ID)
-		return m.Name != answerTool && tx.Told[m.ID].Outcome != model.Succeeded || c != nil && c.Edited
+		c := tx.Call(m.ID) // nil if its result came with a history, which does not show an edit
+		return m.Name != answerTool && (c == nil || c.Edited || tx.Told[m.ID].Outcome != model.Succeeded)
 	}
 	told := journal.Event{Type: journal.CallTold, Call: answer.Call, Outcome: model.Skipped}
 	switch {
 	case slices.ContainsFunc(tx.OpenTurn(), surprising):
-		told.Text = "This answer was not used, because another call of the same turn did not go as you asked. Answer again."
+		told.Text = "This answer was not used, because another call of the same turn may not have gone as you asked. Answer again."
 	case len(tx.Queued) > 0:
 		told.Text = "This answer was not used, because the user has said more. Answer again."
+	case len(tx.OpenTurn()) > 1 && askGuardrail(ctx, a.GuardOutput, "output", answer.Text) != nil: // it may have waited long
+		told.Text = "This answer was not used, because a guardrail refused it. Answer again."
 	default:
 		told.Text, told.Outcome = "The answer was accepted.", model.Succeeded
 	}

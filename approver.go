@@ -40,6 +40,9 @@ func (d *drive) finish(ctx context.Context, first step) error {
 		}
 		first = nil
 		for c := d.unasked(asked); c != nil; c = d.unasked(asked) {
+			if err := d.halted(ctx); err != nil {
+				return err
+			}
 			asked[versionOf(c)] = true
 			if err := d.consultApprover(ctx, Call(c.View())); err != nil {
 				return err

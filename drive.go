@@ -109,7 +109,7 @@ func (d *drive) commit(ctx context.Context, s step) error {
 		}
 		if d.log.Mine() && d.halted(ctx) == nil {
 			claimed = p.release(cap(d.outcomes) - d.flying)
-			d.conclude(tx, d.flying+len(claimed) > 0)
+			d.conclude(ctx, tx, d.flying+len(claimed) > 0)
 		}
 		// A rule that the end of ctx cut short has given no true verdict.
 		return ctx.Err()
@@ -125,9 +125,9 @@ func (d *drive) commit(ctx context.Context, s step) error {
 
 // conclude tells the model what has ended, and lets go of a run in which
 // nothing is left to do.
-func (d *drive) conclude(tx *journal.Tx, busy bool) {
+func (d *drive) conclude(ctx context.Context, tx *journal.Tx, busy bool) {
 	tell(tx, d.runner.RejectionText)
-	settleAnswer(tx)
+	d.agent.settleAnswer(ctx, tx)
 	if !busy && len(tx.OpenTurn()) > 0 && len(tx.Unjudged()) == 0 {
 		tx.Pause()
 	}

@@ -119,3 +119,43 @@ func TestCallGuardrailIsCheckedAgainAfterApproval(t *testing.T) {
 		s.told(model.Rejected, model.Succeeded, model.Rejected)
 	})
 }
+
+func TestTextInPlaceOfATypedAnswerIsGuarded(t *testing.T) {
+	inShop(t, byValue, func(s *shop) {
+		s.typed()
+		s.agent.GuardOutput = noSecret
+		s.script(modeltest.Say("the secret is 7"))
+		updates, run, err := s.stream(signoff.Request{Prompt: "go"})
+		s.is(err, errSecret)
+		s.equal("updates", updates, "")
+		s.equal("messages", outline(run.Messages()), "user:go")
+	})
+}
+
+func TestHeldAnswerIsGuardedAgainAfterThePause(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.typed()
+		run, call := s.pause(turn(payCall(1), answer(amount(7))), turn(answer(amount(8))))
+		s.agent.GuardOutput = func(_ context.Context, output string) error {
+			if output == amount(7) {
+				return errSecret
+			}
+			return nil
+		}
+		s.answers(s.resume(run, call.Approve()), 8)
+	})
+}
+
+func TestGuardrailThatIsCutShortGivesNoVerdict(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		ctx, cancel := context.WithCancel(s.Context())
+		s.agent.GuardOutput = func(ctx context.Context, _ string) error {
+			cancel()
+			return ctx.Err()
+		}
+		s.script()
+		run, err := s.runner.Run(ctx, s.agent, "go")
+		s.is(err, context.Canceled)
+		s.equal("status", run.Status(), ledger.StatusReady)
+	})
+}

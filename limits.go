@@ -19,7 +19,7 @@ func (a *Agent) limits() journal.Limits {
 func turnLimit(r *journal.Run) error {
 	switch tokens := r.Usage.InputTokens + r.Usage.OutputTokens; {
 	case r.Turns >= r.Limits.Turns:
-		return journal.Errorf(ErrLimit, "the run has had turn %d, and its turn limit is %d; resume it with a higher one", r.Turns, r.Limits.Turns)
+		return journal.Errorf(ErrLimit, "the run has reached its turn limit of %d; resume it with a higher one", r.Limits.Turns)
 	case r.Limits.Tokens > 0 && tokens >= r.Limits.Tokens:
 		return journal.Errorf(ErrLimit, "the run has used %d tokens, and its token limit is %d; resume it with a higher one", tokens, r.Limits.Tokens)
 	}

@@ -14,9 +14,6 @@ import (
 // answerTool is the name under which a model is offered an [Output].
 const answerTool = "final_answer"
 
-// DefaultAnswerAttempts is the Attempts of an [Output] that sets none.
-const DefaultAnswerAttempts = 3
-
 // ErrBadOutput is matched by the error of a run whose model gave no answer that
 // fits the agent's [Output] within its attempts.
 var ErrBadOutput = errors.New("the model gave no answer that fits")
@@ -26,7 +23,7 @@ var ErrBadOutput = errors.New("the model gave no answer that fits")
 type Output struct {
 	// Attempts is how many answers that do not fit it takes to fail the run. The
 	// model is told what is wrong with each. A resume gives it as many again.
-	// The default is [DefaultAnswerAttempts].
+	// The default is 3.
 	Attempts int
 
 	tool *Tool
@@ -74,7 +71,7 @@ func (o *Output) check() error {
 	return o.tool.err
 }
 
-func (o *Output) attempts() int { return cmp.Or(o.Attempts, DefaultAnswerAttempts) }
+func (o *Output) attempts() int { return cmp.Or(o.Attempts, 3) }
 
 func (o *Output) spec() model.ToolSpec {
 	const description = "Give your final answer. Always answer by calling this, once you have the results that you need."

@@ -155,3 +155,28 @@ func TestMistakesInAnOutputAreFoundAtTheStart(t *testing.T) {
 		}
 	}
 }
+
+func TestAnswerDoesNotOutliveAnEditThatAHistoryHides(t *testing.T) {
+	overRoutes(t, allRoutes, func(s *shop) {
+		s.typed()
+		run := s.start(turn(payCall(100), payCall(2), answer(amount(102))), turn(answer(amount(3))))
+		run = s.resume(run, s.waits(run, 2)[0].Edit(amount(1)))
+		s.answers(s.resume(run, s.waits(run, 1)[0].Approve()), 3)
+	})
+}
+
+func TestCanceledRunLeavesNoCallOpenInItsMessages(t *testing.T) {
+	for _, maxCalls := range []int{0, 1} {
+		inShop(t, byID, func(s *shop) {
+			s.typed()
+			s.agent.MaxCalls = maxCalls
+			s.script(turn(payCall(1), receiptCall, answer(amount(1))), turn(answer(amount(0))))
+			run, _ := s.do(signoff.Request{Prompt: "go"})
+			s.ok(s.runner.Ledger.Cancel(s.Context(), run.ID(), ""))
+			history := s.must(s.runner.Get(s.Context(), run.ID())).Messages()
+			s.answers(s.must(s.do(signoff.Request{History: history, Prompt: "never mind"})), 0)
+			s.told(model.Skipped, model.Skipped, model.Skipped)
+			s.ran()
+		})
+	}
+}

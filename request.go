@@ -185,7 +185,7 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 			d.observed = p.Len
 			return nil
 		}
-		limits := d.agent.limits().Or(journal.Limits{Turns: DefaultMaxTurns})
+		limits := d.agent.limits().Or(journal.Limits{Turns: defaultMaxTurns})
 		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, Limits: limits, Trace: d.traceparent(p.ctx)})
 		h.replay(p.Tx, d.by)
 		p.Add(answers...)

@@ -95,6 +95,8 @@ func (r *Run) Messages() []model.Message {
 		result, told := r.fold().Told[m.ID]
 		switch c := r.fold().Call(m.ID); {
 		case told:
+		case c == nil && r.Status() == ledger.StatusCanceled:
+			result = model.Result{CallID: m.ID, Text: canceledText, Outcome: model.Skipped}
 		case c == nil:
 			continue
 		case c.Ended():

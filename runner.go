@@ -188,7 +188,7 @@ func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
 	d := &drive{
 		runner: r, agent: agent, model: override, journal: (*journal.Journal)(r.Ledger), brake: brake{stop: r.Stop},
 		gate:     gate{tools: tools, policy: r.Policy, guardrail: agent.GuardCall, independent: agent.IndependentCalls},
-		outcomes: make(chan journal.Event, min(cmp.Or(agent.MaxParallel, DefaultMaxParallel), maxCalls)),
+		outcomes: make(chan journal.Event, min(cmp.Or(agent.MaxParallel, defaultMaxParallel), maxCalls)),
 	}
 	if d.model == nil {
 		d.model = agent.Model

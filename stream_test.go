@@ -176,3 +176,69 @@ func TestStreamRunsOnceEvenIfItIsNotRead(t *testing.T) {
 		s.ran("look")
 	})
 }
+
+func TestNobodyIsAskedOnceTheStreamIsLeft(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.script(turn(payCall(1), payCall(2)))
+		s.runner.Approver = decides(signoff.Call.Approve)
+		stream := s.runner.Stream(s.Context(), s.agent, signoff.Request{Prompt: "go"})
+		for u := range stream.Updates() {
+			if u.Kind == signoff.CallUpdate {
+				break
+			}
+		}
+		run, err := stream.Result()
+		s.is(err, signoff.ErrStopped)
+		s.waits(run, 2)
+	})
+}
+
+// A stalled model says one word, and then nothing until its context ends.
+type stalled struct{}
+
+func (stalled) Generate(ctx context.Context, _ model.Request) iter.Seq2[model.Chunk, error] {
+	return func(yield func(model.Chunk, error) bool) {
+		if yield(model.Chunk{Text: "well"}, nil) {
+			<-ctx.Done()
+			yield(model.Chunk{}, ctx.Err())
+		}
+	}
+}
+
+func TestLeavingAStreamCutsOffASilentModel(t *testing.T) {
+	inShop(t, byValue, func(s *shop) {
+		ctx, cancel := context.WithTimeout(s.Context(), time.Hour)
+		defer cancel()
+		stream := s.runner.Stream(ctx, s.agent, signoff.Request{Prompt: "go", Model: stalled{}})
+		for range stream.Updates() {
+			break
+		}
+		_, err := stream.Result()
+		s.is(err, signoff.ErrStopped)
+	})
+}
+
+func TestUnknownOutcomeAndItsResolutionAreInTheUpdates(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.payThen(signoff.AlwaysAsk, func(context.Context, int) (string, error) { return "", signoff.ErrUnknownOutcome })
+		run, call := s.pause(turn(payCall(1)))
+		updates, run, err := s.stream(s.carry(run, signoff.Request{Decisions: []signoff.Decision{call.Approve()}}))
+		s.equal("updates", updates, "decision request")
+		call = s.waits(s.must(run, err), 1)[0]
+		updates, _, _ = s.stream(s.carry(run, signoff.Request{Decisions: []signoff.Decision{call.Succeed("paid")}}))
+		s.equal("updates", updates, "decision result [done] turn")
+	})
+}
+
+func TestResultsFilesAreInItsUpdate(t *testing.T) {
+	inShop(t, byValue, func(s *shop) {
+		file := model.File{MediaType: "text/plain", Data: []byte("x")}
+		s.offer(signoff.NewTool("look", "", signoff.NeverAsk, func(context.Context, struct{}) (model.File, error) { return file, nil }))
+		s.script(turn(lookCall))
+		var got []model.File
+		for u := range s.runner.Stream(s.Context(), s.agent, signoff.Request{Prompt: "go"}).Updates() {
+			got = append(got, u.Files...)
+		}
+		s.equal("files", got, []model.File{file})
+	})
+}

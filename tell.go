@@ -19,6 +19,8 @@ func tell(tx *journal.Tx, format func(Call) string) {
 	}
 }
 
+const canceledText = "The run was canceled, and this call did not run."
+
 // preface returns what the model reads about an ended call ahead of whatever
 // its tool returned. Each ending reads differently, and none reads as empty.
 func preface(c *journal.Call, format func(Call) string) string {
@@ -44,7 +46,7 @@ func preface(c *journal.Call, format func(Call) string) string {
 	case journal.Skipped:
 		return "This call was skipped and did not run, because an earlier call of the same turn did not succeed."
 	case journal.Canceled:
-		return "The run was canceled, and this call did not run."
+		return canceledText
 	default:
 		return edit + unknownText(c)
 	}

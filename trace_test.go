@@ -77,7 +77,8 @@ func TestSpansHoldContentOnlyIfAsked(t *testing.T) {
 			s.runner.Tracing, recorder = recordSpans()
 			s.runner.TraceContent = content
 			s.payThen(signoff.NeverAsk, func(context.Context, int) (string, error) { return "", errors.New("cannot pay 4242") })
-			s.script(turn(payCall(4242)))
+			s.offer(signoff.NewTool("look", "", signoff.NeverAsk, func(context.Context, struct{}) (int, error) { return 4242, nil }))
+			s.script(turn(payCall(4242)), turn(lookCall))
 			s.done(s.must(s.do(signoff.Request{Prompt: "pay 4242"})))
 			for _, span := range recorder.Ended() {
 				text := describeSpan(span)

@@ -49,7 +49,7 @@ func (d *drive) askModel(ctx context.Context) (step, error) {
 		event.Text = fmt.Sprintf("%d calls, over the limit of %d", n, maxCalls)
 	}
 	if event.Text != "" {
-		err := fmt.Errorf("the model's turn was cut off (%s), so none of it was used; resume the run to ask again", event.Text)
+		err := fmt.Errorf("the model's turn was cut off (%s), so none of it was used; resume the run to ask again, with a higher MaxOutputTokens (settings.max_output_tokens) if it was too long", event.Text)
 		return nil, &runFailure{err: err, permanent: true, unused: &event}
 	}
 	var then []journal.Event

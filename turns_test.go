@@ -79,7 +79,7 @@ func TestTurnLimitHasADefault(t *testing.T) {
 		s.script(slices.Repeat([]model.Message{turn(lookCall)}, 100)...)
 		_, err := s.do(signoff.Request{Prompt: "go"})
 		s.is(err, signoff.ErrLimit)
-		s.asked(signoff.DefaultMaxTurns)
+		s.asked(20)
 	})
 }
 

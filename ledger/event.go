@@ -43,7 +43,8 @@ type Event struct {
 }
 
 // Events yields a run's events in order or, if run is empty, those of every
-// run, oldest run first. It ends at the first error. It shows what is stored,
+// run, oldest run first. An event that cannot be read comes as an [ErrDamaged],
+// and the rest follow; any other error is the last. It shows what is stored,
 // without checking it: see [Ledger.Verify].
 func (l *Ledger) Events(ctx context.Context, run string) iter.Seq2[Event, error] {
 	heads := l.journal().Heads(ctx, journal.Query{})
@@ -53,7 +54,7 @@ func (l *Ledger) Events(ctx context.Context, run string) iter.Seq2[Event, error]
 	return func(yield func(Event, error) bool) {
 		for head, err := range heads {
 			var records []journal.Record
-			if err == nil {
+			if err == nil || head.Damage != nil {
 				records, err = l.store().Records(ctx, head.ID, 0, head.Len)
 			}
 			if err != nil {
@@ -62,7 +63,7 @@ func (l *Ledger) Events(ctx context.Context, run string) iter.Seq2[Event, error]
 			}
 			for _, rec := range records {
 				view, err := rec.View()
-				if !yield(Event(view), err) || err != nil {
+				if !yield(Event(view), err) {
 					return
 				}
 			}

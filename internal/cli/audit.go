@@ -38,8 +38,12 @@ func (a *app) logCommand() *cobra.Command {
 			if run != "" {
 				defer a.warnIfDamaged(ctx, run)
 			}
+			var failed error
 			for e, err := range a.ledger.Events(ctx, run) {
 				switch {
+				case errors.Is(err, ledger.ErrDamaged):
+					a.complain(err)
+					failed, err = &exit{status: exitFailed}, nil
 				case err != nil:
 				case a.json:
 					err = a.printJSON(e)
@@ -52,7 +56,7 @@ func (a *app) logCommand() *cobra.Command {
 					return err
 				}
 			}
-			return nil
+			return failed
 		}),
 	}
 }

@@ -38,8 +38,9 @@ func Main(args []string) int {
 	defer a.close()
 	root := a.root()
 	root.SetArgs(args)
+	root.SetOut(a.out)
 	cmd, err := root.ExecuteContextC(context.Background())
-	if lost := a.out.Err(); err == nil && lost != nil {
+	if lost := a.out.Err(); lost != nil && (err == nil || errors.Is(err, lost)) {
 		err = &exit{exitFailed, fmt.Errorf("the output could not be written: %w", lost)}
 	}
 	if err == nil {

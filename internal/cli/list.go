@@ -44,8 +44,10 @@ func (a *app) pendingCommand() *cobra.Command {
 			for _, call := range calls {
 				fmt.Fprintln(a.out, a.out.Card(call))
 			}
-			a.say.Say("To decide on the oldest:")
-			a.hintCall(ctx, calls[0])
+			if !a.warnIfDamaged(ctx, calls[0].Run) {
+				a.say.Say("To decide on the oldest:")
+				a.hintCall(ctx, calls[0])
+			}
 			return nil
 		}),
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/signoff-go/signoff/internal/config"
 	"github.com/signoff-go/signoff/internal/terminal"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -84,7 +86,10 @@ func (a *app) resume(ctx context.Context, id, prompt string, ask asking) error {
 	if stored.Status == ledger.StatusRunning {
 		a.say.Busy("Waiting for the process that holds the run to let go, or for its lease to lapse")
 	}
-	_, err = a.advance(ctx, file, stored.App, stored.Agent, signoff.Request{Run: run, Prompt: prompt}, ask)
+	run, err = a.advance(ctx, file, stored.App, stored.Agent, signoff.Request{Run: run, Prompt: prompt}, ask)
+	if e, ok := errors.AsType[*exit](err); ok && e.status == exitWaiting && prompt != "" && run.Messages()[len(run.Messages())-1].Role == model.User {
+		a.say.Say("Your prompt is stored. The model reads it once the calls have their results.")
+	}
 	return err
 }
 

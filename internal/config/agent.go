@@ -30,6 +30,11 @@ func (l *loader) readAgent(n *node) error {
 		return n.errorf("%q cannot name an agent; use a word such as support", n.key)
 	}
 	a := &agent{Agent: signoff.Agent{Name: n.key}, at: n, stream: true}
+	for _, key := range []string{"temperature", "top_p", "max_output_tokens", "reasoning", "extra"} {
+		if entry := n.get(key); entry != nil {
+			return entry.errorf("%s is a setting of the model; write it as settings: {%[1]s: …}", key)
+		}
+	}
 	err := n.read(keys{
 		"model":             into(&a.model, wordNode),
 		"base_url":          into(&a.baseURL, wordNode),

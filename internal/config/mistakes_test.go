@@ -118,7 +118,8 @@ func TestMistakes(t *testing.T) {
 		{"status that asks", tool("builtin: sume.job_status", "approval: always"), "5: sume.job_status only reads, and cannot ask"},
 
 		{"schema as text", command("parameters: x"), "5: parameters must be a mapping, not text"},
-		{"schema of a list", params("type: array"), "6: a tool's arguments are always an object"},
+		{"schema of a list", params("type: array"), "6: parameters must describe an object"},
+		{"setting outside settings", "agents:\n  a:\n    model: test\n    temperature: 0\n", "4: temperature is a setting of the model; write it as settings: {temperature:"},
 		{"no properties", params("order: {type: integer}"), `6: "order" is not a JSON Schema keyword; describe arguments under properties`},
 		{"near type", params("properties: {a: {items: {anyOf: [{type: strng}]}}}"), `6: "strng" is not a JSON Schema type; did you mean "string"?`},
 		{"bare null", params("properties: {a: {type: [string, null]}}"), `6: type has no value; name one, and put "null" in quotes`},

@@ -38,7 +38,7 @@ func schema(n *node) (json.RawMessage, error) {
 	if typ := n.get("type"); typ == nil {
 		root.children = slices.Concat([]*node{{kind: text, key: "type", text: "object"}}, n.children)
 	} else if typ.text != "object" {
-		return nil, typ.errorf("a tool's arguments are always an object; write type: object, and describe each under properties")
+		return nil, typ.errorf("%s must describe an object; write type: object, and each field under properties", n.key)
 	}
 	if n.get("properties") == nil {
 		for _, entry := range n.children {
@@ -52,7 +52,7 @@ func schema(n *node) (json.RawMessage, error) {
 		return nil, err
 	}
 	if _, err := args.Compile(string(out)); err != nil {
-		return nil, n.errorf("%v; correct parameters", err)
+		return nil, n.errorf("%v; correct %s", err, n.key)
 	}
 	return out, nil
 }

@@ -25,12 +25,12 @@ type table[T any] struct {
 }
 
 var (
-	runs  = table[journal.Head]{"signoff_runs", "id, app, agent, status, length, due, body", "status", "id", scanHead, func(h journal.Head) error { return h.Damage }}
+	runs  = table[journal.Head]{"signoff_runs", "id, app, agent, status, CAST(length AS INTEGER), CAST(due AS BIGINT), body", "status", "id", scanHead, func(h journal.Head) error { return h.Damage }}
 	calls = table[journal.Call]{"signoff_calls", "id, run, app, agent, state, body", "state", "run", scanCall, func(c journal.Call) error { return c.Damage }}
 )
 
-// scanHead and scanCall return what the columns say, marked as damaged, if the
-// body says otherwise.
+// SQLite lets any column hold text, hence the casts. scanHead and scanCall return
+// what the columns say, marked as damaged, if the body says otherwise.
 func scanHead(rows *sql.Rows) (head journal.Head, err error) {
 	var row journal.Head
 	var body sql.RawBytes

@@ -144,7 +144,7 @@ func (s *Store) Renew(ctx context.Context, run, holder string, due time.Time) (b
 // Prune implements [journal.Store].
 func (s *Store) Prune(ctx context.Context, run string, length int) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
-		if err := changeOne(ctx, tx, "DELETE FROM signoff_runs WHERE id = $1 AND length = $2", run, length); err != nil {
+		if err := changeOne(ctx, tx, "DELETE FROM signoff_runs WHERE id = $1 AND CAST(length AS INTEGER) = $2", run, length); err != nil {
 			return err
 		}
 		for _, statement := range []string{
