@@ -2,10 +2,10 @@ package signoff
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
@@ -29,6 +29,10 @@ type Agent struct {
 	Model           model.Model
 	Settings        model.Settings
 	Tools           []*Tool
+	// Toolsets add tools that can change during a run.
+	Toolsets []Toolset
+	// Hosted are MCP servers that the model's provider calls.
+	Hosted []HostedServer
 	// Output, if set, makes the answer a value of a type: see [NewOutput].
 	Output *Output
 
@@ -36,6 +40,8 @@ type Agent struct {
 	// its input and output tokens together. A run that reaches one fails with
 	// [ErrLimit], and can be resumed with a higher one. Zero leaves a resumed
 	// run's as it was; for a new run it means no bound, or 20 turns.
+	// An agent that is called as a tool counts towards the run's, and its own
+	// bound that one call, which fails if it reaches them.
 	MaxTurns, MaxCalls, MaxTokens int
 	// MaxParallel bounds the tools that a run has running at once. With 1, calls
 	// that are free to run do so in the model's order. The default is 16.
@@ -57,50 +63,71 @@ type Agent struct {
 	GuardCall func(context.Context, Call) error
 }
 
-// Check reports the first mistake in the agent or its tools. Every run does so
-// too; call it to find out at start-up.
-func (a *Agent) Check() error {
-	_, err := a.toolsByName()
-	return err
+// Check reports the first mistake in the agent, its tools or the agents that they
+// lead to. Every run does so too; call it to find out at start-up. It does not
+// ask toolsets.
+func (a *Agent) Check() error { return crew{}.add(a) }
+
+// A crew holds, by name, the agents that a run can reach, each with its own tools.
+type crew map[string]*kit
+
+func (c crew) add(a *Agent) error {
+	if err := a.check(); err != nil {
+		return err
+	}
+	name := journal.Clean(a.Name)
+	if known := c[name]; known != nil {
+		if known.agent != a {
+			return fmt.Errorf("two agents are named %q; rename one", a.Name)
+		}
+		return nil
+	}
+	k, err := newKit(a, a.Tools)
+	if err != nil {
+		return err
+	}
+	c[name] = k
+	for _, t := range a.Tools {
+		switch {
+		case t.agent == nil:
+		case t.agent.Name == "" || t.agent.Model == nil:
+			return fmt.Errorf("agent %q: the agent of the tool %q needs a Name and a Model", a.Name, t.Name)
+		default:
+			if err := c.add(t.agent); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-func (a *Agent) toolsByName() (map[string]*Tool, error) {
+func (a *Agent) check() error {
 	switch {
 	case a == nil:
-		return nil, errors.New("the agent is nil")
+		return errors.New("the agent is nil")
 	case min(a.MaxTurns, a.MaxCalls, a.MaxTokens, a.MaxParallel, a.Settings.MaxOutputTokens) < 0:
-		return nil, fmt.Errorf("agent %q: MaxTurns, MaxCalls, MaxTokens, MaxParallel and MaxOutputTokens cannot be negative", a.Name)
+		return fmt.Errorf("agent %q: MaxTurns, MaxCalls, MaxTokens, MaxParallel and MaxOutputTokens cannot be negative", a.Name)
 	case a.Output.check() != nil:
-		return nil, fmt.Errorf("agent %q: its Output: %w", a.Name, a.Output.check())
+		return fmt.Errorf("agent %q: its Output: %w", a.Name, a.Output.check())
+	case slices.ContainsFunc(a.Toolsets, func(s Toolset) bool { return s == nil }):
+		return fmt.Errorf("agent %q has a toolset that is nil", a.Name)
 	}
-	tools := make(map[string]*Tool, len(a.Tools))
-	for i, t := range a.Tools {
-		if t == nil {
-			return nil, fmt.Errorf("agent %q: tool %d is nil", a.Name, i)
+	for i, s := range a.Hosted {
+		if err := s.check(a.Hosted[:i]); err != nil {
+			return fmt.Errorf("agent %q: hosted server %q: %w", a.Name, s.Label, err)
 		}
-		if err := t.check(); err != nil {
-			return nil, fmt.Errorf("agent %q: tool %q: %w", a.Name, t.Name, err)
-		}
-		if tools[t.Name] != nil {
-			return nil, fmt.Errorf("agent %q has two tools named %q; rename one", a.Name, t.Name)
-		}
-		if t.Name == answerTool && a.Output != nil {
-			return nil, fmt.Errorf("agent %q: its Output takes the name %q; rename the tool", a.Name, t.Name)
-		}
-		tools[t.Name] = t
 	}
-	return tools, nil
+	return nil
 }
 
-func (a *Agent) specs() []model.ToolSpec {
-	specs := make([]model.ToolSpec, len(a.Tools))
-	for i, t := range a.Tools {
-		specs[i] = model.ToolSpec{Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.schema)}
+// holds reports the first agent that a run is in and the crew lacks.
+func (c crew) holds(r *journal.Run) error {
+	for t := range r.Threads() {
+		if !r.Closed() && c[t.Agent] == nil {
+			return journal.Errorf(journal.ErrConflict, "run %s is in the agent %q, which %q no longer leads to; restore that agent, or cancel the run", r.ID, t.Agent, r.Agent)
+		}
 	}
-	if a.Output != nil {
-		specs = append(specs, a.Output.spec())
-	}
-	return specs
+	return nil
 }
 
 func (a *Agent) instructions(ctx context.Context, data map[string]string) (string, error) {

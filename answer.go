@@ -12,7 +12,7 @@ import (
 
 // weighText returns the events that follow a turn without calls. An error means
 // that the guardrail refused it.
-func (a *Agent) weighText(ctx context.Context, text string) ([]journal.Event, error) {
+func (a *Agent) weighText(ctx context.Context, thread, text string) ([]journal.Event, error) {
 	if a.Output != nil {
 		output, misfit := a.Output.read(ctx, text)
 		if misfit != nil {
@@ -26,7 +26,7 @@ func (a *Agent) weighText(ctx context.Context, text string) ([]journal.Event, er
 		}
 		text = output
 	}
-	return []journal.Event{{Type: journal.RunFinished, Text: text}}, askGuardrail(ctx, a.GuardOutput, "output", text)
+	return []journal.Event{finishing(thread, text)}, askGuardrail(ctx, a.GuardOutput, "output", text)
 }
 
 // weighCalls returns the events that take a turn's typed answers out from among
@@ -37,7 +37,7 @@ func (a *Agent) weighCalls(ctx context.Context, calls []model.Call) ([]journal.E
 	var held bool
 	var misfit error
 	for _, c := range calls {
-		if a.Output == nil || c.Name != answerTool {
+		if a.Output == nil || c.Name != answerTool || c.Hosted {
 			continue
 		}
 		told := journal.Event{Type: journal.CallTold, Call: c.ID, Outcome: model.Skipped, Text: "This answer was not used, because the turn has an earlier one."}
@@ -62,38 +62,40 @@ func (a *Agent) weighCalls(ctx context.Context, calls []model.Call) ([]journal.E
 	return events, nil
 }
 
-// settleAnswer ends the run with its held answer once the turn's other calls have
-// ended. The answer was written before their results, so it stands only if they
-// went as the model meant them to.
-func (a *Agent) settleAnswer(ctx context.Context, tx *journal.Tx) {
-	answer := tx.Answer
-	if answer == nil || len(tx.Told) < len(tx.OpenTurn())-1 {
+// settleAnswer ends the thread with its held answer once the turn's other calls
+// have ended. The answer was written before their results, so it stands only if
+// they went as the model meant them to.
+func (p *pass) settleAnswer() {
+	t, answer := p.t, p.t.Answer
+	if answer == nil || len(t.Told) < len(t.Open)-1 {
 		return
 	}
 	surprising := func(m model.Call) bool {
-		c := tx.Call(m.ID) // nil if its result came with a history, which does not show an edit
-		return m.Name != answerTool && (c == nil || c.Edited || tx.Told[m.ID].Outcome != model.Succeeded)
+		c := p.Call(m.ID) // nil if its result came with a history, which does not show an edit
+		return m.Name != answerTool && (c == nil || c.Edited || t.Told[m.ID].Outcome != model.Succeeded)
 	}
 	told := journal.Event{Type: journal.CallTold, Call: answer.Call, Outcome: model.Skipped}
 	switch {
-	case slices.ContainsFunc(tx.OpenTurn(), surprising):
+	case t.Agent != journal.Clean(p.agent.Name):
+		told.Text = "This answer was not used, because the conversation has passed to another agent."
+	case slices.ContainsFunc(t.Open, surprising):
 		told.Text = "This answer was not used, because another call of the same turn may not have gone as you asked. Answer again."
-	case len(tx.Queued) > 0:
+	case len(t.Queued) > 0:
 		told.Text = "This answer was not used, because the user has said more. Answer again."
-	case len(tx.OpenTurn()) > 1 && askGuardrail(ctx, a.GuardOutput, "output", answer.Text) != nil: // it may have waited long
+	case len(t.Open) > 1 && askGuardrail(p.ctx, p.agent.GuardOutput, "output", answer.Text) != nil: // it may have waited long
 		told.Text = "This answer was not used, because a guardrail refused it. Answer again."
 	default:
 		told.Text, told.Outcome = "The answer was accepted.", model.Succeeded
 	}
-	if tx.Add(told); told.Outcome == model.Succeeded {
-		tx.Add(journal.Event{Type: journal.RunFinished, Text: answer.Text})
+	if p.In(t, told); told.Outcome == model.Succeeded {
+		p.Add(finishing(t.ID, answer.Text))
 	}
 }
 
 // answerLimit says why the model may not try another answer, if that is so.
-func (a *Agent) answerLimit(r *journal.Run) error {
-	if a.Output == nil || r.Refusals < a.Output.attempts() {
+func (a *Agent) answerLimit(t *journal.Thread) error {
+	if a.Output == nil || t.Refusals < a.Output.attempts() {
 		return nil
 	}
-	return fmt.Errorf("%w in %d attempts (the last: %s); resume the run to let it try again", ErrBadOutput, r.Refusals, r.Refusal)
+	return fmt.Errorf("%w in %d attempts (the last: %s); resume the run to let it try again", ErrBadOutput, t.Refusals, t.Refusal)
 }

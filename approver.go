@@ -31,14 +31,26 @@ func Chain(approvers ...Approver) Approver {
 	}
 }
 
-// finish advances the run, and goes on for as long as the approver decides.
+// finish advances the run, and goes on for as long as the approver decides. If the
+// run comes with jobs and is left waiting, they are polled once.
 func (d *drive) finish(ctx context.Context, first step) error {
-	asked := map[version]bool{}
-	for {
-		if err := d.advance(ctx, first); err != nil || d.runner.Approver == nil || d.log.Status != journal.StatusWaiting {
+	asked, polled := map[version]bool{}, d.log.Jobs == 0
+	for ; ; first = nil {
+		if err := d.advance(ctx, first); err != nil || d.log.Status != journal.StatusWaiting {
 			return err
 		}
-		first = nil
+		if !polled && d.log.Jobs > 0 {
+			polled = true
+			if err := d.pollJobs(ctx); err != nil {
+				return err
+			}
+			if d.log.Status != journal.StatusWaiting {
+				continue
+			}
+		}
+		if d.runner.Approver == nil {
+			return nil
+		}
 		for c := d.unasked(asked); c != nil; c = d.unasked(asked) {
 			if err := d.halted(ctx); err != nil {
 				return err
@@ -48,7 +60,7 @@ func (d *drive) finish(ctx context.Context, first step) error {
 				return err
 			}
 		}
-		if d.log.Status == journal.StatusWaiting && !d.log.IsDue(journal.Now()) {
+		if d.log.Status == journal.StatusWaiting && !d.log.Expiring(journal.Now()) {
 			return nil
 		}
 	}
@@ -59,7 +71,7 @@ func (d *drive) finish(ctx context.Context, first step) error {
 func (d *drive) unasked(asked map[version]bool) *journal.Call {
 	for c := range d.log.OpenCalls() {
 		covered := d.log.Status != journal.StatusWaiting && d.log.StandingFor(c) != nil
-		if c.State == journal.Pending && !asked[versionOf(c)] && !covered && !c.Overdue(journal.Now()) {
+		if c.State == journal.Pending && (!c.Hosted || c.ProviderID != "") && !asked[versionOf(c)] && !covered && !c.Overdue(journal.Now()) {
 			return c
 		}
 	}

@@ -42,9 +42,18 @@ type drive struct {
 	update func(Update)
 	// streamed means that it has had text of the turn that is not yet stored.
 	streamed bool
-	flying   int                // attempts that have not reported yet
-	outcomes chan journal.Event // has room for as many as may fly
-	observed int                // how many events have been handed on
+	// plan is what the last commit left to do.
+	plan     plan
+	flying   int             // attempts and inner agents' turns that have not reported yet
+	thinking map[string]bool // the threads of those turns
+	reports  chan report     // has room for as many as may fly
+	observed int             // how many events have been handed on
+}
+
+// A report is an attempt's outcome, or a turn that has been taken.
+type report struct {
+	outcome journal.Event
+	turn    *turn
 }
 
 // A step adds its events ahead of the gate's, in the same commit.
@@ -80,7 +89,7 @@ func (d *drive) advance(ctx context.Context, first step) (err error) {
 		}
 		first = nil
 		if d.log.Status == journal.StatusRunning {
-			if err := d.await(ctx); err != nil {
+			if _, err := d.await(ctx); err != nil {
 				return err
 			}
 		}
@@ -95,21 +104,26 @@ func (d *drive) canTake(tx *journal.Tx) bool {
 }
 
 // commit runs a step and then, if this drive holds the run, the gate. It starts
-// the calls that the commit claimed.
+// the calls that the commit claimed, and lets go of a run in which nothing is left
+// to do.
 func (d *drive) commit(ctx context.Context, s step) error {
-	var claimed []*journal.Call
+	var next plan
 	err := d.log.Update(ctx, func(tx *journal.Tx) error {
-		claimed = nil
+		next = plan{room: cap(d.reports) - d.flying, thinking: d.thinking}
 		p := d.gate.on(ctx, tx)
-		if err := s(p); err != nil {
-			return err
+		if s != nil {
+			if err := s(p); err != nil {
+				return err
+			}
 		}
-		if d.log.Mine() && len(tx.Unjudged()) > 0 && callLimit(tx.Run) == nil {
-			p.admit()
+		if d.log.Mine() {
+			p.admitAll()
 		}
 		if d.log.Mine() && d.halted(ctx) == nil {
-			claimed = p.release(cap(d.outcomes) - d.flying)
-			d.conclude(ctx, tx, d.flying+len(claimed) > 0)
+			p.Expire()
+			if p.in(p.Root).move(&next); d.log.Mine() && d.flying == 0 && next.idle() {
+				tx.Pause()
+			}
 		}
 		// A rule that the end of ctx cut short has given no true verdict.
 		return ctx.Err()
@@ -117,29 +131,20 @@ func (d *drive) commit(ctx context.Context, s step) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range claimed {
+	d.plan = next
+	for _, c := range next.calls {
 		d.launch(ctx, c)
 	}
 	return nil
 }
 
-// conclude tells the model what has ended, and lets go of a run in which
-// nothing is left to do.
-func (d *drive) conclude(ctx context.Context, tx *journal.Tx, busy bool) {
-	tell(tx, d.runner.RejectionText)
-	d.agent.settleAnswer(ctx, tx)
-	if !busy && len(tx.OpenTurn()) > 0 && len(tx.Unjudged()) == 0 {
-		tx.Pause()
-	}
-}
-
-func (d *drive) launch(ctx context.Context, c *journal.Call) {
-	tool, call, attempt := d.gate.tools[c.Tool], entering(c), c.LastAttempt()
+func (d *drive) launch(ctx context.Context, c claimed) {
+	tool, call, attempt := c.tool, entering(c.Call), c.LastAttempt()
 	late := func(outcome journal.Event) {
 		ctx := context.WithoutCancel(ctx)
 		log, err := d.journal.Open(ctx, call.Run)
 		if err == nil {
-			err = d.record(ctx, log, outcome, func(*journal.Tx) {})
+			err = d.record(ctx, log, func(*journal.Tx) {}, outcome)
 		}
 		if err != nil {
 			d.runner.logger().ErrorContext(ctx, "a late result was not recorded", slog.String("call", call.ID), slog.Any("error", err))
@@ -156,7 +161,7 @@ func (d *drive) launch(ctx context.Context, c *journal.Call) {
 			_ = sleep(pause, time.Duration(call.Attempts)*retryPause)
 			cancel()
 		}
-		d.outcomes <- outcome
+		d.reports <- report{outcome: outcome}
 	}()
 }
 
@@ -167,71 +172,129 @@ func (d *drive) hold(ctx context.Context) error {
 	defer lost()
 	defer d.log.Heartbeat(ctx, lost)()
 
+	defer clear(d.gate.listed)
+
 	var err error
 	for err == nil && d.log.Mine() {
-		d.observe() // only now, so that the lease outlasts a slow observer
-		if err = d.halted(ctx); err != nil {
-			break
-		}
-		next := step(func(*pass) error { return nil })
-		if d.flying > 0 {
-			err = d.await(ctx)
-		} else if len(d.log.OpenTurn()) == 0 {
-			next, err = d.askModel(held)
-		} else if over := callLimit(d.log.Run); over != nil {
-			err = &runFailure{err: over, permanent: true}
-		}
-		if held.Err() != nil && ctx.Err() == nil && next == nil {
-			return d.log.Sync(ctx) // the run was taken away during the model's turn
-		}
-		if err == nil {
+		var next step
+		if next, err = d.work(ctx, held); err == nil {
 			err = d.commit(ctx, next)
+		} else {
+			d.commitOnly(ctx, next)
 		}
 	}
 	for d.flying > 0 {
-		err = cmp.Or(d.land(ctx, <-d.outcomes), err)
+		next, failed := d.receive(ctx, <-d.reports)
+		d.commitOnly(ctx, next)
+		err = cmp.Or(err, failed)
 	}
-	if err != nil {
+	switch {
+	case held.Err() != nil && ctx.Err() == nil && errors.Is(err, context.Canceled):
+		return d.log.Sync(ctx) // the run was taken away during a model's turn
+	case err != nil:
 		return d.letGo(ctx, err)
 	}
 	return nil
 }
 
-// await returns when an attempt has reported and is recorded, or when the run
-// may have changed and has been read again.
-func (d *drive) await(ctx context.Context) error {
+// work does what the last commit left to do, or waits for news, and returns the
+// step for the next. Held ends with the lease.
+func (d *drive) work(ctx, held context.Context) (step, error) {
+	planned := d.plan
+	d.plan = plan{}
+	var own *turn
+	for _, t := range planned.turns {
+		if t.thread == "" {
+			own = t
+			continue
+		}
+		d.flying, d.thinking[t.thread] = d.flying+1, true
+		go func() {
+			d.take(lasting(ctx, held, t), t)
+			d.reports <- report{turn: t}
+		}()
+	}
+	d.observe() // only now, so that the lease outlasts a slow observer
+	switch halt := d.halted(ctx); {
+	case own != nil && (halt == nil || own.req.Once):
+		// Nothing else is under way, so it is taken here, where its text can be handed on.
+		d.discard("the run was taken over")
+		d.take(lasting(ctx, held, own), own)
+		return d.settle(ctx, own)
+	case halt != nil:
+		return nil, halt
+	case planned.unequipped:
+		listing, cancel := d.until(held)
+		defer cancel()
+		if err := d.gate.equip(listing, d.log.Run); err != nil {
+			return nil, cmp.Or[error](d.halted(held), &runFailure{err: err, permanent: errors.Is(err, journal.ErrConflict)})
+		}
+	case d.flying > 0:
+		return d.await(ctx)
+	case planned.stuck != nil:
+		return nil, &runFailure{err: planned.stuck, permanent: true}
+	}
+	return nil, nil
+}
+
+// lasting returns a turn's context. One that carries approvals outlives the lease,
+// as a tool does, so that its results come late rather than never.
+func lasting(ctx, held context.Context, t *turn) context.Context {
+	if t.req.Once {
+		return ctx
+	}
+	return held
+}
+
+// commitOnly commits a step without the gate, on the way out of a run. If that
+// fails, the model is asked again.
+func (d *drive) commitOnly(ctx context.Context, s step) {
+	if s != nil {
+		_ = d.log.Update(ctx, func(tx *journal.Tx) error { return s(d.gate.on(ctx, tx)) })
+	}
+}
+
+// await returns when something has reported, or when the run may have changed and
+// has been read again.
+func (d *drive) await(ctx context.Context) (step, error) {
 	changed, unwatch := d.journal.Watch(d.log.ID)
 	defer unwatch()
 	select {
-	case outcome := <-d.outcomes:
-		return d.land(ctx, outcome)
+	case r := <-d.reports:
+		return d.receive(ctx, r)
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	case <-d.stop:
-		return ErrStopped
+		return nil, ErrStopped
 	case <-d.left:
-		return ErrStopped
+		return nil, ErrStopped
 	case <-changed:
 	case <-time.After(pollInterval):
 	}
 	err := d.log.Sync(ctx)
 	d.observe()
 	if d.flying > 0 && !errors.Is(err, journal.ErrDamaged) {
-		return nil // a ledger that is away for a moment need not stop the run
+		return nil, nil // a ledger that is away for a moment need not stop the run
 	}
-	return err
+	return nil, err
 }
 
-// land records an attempt's outcome. No rule is consulted in that commit, so
-// that no user code but the formatter stands between a result and the ledger.
-func (d *drive) land(ctx context.Context, outcome journal.Event) error {
-	d.flying--
+func (d *drive) receive(ctx context.Context, r report) (step, error) {
+	if d.flying--; r.turn != nil {
+		return d.settle(ctx, r.turn)
+	}
+	return nil, d.land(ctx, r.outcome)
+}
+
+// land records attempts' outcomes. No rule is consulted in that commit, so that no
+// user code but the formatter stands between a result and the ledger.
+func (d *drive) land(ctx context.Context, outcomes ...journal.Event) error {
 	defer d.observe()
-	return d.record(ctx, d.log, outcome, func(tx *journal.Tx) {
+	return d.record(ctx, d.log, func(tx *journal.Tx) {
 		if d.log.Mine() {
-			tell(tx, d.runner.RejectionText)
+			d.gate.tell(tx, tx.Thread(tx.Call(outcomes[0].Call).Parent))
 		}
-	})
+	}, outcomes...)
 }
 
 // letGo releases the run after an error, and returns the error. If the ledger
@@ -266,7 +329,7 @@ func stuck(r *journal.Run) bool {
 			return false
 		}
 	}
-	return r.Waiting > 0
+	return r.Waiting > 0 && r.Nested == 0
 }
 
 // observe hands on the events that were stored since it last did.

@@ -41,7 +41,11 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 				late(outcome)
 			}
 		}()
-		switch out, err := guard(func() (Result, error) { return tool.run(ctx, input) }); {
+		out, err := guard(func() (Result, error) { return tool.run(ctx, input) })
+		switch suspended, ok := tool.suspension(ctx, call, err); {
+		case ok:
+			outcome = suspended
+			outcome.Call, outcome.Attempt = id, attempt
 		case err == nil:
 			outcome = event(journal.CallSucceeded, out.Text)
 			outcome.Files = out.Files
@@ -87,15 +91,18 @@ func interruption(ctx context.Context) string {
 // written. If it is not recorded by then, its call becomes unknown.
 const recordPatience = 30 * time.Second
 
-// record commits an attempt's outcome, and what follow adds, even if ctx has
+// record commits attempts' outcomes, and what follow adds, even if ctx has
 // ended. It tries again for a while, since nothing can bring a result back.
-func (d *drive) record(ctx context.Context, log *journal.Log, outcome journal.Event, follow func(*journal.Tx)) error {
+func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journal.Tx), outcomes ...journal.Event) error {
+	outcome := outcomes[0] // stands for all in messages
 	giveUp, warned := time.Now().Add(recordPatience), false
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
 		err := log.Update(ctx, func(tx *journal.Tx) error {
-			// An earlier try may have landed without saying so.
-			if slices.Contains(tx.Call(outcome.Call).Open, outcome.Attempt) {
-				tx.Add(outcome)
+			for _, e := range outcomes {
+				// An earlier try may have landed without saying so.
+				if slices.Contains(tx.Call(e.Call).Open, e.Attempt) {
+					tx.Add(e)
+				}
 			}
 			follow(tx)
 			return nil

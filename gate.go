@@ -18,10 +18,12 @@ const byRule = "rule"
 // A gate decides what becomes of calls. It only adds events, and knows nothing
 // of models or of how tools are run.
 type gate struct {
-	tools       map[string]*Tool
-	policy      Policy
-	guardrail   func(context.Context, Call) error
-	independent bool
+	crew   crew
+	policy Policy
+	// listed holds, by thread, the tools of agents with toolsets.
+	listed map[string]*kit
+	// rejectionText is the runner's.
+	rejectionText func(Call) string
 }
 
 // A pass is the gate at work on one commit.
@@ -35,6 +37,10 @@ type pass struct {
 	// answered holds the calls that come with a decision, in a history. They are
 	// left pending for it, as they were when it was made.
 	answered map[string]bool
+
+	// t is the thread that it is in, and kit that thread's tools, if they are known.
+	t *journal.Thread
+	*kit
 }
 
 // A version is a call as it stands: an edit or a changed tool makes another.
@@ -52,20 +58,27 @@ func (g *gate) on(ctx context.Context, tx *journal.Tx) *pass {
 	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[version]judgement{}}
 }
 
+// in returns the same pass, at work in a thread.
+func (p *pass) in(t *journal.Thread) *pass {
+	inner := *p
+	inner.t, inner.kit = t, p.kitOf(t)
+	return &inner
+}
+
 // admit records and judges the open turn's calls that have yet to be.
 func (p *pass) admit() {
 	blocked := false // whether an earlier call holds back those that need no approval
 	repeats := p.justRejected()
-	for _, m := range p.OpenTurn() {
-		if p.Answer != nil && p.Answer.Call == m.ID {
+	for _, m := range p.t.Open {
+		if p.t.Answer != nil && p.t.Answer.Call == m.ID {
 			continue
 		}
-		if result, ok := p.Told[m.ID]; ok { // it is an answer, or came with a history
-			blocked = blocked || result.Outcome != model.Succeeded && p.asks(m.Name)
+		if result, ok := p.t.Told[m.ID]; ok { // it is an answer, or came with a history
+			blocked = blocked || result.Outcome != model.Succeeded && p.asks(m)
 			repeats = nil
 			continue
 		}
-		i := slices.IndexFunc(repeats, func(r rejection) bool { return r.Name == m.Name && args.Same(r.Args, m.Args) })
+		i := slices.IndexFunc(repeats, func(r rejection) bool { return alike(r.Call, m) })
 		var earlier *journal.Call
 		if i >= 0 {
 			earlier = repeats[i].call
@@ -76,30 +89,36 @@ func (p *pass) admit() {
 	}
 }
 
-// asks reports whether a call that could not be judged might have asked.
-func (p *pass) asks(name string) bool {
-	tool := p.tools[name]
-	return tool != nil && (!tool.never || p.policy != nil && !tool.ReadOnly)
+// alike reports whether two calls are to one tool, with the same arguments.
+func alike(a, b model.Call) bool {
+	return a.Name == b.Name && a.Hosted == b.Hosted && a.Server == b.Server && args.Same(a.Args, b.Args)
+}
+
+// asks reports whether a call that could not be judged might have held others back.
+func (p *pass) asks(m model.Call) bool {
+	tool := p.find(naming(m))
+	return tool != nil && !tool.is(handoff) && (!tool.never || p.policy != nil && !tool.ReadOnly)
 }
 
 // admitCall records one call and what becomes of it at once, and reports
 // whether it holds back later ones. If it repeats a call that was just
 // rejected, earlier is that call.
 func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool {
-	tool := p.tools[m.Name]
-	c := &journal.Call{
-		ID: m.ID, Run: p.ID, Agent: p.Agent, Data: p.Data, RequestedBy: p.StartedBy, RequestedAt: p.Now, State: journal.Pending,
-		Request: journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: cmp.Or(m.Salt, m.ID), Terms: p.terms(m.Name)},
-	}
+	c := p.t.NewCall(m.ID, journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: cmp.Or(m.Salt, m.ID), Terms: p.terms(naming(m))}, p.Now)
+	tool := p.toolOf(c)
 	unusable := readArgs(c, tool)
 	c.Digest = c.Request.Digest()
-	c.Blocks = p.asks(m.Name)
+	c.Blocks = p.asks(m)
 	standing := p.StandingFor(c)
 
 	var then journal.Event
 	switch {
+	case m.Begun: // in the run that this history came from
+		then = journal.Event{Type: journal.CallDeferred}
 	case unusable != nil:
 		then = journal.Event{Type: journal.CallRefused, Text: notRun(unusable)}
+	case m.Hosted && m.ProviderID == "":
+		p.setWait(c, judgement{Ask("the provider gave this request no id, so no answer can reach it; cancel the run"), true})
 	case p.answered[m.ID]:
 		p.setWait(c, judgement{Ask(c.Flaw), true})
 	case earlier != nil:
@@ -116,17 +135,28 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 			then = denial(j)
 		case j.kind == ask && standing != nil:
 			then = followStanding(standing)
-		case j.kind == allow && blocked && !tool.ReadOnly && !p.independent:
+		case j.kind == allow && blocked && !tool.ReadOnly && !p.agent.IndependentCalls:
 			then = journal.Event{Type: journal.CallHeld}
 		case j.kind == allow:
 			then = allowance()
 		}
 	}
-	p.Add(journal.Event{Type: journal.CallRequested, Call: c.ID, Request: &c.Request, Digest: c.Digest})
+	if then.Type == "" {
+		p.preview(c)
+	}
+	p.In(p.t, journal.Event{Type: journal.CallRequested, Call: c.ID, Request: &c.Request, Digest: c.Digest})
 	if then.Type != "" {
 		p.add(c, then)
 	}
 	return c.Blocks
+}
+
+// preview completes a call that is not yet recorded, and is to wait for a person.
+func (p *pass) preview(c *journal.Call) {
+	if tool := p.toolOf(c); tool != nil && tool.preview != nil && p.enterable(c) == nil {
+		tool.show(p.ctx, entering(c), &c.Question)
+	}
+	c.Digest = c.Request.Digest()
 }
 
 // readArgs flags arguments that are not one clean object. It returns an error
@@ -152,35 +182,35 @@ func readArgs(c *journal.Call, tool *Tool) error {
 
 // terms freezes the named tool as it is now. A tool that the agent lacks has a
 // definition too, so that its going or coming voids an approval.
-func (p *pass) terms(name string) journal.Terms {
-	terms := p.Define(p.definition(name))
-	if tool := p.tools[name]; tool != nil {
+func (p *pass) terms(named journal.Terms) journal.Terms {
+	terms := p.Define(p.definition(named))
+	terms.Hosted, terms.Server = named.Hosted, named.Server
+	if tool := p.find(named); tool != nil {
 		terms.Gated = !tool.never
 	}
 	return terms
 }
 
-func (g *gate) definition(name string) journal.Tool {
-	if tool := g.tools[name]; tool != nil {
+func (k *kit) definition(named journal.Terms) journal.Tool {
+	if tool := k.find(named); tool != nil {
 		return tool.definition()
 	}
-	return journal.Tool{Name: name}
+	return journal.Tool{Name: named.Tool}
 }
 
-// setWait puts a judgement into the terms of a call that is not yet recorded.
+// setWait puts a judgement into the terms of a call that is not yet recorded. A
+// handoff holds nothing back, since it comes last anyway.
 func (p *pass) setWait(c *journal.Call, j judgement) {
-	c.Gated, c.Blocks = j.gated, j.kind != allow
+	tool := p.toolOf(c)
+	c.Gated, c.Blocks, c.Metadata = j.gated, j.kind != allow && !tool.is(handoff), j.metadata
 	if j.kind != ask && j.kind != doubt {
 		return
 	}
 	c.Reason = clip(cmp.Or(j.reason, "the rule asks about this call"))
-	expires := j.expires
-	if tool := p.tools[c.Tool]; tool != nil && expires == 0 {
-		expires = tool.Expires
+	if tool != nil && j.expires == 0 {
+		j.expires = tool.Expires
 	}
-	if expires != 0 {
-		c.ExpiresAt = p.Now.Add(expires)
-	}
+	c.ExpiresAt = deadline(p.Now, j.expires)
 }
 
 // judge consults the tool's rule, the policy and the guardrail about usable arguments.
@@ -188,7 +218,7 @@ func (p *pass) judge(c *journal.Call) judgement {
 	if j, ok := p.verdicts[versionOf(c)]; ok {
 		return j
 	}
-	tool := p.tools[c.Tool]
+	tool := p.toolOf(c)
 	j := judgement{Ask("this tool always asks"), !tool.never}
 	if tool.never {
 		j.Verdict = Allow()
@@ -204,12 +234,15 @@ func (p *pass) judge(c *journal.Call) judgement {
 		call := entering(c)
 		v := consult("the policy", func() (Verdict, error) { return p.policy(withCall(p.ctx, call), call) })
 		if v.kind == deny || v.kind != undecided && j.kind != doubt {
+			if v.metadata == nil {
+				v.metadata = j.metadata
+			}
 			j = judgement{v, true}
 		}
 	}
-	if p.guardrail != nil && j.kind != deny {
+	if p.agent.GuardCall != nil && j.kind != deny {
 		call := entering(c)
-		if err := askGuardrail(withCall(p.ctx, call), p.guardrail, "call", call); err != nil {
+		if err := askGuardrail(withCall(p.ctx, call), p.agent.GuardCall, "call", call); err != nil {
 			j = judgement{Deny(err.Error()), true}
 		}
 	}
@@ -253,13 +286,14 @@ type rejection struct {
 // justRejected returns the calls of the turn before the open one that a person
 // rejected, with no user message and no call that ran after them.
 func (p *pass) justRejected() []rejection {
-	n := len(p.Messages)
-	if n < 3 || p.Messages[n-2].Role != model.Tool {
+	messages := p.t.Messages
+	n := len(messages)
+	if n < 3 || messages[n-2].Role != model.Tool {
 		return nil
 	}
 	var rejected []rejection
-	results := p.Messages[n-2].Results()
-	for i, m := range p.Messages[n-3].Calls() {
+	results := messages[n-2].Results()
+	for i, m := range messages[n-3].Calls() {
 		c := p.Call(m.ID)
 		if c == nil && i < len(results) { // only a history tells of it
 			c = &journal.Call{State: journal.State(results[i].Outcome), DecidedBy: journal.Anonymous, Message: results[i].Text}

@@ -2,16 +2,17 @@ package signoff
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
 
-	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
 )
@@ -175,40 +176,65 @@ func (h *history) replay(tx *journal.Tx, by string) {
 	}
 }
 
-// admitDecided takes a history's unanswered calls through the gate like any
-// others, but leaves pending those that the decisions answer.
-func (p *pass) admitDecided(decisions []Decision) error {
-	if err := callLimit(p.Run); err != nil {
-		return err
+// takeUp returns the step that takes a history's unanswered calls through the gate
+// like any others, but leaves pending those that the decisions answer.
+func (d *drive) takeUp(ctx context.Context, h *history, start *journal.Start, decisions []Decision) (step, error) {
+	if len(h.unanswered) == 0 {
+		return func(*pass) error { return nil }, nil
 	}
-	p.answered = map[string]bool{}
-	for _, d := range decisions {
-		if id, err := callNamed(p.Run, d.Call); err == nil && d.Action != journal.Later {
-			p.answered[id] = true
+	agent := d.gate.crew.follow(d.agent, h.messages)
+	name := journal.Clean(agent.Name)
+	k, err := d.gate.crew[name].current(ctx, Scope{Run: start.ID, Agent: name, Data: maps.Clone(start.Data), Messages: h.messages})
+	if err == nil {
+		err = k.checkNotBegun(h.unanswered)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.gate.listed[""] = k
+	answers, err := agent.weighCalls(ctx, h.unanswered)
+	return func(p *pass) error {
+		if agent != d.agent {
+			to, err := p.introduce(agent)
+			if err != nil {
+				return err
+			}
+			p.Add(journal.Event{Type: journal.AgentChanged, Start: to})
 		}
-	}
-	p.admit()
-	return nil
+		p.Add(answers...)
+		if err := callLimit(p.Run, p.Root); err != nil {
+			return err
+		}
+		p = p.in(p.Root)
+		p.answered = map[string]bool{}
+		for _, d := range decisions {
+			if id, err := callNamed(p.Run, d.Call); err == nil && d.Action != journal.Later {
+				p.answered[id] = true
+			}
+		}
+		p.admit()
+		return nil
+	}, err
 }
 
 // rejoin checks that the history's unanswered calls are the ones that the run
 // holds, and adds the input that the run has not seen.
 func (h *history) rejoin(tx *journal.Tx, input []model.Message, by string) error {
 	stored := map[string]model.Call{}
-	for _, m := range tx.Messages {
+	for _, m := range tx.Root.Messages {
 		for _, c := range m.Calls() {
 			stored[c.ID] = c
 		}
 	}
 	for _, c := range h.unanswered {
-		if s, ok := stored[c.ID]; !ok || s.Name != c.Name || !args.Same(s.Args, c.Args) {
+		if s, ok := stored[c.ID]; !ok || !alike(s, c) {
 			return journal.Errorf(journal.ErrConflict, "the history's %s is not the call that run %s holds; only the stored call can run", c.ID, tx.ID)
 		}
 	}
-	turn := slices.IndexFunc(tx.Messages, func(m model.Message) bool {
+	turn := slices.IndexFunc(tx.Root.Messages, func(m model.Message) bool {
 		return slices.ContainsFunc(m.Calls(), func(c model.Call) bool { return c.ID == h.unanswered[0].ID })
 	})
-	heard := slices.Concat(tx.Messages[turn:], tx.Queued)
+	heard := slices.Concat(tx.Root.Messages[turn:], tx.Root.Queued)
 	unheard := slices.DeleteFunc(slices.Clone(h.queued), func(m model.Message) bool {
 		return slices.ContainsFunc(heard, func(o model.Message) bool { return reflect.DeepEqual(m, o) })
 	})

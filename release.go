@@ -7,15 +7,79 @@ import (
 	"github.com/signoff-go/signoff/internal/journal"
 )
 
-// release moves the open turn's calls as far as they can go, and claims up to
-// room of them, which it returns. A claim counts only once it is committed.
-func (p *pass) release(room int) (claimed []*journal.Call) {
-	p.Expire()
+// A plan is what a commit leaves its drive to do. Its claims count only once it
+// is committed.
+type plan struct {
+	// room is how many more calls and turns may begin.
+	room int
+	// thinking holds the threads whose model is being asked.
+	thinking map[string]bool
+
+	calls []claimed
+	turns []*turn
+	// unequipped means that a thread waits for its toolsets, and stuck says which
+	// limit keeps one from going on.
+	unequipped bool
+	stuck      error
+}
+
+type claimed struct {
+	*journal.Call
+	tool *Tool
+}
+
+func (pl *plan) idle() bool {
+	return len(pl.calls)+len(pl.turns) == 0 && !pl.unequipped && pl.stuck == nil
+}
+
+// admitAll takes every thread's new calls through the gate.
+func (p *pass) admitAll() {
+	for t := range p.Threads() {
+		if q := p.in(t); t.Unjudged() > 0 && q.kit != nil && callLimit(p.Run, t) == nil && q.ownLimit() == nil {
+			q.admit()
+		}
+	}
+}
+
+// move takes a thread, and those inside it, as far as they go in one commit.
+func (p *pass) move(pl *plan) {
+	t := p.t
+	switch {
+	case pl.thinking[t.ID]:
+		return
+	case p.crew[t.Agent] == nil || len(t.Open) > 0 && p.kit == nil:
+		pl.unequipped = true
+		return
+	case t.Unjudged() > 0:
+		if !p.giveUp() {
+			pl.stuck = cmp.Or(pl.stuck, callLimit(p.Run, t))
+		}
+		return
+	case len(t.Open) > 0:
+		p.release(pl)
+		p.handOff()
+		p.tell(p.Tx, t)
+		p.settleAnswer()
+	}
+	hosted := p.carriable()
+	if t.Ended() || len(t.Open) > 0 && len(hosted) == 0 || pl.room == 0 || len(hosted) == 0 && p.giveUp() {
+		return
+	}
+	if err := cmp.Or(p.crew[t.Agent].agent.answerLimit(t), turnLimit(p.Run, len(pl.thinking)+len(pl.turns))); err != nil {
+		pl.stuck = cmp.Or(pl.stuck, err)
+		return
+	}
+	pl.turns, pl.room = append(pl.turns, p.nextTurn(hosted)), pl.room-1
+}
+
+// release moves the open turn's calls as far as they can go, and claims those for
+// which there is room.
+func (p *pass) release(pl *plan) {
 	var waits, broken bool // about the calls so far that hold back later ones
-	for _, m := range p.OpenTurn() {
+	for _, m := range p.t.Open {
 		c := p.Call(m.ID)
 		if c == nil { // it is an answer, or came with its result in a history
-			broken = broken || p.Told[m.ID].Outcome != "" && p.asks(m.Name)
+			broken = broken || p.t.Told[m.ID].Outcome != "" && p.asks(m)
 			continue
 		}
 		switch {
@@ -26,15 +90,31 @@ func (p *pass) release(room int) (claimed []*journal.Call) {
 		case c.State == journal.Held && !waits:
 			p.add(c, allowance())
 		}
-		if c.State == journal.Approved && len(claimed) < room && p.mayStart(c) {
-			p.add(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: p.tools[c.Tool].safety()})
-			claimed = append(claimed, c)
+		if c.State == journal.Approved {
+			p.start(c, pl)
+		}
+		if c.Nests() {
+			p.in(p.Thread(c.ID)).move(pl)
 		}
 		if c.Blocks && c.State != journal.Succeeded {
 			waits, broken = true, broken || c.Ended()
 		}
 	}
-	return claimed
+}
+
+// start begins an approved call, as its kind of tool requires. A hosted call and a
+// handoff are only checked: they wait for the rest of their turn.
+func (p *pass) start(c *journal.Call, pl *plan) {
+	switch tool := p.toolOf(c); {
+	case tool.is(function) && pl.room == 0, !p.mayStart(c):
+	case tool.is(function):
+		p.add(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: tool.safety()})
+		pl.calls, pl.room = append(pl.calls, claimed{c, tool}), pl.room-1
+	case tool.is(external):
+		p.add(c, journal.Event{Type: journal.CallDeferred, Until: deadline(p.Now, tool.Expires)})
+	case tool.is(delegate):
+		p.enter(c, tool.agent)
+	}
 }
 
 // applyStanding decides a pending call by an "always" given since it asked.
@@ -43,7 +123,7 @@ func (p *pass) applyStanding(c *journal.Call) {
 	if s == nil {
 		return
 	}
-	if s.Action == journal.Approve && (c.Flaw != "" || p.changed(c) || p.enterable(c) != nil || p.judge(c).kind == doubt) {
+	if s.Action == journal.Approve && (c.Flaw != "" || c.Hosted && c.ProviderID == "" || p.changed(c) || p.enterable(c) != nil || p.judge(c).kind == doubt) {
 		return
 	}
 	p.add(c, followStanding(s))
@@ -54,7 +134,7 @@ func (p *pass) applyStanding(c *journal.Call) {
 func (p *pass) mayStart(c *journal.Call) bool {
 	if p.changed(c) {
 		reason := "the tool changed while the call waited, so it needs a new approval"
-		if p.tools[c.Tool] == nil {
+		if p.toolOf(c) == nil {
 			reason = "the agent no longer has this tool; restore it or reject the call"
 		}
 		p.reopen(c, Ask(reason))
@@ -66,7 +146,7 @@ func (p *pass) mayStart(c *journal.Call) bool {
 			return false
 		}
 	}
-	if len(c.Open) > 0 && !c.RetryAsked() && p.tools[c.Tool].safety() == journal.Unsafe {
+	if len(c.Open) > 0 && !c.RetryAsked() && p.toolOf(c).safety() == journal.Unsafe {
 		p.add(c, journal.Event{Type: journal.CallRefused, Text: "the tool is no longer safe to retry"})
 		return false
 	}
@@ -81,10 +161,10 @@ func (p *pass) mayStart(c *journal.Call) bool {
 	return false
 }
 
-func (p *pass) changed(c *journal.Call) bool { return p.definition(c.Tool).Hash() != c.ToolHash }
+func (p *pass) changed(c *journal.Call) bool { return p.definition(c.Terms).Hash() != c.ToolHash }
 
 func (p *pass) enterable(c *journal.Call) error {
-	tool := p.tools[c.Tool]
+	tool := p.toolOf(c)
 	if tool == nil {
 		return fmt.Errorf("there is no tool named %q", c.Tool)
 	}
@@ -94,10 +174,11 @@ func (p *pass) enterable(c *journal.Call) error {
 // reopen makes an approved call ask again, bound to its tool as it is now.
 func (p *pass) reopen(c *journal.Call, why Verdict) {
 	next := *c
-	next.Terms = p.terms(c.Tool)
+	next.Terms = p.terms(c.Terms)
 	if len(c.Open) > 0 {
 		why.reason = cmp.Or(why.reason, "the rule asks") + "; an earlier attempt may have had its effect"
 	}
 	p.setWait(&next, judgement{why, true})
-	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Terms: next.Terms}, Digest: next.Request.Digest()})
+	p.preview(&next)
+	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Terms: next.Terms}, Digest: next.Digest})
 }

@@ -49,6 +49,9 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 			return journal.Errorf(journal.ErrConflict, "run %s belongs to the agent %q, not %q", p.ID, p.Agent, agent.Name)
 		}
 		d.joined = true
+		if err := d.gate.crew.holds(p.Run); err != nil {
+			return err
+		}
 		return decide(ctx, d.journal, p.Tx, req.Decisions)
 	}, nil
 }
@@ -94,7 +97,7 @@ func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
 		held := stored.Call(c.ID)
 		switch {
 		case held == nil:
-		case len(c.Attempts) > 0 && !slices.Contains(held.Attempts, c.LastAttempt()) && !held.Ended():
+		case (len(c.Attempts) > 0 && !slices.Contains(held.Attempts, c.LastAttempt()) || c.Child != "" && held.Child == "") && !held.Ended():
 			return journal.Errorf(journal.ErrConflict, "in this copy of the run %s has run, and the ledger does not know; reject it there, or cancel the run", c.ID)
 		case c.Own.Action != "" && held.State == journal.Pending && !slices.ContainsFunc(decisions, func(d Decision) bool { return d.Call == c.ID }):
 			return journal.Errorf(journal.ErrConflict, "this copy of the run holds a decision on %s that the ledger lacks; give it to Resume or to Ledger.Decide", c.ID)
@@ -153,19 +156,9 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 	if err != nil {
 		return nil, err
 	}
-	answers, err := d.agent.weighCalls(ctx, h.unanswered)
-	if err != nil {
-		return nil, err
-	}
 	start := &journal.Start{
 		ID: journal.NewID("run"), App: journal.Clean(r.App), Agent: journal.Clean(d.agent.Name), Origin: journal.Clean(r.Origin),
-		Instructions: instructions,
-	}
-	if len(req.Data) > 0 {
-		start.Data = map[string]string{}
-		for key, value := range req.Data {
-			start.Data[journal.Clean(key)] = journal.Clean(value)
-		}
+		Instructions: instructions, Data: journal.CleanMap(req.Data),
 	}
 	switch {
 	case req.Key != "":
@@ -177,6 +170,10 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 		start.ID = journal.DerivedID("run", "history", h.unanswered[0].ID)
 	}
 	d.log = d.journal.Blank(start.ID)
+	takeUp, err := d.takeUp(ctx, h, start, req.Decisions)
+	if err != nil {
+		return nil, err
+	}
 	return func(p *pass) error {
 		if p.Len > 0 {
 			if p.Fingerprint != start.Fingerprint {
@@ -188,8 +185,7 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 		limits := d.agent.limits().Or(journal.Limits{Turns: defaultMaxTurns})
 		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, Limits: limits, Trace: d.traceparent(p.ctx)})
 		h.replay(p.Tx, d.by)
-		p.Add(answers...)
-		if err := p.admitDecided(req.Decisions); err != nil {
+		if err := takeUp(p); err != nil {
 			return err
 		}
 		return addInput(p.Tx, input, d.by)
@@ -211,23 +207,21 @@ func decide(ctx context.Context, j *journal.Journal, tx *journal.Tx, decisions [
 	return nil
 }
 
-// callNamed looks through the whole run, not only the open turn: a provider may
+// callNamed looks through the whole run, not only the open turns: a provider may
 // use an id again, and an old decision must not land on the new call.
 func callNamed(run *journal.Run, name string) (string, error) {
 	if name == "" || run.Call(name) != nil {
 		return name, nil
 	}
 	id := name
-	for _, m := range run.Messages {
-		for _, p := range m.Parts {
-			if p.Call == nil || p.Call.ProviderID != name {
-				continue
-			}
-			if id != name {
-				return "", journal.Errorf(journal.ErrInvalid, "the provider gave the id %q to both %s and %s; name the call by its own id", name, id, p.Call.ID)
-			}
-			id = p.Call.ID
+	for _, c := range run.Conversed() {
+		if c.ProviderID != name {
+			continue
 		}
+		if id != name {
+			return "", journal.Errorf(journal.ErrInvalid, "the provider gave the id %q to both %s and %s; name the call by its own id", name, id, c.ID)
+		}
+		id = c.ID
 	}
 	return id, nil
 }

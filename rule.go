@@ -40,9 +40,10 @@ type Policy func(context.Context, Call) (Verdict, error)
 
 // A Verdict is what a rule makes of a call: [Allow], [Ask] or [Deny].
 type Verdict struct {
-	kind    verdictKind
-	reason  string
-	expires time.Duration
+	kind     verdictKind
+	reason   string
+	expires  time.Duration
+	metadata map[string]string
 }
 
 type verdictKind uint8
@@ -68,6 +69,12 @@ func Deny(reason string) Verdict { return Verdict{kind: deny, reason: reason} }
 // [Tool.Expires].
 func (v Verdict) ExpiresIn(d time.Duration) Verdict {
 	v.expires = d
+	return v
+}
+
+// With returns v with metadata for the call's [Call.Metadata].
+func (v Verdict) With(metadata map[string]string) Verdict {
+	v.metadata = bounded(metadata)
 	return v
 }
 

@@ -28,7 +28,7 @@ var errEmptyRun = errors.New("the run is empty: it was neither started nor loade
 // fold lets a run that is nil or empty read as one in which nothing happened.
 func (r *Run) fold() *journal.Run {
 	if r == nil || r.state == nil {
-		return new(journal.Run)
+		return journal.Empty()
 	}
 	return r.state
 }
@@ -38,6 +38,10 @@ func (r *Run) ID() string { return r.fold().ID }
 
 // Agent returns the name of the agent that can resume the run.
 func (r *Run) Agent() string { return r.fold().Agent }
+
+// CurrentAgent returns the name of the agent that has the conversation: after a
+// handoff, another than [Run.Agent].
+func (r *Run) CurrentAgent() string { return r.fold().Current }
 
 // Status returns where the run stands.
 func (r *Run) Status() ledger.Status { return r.fold().Status }
@@ -51,8 +55,8 @@ func (r *Run) Usage() model.Usage { return r.fold().Usage }
 // Calls returns every call of the run, oldest first.
 func (r *Run) Calls() []Call { return r.calls(func(*journal.Call) bool { return true }) }
 
-// Pending returns the calls that the run waits on, in the model's order: those
-// that need a decision, and those whose outcome is unknown.
+// Pending returns the calls that the run waits on, at any depth, oldest first: those
+// that need a decision, those that are external, and those whose outcome is unknown.
 func (r *Run) Pending() []Call { return r.calls((*journal.Call).Waits) }
 
 func (r *Run) calls(keep func(*journal.Call) bool) []Call {
@@ -90,37 +94,48 @@ func (r *Run) Output() (string, error) {
 // outcome is unknown appears with a result that says so, because a history
 // could not otherwise keep it from running again.
 func (r *Run) Messages() []model.Message {
-	results := model.Message{Role: model.Tool}
-	for _, m := range r.fold().OpenTurn() {
-		result, told := r.fold().Told[m.ID]
-		switch c := r.fold().Call(m.ID); {
-		case told:
-		case c == nil && r.Status() == ledger.StatusCanceled:
-			result = model.Result{CallID: m.ID, Text: canceledText, Outcome: model.Skipped}
-		case c == nil:
-			continue
-		case c.Ended():
-			result = c.ResultAfter(preface(c, nil))
-		case len(c.Open) > 0:
-			result = model.Result{CallID: c.ID, Text: unknownText(c), Outcome: model.Unknown}
-		default:
-			continue
+	root, results := r.fold().Root, model.Message{Role: model.Tool}
+	for _, m := range root.Open {
+		if result, ok := r.resultSoFar(m.ID); ok {
+			results.Parts = append(results.Parts, model.Part{Result: &result})
 		}
-		results.Parts = append(results.Parts, model.Part{Result: &result})
 	}
-	messages := slices.Clone(r.fold().Messages)
+	messages := slices.Clone(root.Messages)
 	if len(results.Parts) > 0 {
 		messages = append(messages, results)
 	}
-	messages = append(messages, r.fold().Queued...)
+	messages = append(messages, root.Queued...)
 	for i, m := range messages {
 		messages[i] = m.Clone()
+		for _, p := range messages[i].Parts {
+			if p.Call == nil {
+				continue
+			}
+			if c := r.fold().Call(p.Call.ID); c != nil && !c.Ended() {
+				p.Call.Salt, p.Call.Begun = c.Salt, c.Nests() || c.State == journal.External
+			}
+		}
 	}
 	return messages
 }
 
+// resultSoFar returns what a history says of a call of the open turn, if anything.
+func (r *Run) resultSoFar(id string) (model.Result, bool) {
+	result, told := r.fold().Root.Told[id]
+	switch c := r.fold().Call(id); {
+	case told:
+		return result, true
+	case c == nil:
+		return model.Result{CallID: id, Text: canceledText, Outcome: model.Skipped}, r.Status() == ledger.StatusCanceled
+	case c.Ended():
+		return c.ResultAfter(preface(c, nil)), true
+	default:
+		return model.Result{CallID: id, Text: unknownText(c), Outcome: model.Unknown}, len(c.Open) > 0 && c.State != journal.External
+	}
+}
+
 // ApproveAll returns the given decisions, and an approval of every other call
-// that needs one. If the run waits only on unknown outcomes, it returns an
+// that needs one. If the run waits only on other kinds of call, it returns an
 // approval that is refused, so that a loop which approves all ends in an error
 // that says why.
 func (r *Run) ApproveAll(except ...Decision) []Decision {
@@ -132,7 +147,7 @@ func (r *Run) ApproveAll(except ...Decision) []Decision {
 		}
 	}
 	if pending := r.Pending(); len(decisions) == 0 && len(pending) > 0 && r.Waiting() {
-		return []Decision{pending[0].Approve()}
+		return []Decision{{Call: pending[0].ID, Action: ledger.Approve}}
 	}
 	return decisions
 }

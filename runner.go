@@ -91,7 +91,8 @@ type Request struct {
 	Run *Run
 	// Decisions are recorded first: all of them, or none.
 	Decisions []Decision
-	// Model replaces the agent's for this request.
+	// Model replaces the agent's for this request, but not those of the agents
+	// that it leads to.
 	Model model.Model
 
 	// By names who makes the request. The default is "program".
@@ -133,6 +134,11 @@ func (r *Runner) Do(ctx context.Context, agent *Agent, req Request) (*Run, error
 }
 
 func (d *drive) do(ctx context.Context, first step, req Request) (*Run, error) {
+	if d.log.Len == 0 {
+		if err := d.tryToolsets(ctx, req); err != nil {
+			return nil, err
+		}
+	}
 	err := d.finish(ctx, first)
 	d.discard("the turn did not end")
 	if err == nil && d.log.Status == journal.StatusCanceled {
@@ -178,8 +184,8 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 }
 
 func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
-	tools, err := agent.toolsByName()
-	if err != nil {
+	agents := crew{}
+	if err := agents.add(agent); err != nil {
 		return nil, err
 	}
 	if r.Lease != 0 && r.Lease < time.Millisecond {
@@ -187,8 +193,9 @@ func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
 	}
 	d := &drive{
 		runner: r, agent: agent, model: override, journal: (*journal.Journal)(r.Ledger), brake: brake{stop: r.Stop},
-		gate:     gate{tools: tools, policy: r.Policy, guardrail: agent.GuardCall, independent: agent.IndependentCalls},
-		outcomes: make(chan journal.Event, min(cmp.Or(agent.MaxParallel, defaultMaxParallel), maxCalls)),
+		gate:     gate{crew: agents, policy: r.Policy, listed: map[string]*kit{}, rejectionText: r.RejectionText},
+		reports:  make(chan report, min(cmp.Or(agent.MaxParallel, defaultMaxParallel), maxCalls)),
+		thinking: map[string]bool{},
 	}
 	if d.model == nil {
 		d.model = agent.Model

@@ -19,8 +19,9 @@ const (
 	TurnUpdate     UpdateKind = "turn"     // the model's turn is whole; Text is all its text
 	DiscardUpdate  UpdateKind = "discard"  // the turn whose text came is not used; Text says why
 	CallUpdate     UpdateKind = "call"     // the model made Call
-	RequestUpdate  UpdateKind = "request"  // Call waits for a person
+	RequestUpdate  UpdateKind = "request"  // Call waits for a decision or a result
 	DecisionUpdate UpdateKind = "decision" // a person or a rule decided on Call
+	HandoffUpdate  UpdateKind = "handoff"  // the conversation has passed to the agent that Text names
 	ResultUpdate   UpdateKind = "result"   // Call has ended; Text and Files are what the model reads
 )
 
@@ -100,8 +101,12 @@ func (s *Stream) Result() (*Run, error) {
 
 // announce turns a stored event into updates.
 func (d *drive) announce(e *journal.Event) {
-	if e.Type == journal.ModelReplied {
+	switch {
+	case e.Thread != "": // an inner agent's conversation is its own
+	case e.Type == journal.ModelReplied:
 		d.announceTurn(e)
+	case e.Type == journal.AgentChanged:
+		d.update(Update{Kind: HandoffUpdate, Text: e.Start.Agent})
 	}
 	c := d.log.Call(e.Call)
 	if c == nil {
@@ -109,10 +114,11 @@ func (d *drive) announce(e *journal.Event) {
 	}
 	about := func(kind UpdateKind) Update { return Update{Kind: kind, Call: ledger.Call(c.View())} }
 	switch e.Type {
-	case journal.CallRequested, journal.CallReopened, journal.CallLost:
-		if e.Type == journal.CallRequested {
-			d.update(about(CallUpdate))
+	case journal.CallRequested:
+		if d.update(about(CallUpdate)); c.State == journal.Pending && c.Asks == 0 {
+			d.update(about(RequestUpdate))
 		}
+	case journal.CallReopened, journal.CallLost, journal.CallAsked, journal.CallDeferred:
 		if c.Waits() {
 			d.update(about(RequestUpdate))
 		}

@@ -10,11 +10,11 @@ import (
 )
 
 // tell fixes what the model will read about each call that has ended.
-func tell(tx *journal.Tx, format func(Call) string) {
-	for _, c := range slices.Collect(tx.OpenCalls()) {
+func (g *gate) tell(tx *journal.Tx, t *journal.Thread) {
+	for _, c := range slices.Collect(t.Calls()) {
 		// The turn's last result closes it, which empties Told.
-		if _, told := tx.Told[c.ID]; !told && c.Ended() && len(tx.OpenTurn()) > 0 {
-			tx.Add(journal.Event{Type: journal.CallTold, Call: c.ID, Text: preface(c, format)})
+		if _, told := t.Told[c.ID]; !told && c.Ended() && len(t.Open) > 0 {
+			tx.In(t, journal.Event{Type: journal.CallTold, Call: c.ID, Text: preface(c, g.rejectionText)})
 		}
 	}
 }
@@ -42,10 +42,16 @@ func preface(c *journal.Call, format func(Call) string) string {
 	case journal.Rejected:
 		return edit + rejectionText(c, format)
 	case journal.Expired:
+		if c.Deferred {
+			return "Nobody gave this call's result in time, so it expired. It was not refused."
+		}
 		return "Nobody decided on this call in time, so it expired and did not run. It was not refused."
 	case journal.Skipped:
-		return "This call was skipped and did not run, because an earlier call of the same turn did not succeed."
+		return "This call was skipped and did not run, because " + cmp.Or(c.Result, "an earlier call of the same turn did not succeed") + "."
 	case journal.Canceled:
+		if c.Child != "" || c.Deferred {
+			return "The run was canceled before this call had its result. Part of its work may have been done."
+		}
 		return canceledText
 	default:
 		return edit + unknownText(c)

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -34,8 +35,8 @@ const (
 var ErrUnknownOutcome = errors.New("the outcome is unknown")
 
 // A Tool is something that a model may ask to do, with the rule that gates it.
-// Make one with [NewTool] or [NewRawTool], and set any fields before its first
-// use. A copy, even renamed, keeps the rule.
+// Make one with [NewTool] or another of the New functions, and set any fields
+// before its first use. A copy, even renamed, keeps the rule.
 type Tool struct {
 	// Name has at most 64 letters, digits, '_' or '-', and starts with a
 	// letter or '_', which suits every provider.
@@ -55,8 +56,12 @@ type Tool struct {
 	// Timeout bounds one attempt; zero means no bound. An attempt that times
 	// out has an unknown outcome.
 	Timeout time.Duration
-	// Expires bounds the wait for a decision; zero means no bound.
+	// Expires bounds the wait for a decision, and an external call's for its
+	// result; zero means no bound.
 	Expires time.Duration
+	// Poll looks at a job that the tool handed to [Defer]. It must have no effects.
+	// An error means only that it could not look, and it is asked again later.
+	Poll func(ctx context.Context, job string) (JobStatus, error)
 
 	schema   string
 	compiled *args.Schema
@@ -64,8 +69,22 @@ type Tool struct {
 	decodes  func(args string) error
 	rule     func(ctx context.Context, args string) (Verdict, error)
 	run      func(ctx context.Context, args string) (Result, error)
+	preview  func(ctx context.Context, args string) (Preview, error)
+	kind     toolKind
+	agent    *Agent // of an agent tool or a handoff
 	err      error
 }
+
+// A toolKind says what happens to a call once it may start.
+type toolKind uint8
+
+const (
+	function toolKind = iota // run is called
+	external                 // it waits for a result
+	delegate                 // it enters an agent
+	handoff                  // its conversation passes to an agent
+	hosted                   // the provider runs it
+)
 
 // NewTool returns a tool whose arguments are decoded into In: a struct, whose
 // fields give the schema. A field is required unless its json tag has omitempty
@@ -112,6 +131,33 @@ func newTool[In, Out any, R Rule[In]](name, description, schema string, rule R, 
 		return resultOf(out), nil
 	})
 	return t
+}
+
+// Wrap returns a copy of the tool, with the same gate, whose function runs inside
+// around: to log, time or filter it. Around finds the call with [CallFrom], and
+// cannot change its arguments. Next may be called once. A tool that has no
+// function, such as an agent, is only copied.
+func (t *Tool) Wrap(around func(ctx context.Context, next func(context.Context) (Result, error)) (Result, error)) *Tool {
+	wrapped, run := *t, t.run
+	if run == nil {
+		return &wrapped
+	}
+	wrapped.run = func(ctx context.Context, args string) (Result, error) {
+		var entered atomic.Bool
+		result, err := around(ctx, func(ctx context.Context) (Result, error) {
+			if entered.Swap(true) {
+				return Result{}, fmt.Errorf("%w: a wrapper tried to enter the tool twice", ErrUnknownOutcome)
+			}
+			return run(ctx, args)
+		})
+		return resultOf(result), err
+	}
+	return &wrapped
+}
+
+// noFunction stands in for the function of a tool that has none.
+func noFunction[In any](context.Context, In) (string, error) {
+	return "", errors.New("this tool has no function")
 }
 
 // decoding gives f a value of its own each time, so that a rule cannot change

@@ -65,8 +65,8 @@ func (d *drive) traceparent(ctx context.Context) string {
 	return carrier["traceparent"]
 }
 
-func (d *drive) modelAttributes() (name string, attributes []attribute.KeyValue) {
-	named, ok := d.model.(model.Named)
+func modelAttributes(m model.Model) (name string, attributes []attribute.KeyValue) {
+	named, ok := m.(model.Named)
 	if !ok {
 		return "", nil
 	}
@@ -87,7 +87,7 @@ func (d *drive) traceRun(ctx context.Context) (context.Context, func(error)) {
 	if d.runner.Tracing == nil {
 		return ctx, func(error) {}
 	}
-	_, attributes := d.modelAttributes()
+	_, attributes := modelAttributes(d.model)
 	attributes = append(attributes, attribute.String("gen_ai.agent.name", d.agent.Name), attribute.String("gen_ai.conversation.id", d.log.ID))
 	options := []trace.SpanStartOption{trace.WithAttributes(attributes...)}
 	earlier := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": d.log.Trace})
@@ -104,12 +104,12 @@ func (d *drive) traceRun(ctx context.Context) (context.Context, func(error)) {
 	}
 }
 
-func (d *drive) traceTurn(ctx context.Context, req model.Request) (context.Context, func(*model.Reply, error)) {
+func (d *drive) traceTurn(ctx context.Context, t *turn, req model.Request) (context.Context, func(*model.Reply, error)) {
 	if d.runner.Tracing == nil {
 		return ctx, func(*model.Reply, error) {}
 	}
-	name, attributes := d.modelAttributes()
-	attributes = append(attributes, attribute.String("gen_ai.conversation.id", d.log.ID))
+	name, attributes := modelAttributes(d.modelOf(t.kit.agent))
+	attributes = append(attributes, attribute.String("gen_ai.conversation.id", t.scope.Run), attribute.String("gen_ai.agent.name", t.scope.Agent))
 	if t := req.Settings.Temperature; t != nil {
 		attributes = append(attributes, attribute.Float64("gen_ai.request.temperature", *t))
 	}
@@ -183,7 +183,8 @@ func (d *drive) traceCall(ctx context.Context, call Call) (context.Context, func
 	}
 	ctx, span := d.span(ctx, "execute_tool", call.Tool, trace.WithAttributes(
 		attribute.String("gen_ai.tool.name", call.Tool), attribute.String("gen_ai.tool.call.id", call.ID), attribute.String("gen_ai.tool.type", "function"),
-		attribute.String("gen_ai.conversation.id", call.Run), attribute.Int("signoff.call.attempt", call.Attempts), attribute.Bool("signoff.call.edited", call.Edited),
+		attribute.String("gen_ai.agent.name", call.Agent), attribute.String("gen_ai.conversation.id", call.Run),
+		attribute.Int("signoff.call.attempt", call.Attempts), attribute.Bool("signoff.call.edited", call.Edited),
 	))
 	if d.runner.TraceContent {
 		span.SetAttributes(attribute.String("gen_ai.tool.call.arguments", string(call.Args)))

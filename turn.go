@@ -1,16 +1,13 @@
 package signoff
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
 )
@@ -22,80 +19,84 @@ const maxCalls = 256
 type runFailure struct {
 	err       error
 	permanent bool
-	// unused records a turn that was paid for but cannot be used.
-	unused *journal.Event
 }
 
 func (f *runFailure) Error() string { return f.err.Error() }
 
-// askModel gets the next turn, and returns the step that records it.
-func (d *drive) askModel(ctx context.Context) (step, error) {
-	if err := cmp.Or(d.agent.answerLimit(d.log.Run), turnLimit(d.log.Run)); err != nil {
-		return nil, &runFailure{err: err, permanent: true}
+// A turn is one request to a model. It shares nothing that changes with its drive,
+// so that the agents inside a run can think at once.
+type turn struct {
+	thread string
+	scope  Scope
+	kit    *kit
+	req    model.Request
+	// claims are the hosted calls whose approvals the request carries.
+	claims []claim
+
+	// These are set once it is taken. With an error, events holds only the record
+	// of a turn that was paid for but cannot be used.
+	outcomes []journal.Event
+	ran      []journal.Event
+	events   []journal.Event
+	err      error
+}
+
+// nextTurn returns the thread's next turn, and claims the hosted calls that go with it.
+func (p *pass) nextTurn(hosted []*journal.Call) *turn {
+	t := &turn{thread: p.t.ID, scope: scopeOf(p.Run, p.t), kit: p.crew[p.t.Agent]}
+	if len(hosted) > 0 {
+		t.kit, t.claims = p.kit, p.carry(hosted)
 	}
-	asked := len(d.log.Messages)
-	reply, err := d.generate(ctx)
+	a := t.kit.agent
+	t.req = model.Request{
+		Instructions: p.t.Instructions, Messages: p.t.Next(), Settings: a.Settings,
+		Servers: a.servers(p.policy != nil || a.GuardCall != nil), Once: len(hosted) > 0,
+	}
+	return t
+}
+
+// take asks the model, and weighs its reply.
+func (d *drive) take(ctx context.Context, t *turn) {
+	reply, err := d.generate(ctx, t)
+	t.outcomes = hostedOutcomes(t.claims, reply, err)
+	if err == nil {
+		t.ran = unasked(t.claims, reply.Hosted)
+	}
 	if halt := d.halted(ctx); halt != nil && (err != nil || ctx.Err() != nil) {
-		return nil, halt
+		t.err = halt
+		return
 	}
 	if err != nil {
 		refusal, ok := errors.AsType[*model.Error](err)
-		return nil, &runFailure{err: fmt.Errorf("the model failed: %w", err), permanent: ok && refusal.Permanent}
+		t.err = &runFailure{err: err, permanent: ok && refusal.Permanent}
+		return
 	}
-
-	turn := identify(reply.Message)
-	event := journal.Event{Type: journal.ModelReplied, Messages: []model.Message{turn}, Usage: reply.Usage, Text: reply.CutOff}
-	if n := len(turn.Calls()); n > maxCalls {
-		event.Text = fmt.Sprintf("%d calls, over the limit of %d", n, maxCalls)
-	}
-	if event.Text != "" {
-		err := fmt.Errorf("the model's turn was cut off (%s), so none of it was used; resume the run to ask again, with a higher MaxOutputTokens (settings.max_output_tokens) if it was too long", event.Text)
-		return nil, &runFailure{err: err, permanent: true, unused: &event}
-	}
-	var then []journal.Event
-	if calls := turn.Calls(); len(calls) > 0 {
-		then, err = d.agent.weighCalls(ctx, calls)
-	} else {
-		then, err = d.agent.weighText(ctx, turn.Text())
-	}
-	if ctx.Err() != nil { // a check that was cut short has given no true verdict
-		return nil, ctx.Err()
-	}
-	if err != nil {
-		event.Text = clip(err.Error())
-		return nil, &runFailure{err: fmt.Errorf("%w; resume the run to ask the model again", err), permanent: true, unused: &event}
-	}
-	return func(p *pass) error {
-		switch {
-		case !d.log.Mine():
-		case len(p.Messages) != asked:
-			event.Text = "new input came meanwhile"
-			p.Add(event)
-		default:
-			p.Add(event)
-			p.Add(then...)
-		}
-		return nil
-	}, nil
+	t.events, t.err = t.weigh(ctx, reply)
 }
 
-func (d *drive) generate(ctx context.Context) (reply *model.Reply, err error) {
-	ctx, cancel := d.until(ctx) // unlike a tool, a model can be asked again
-	defer cancel()
-	req := model.Request{
-		Instructions: d.log.Instructions, Messages: slices.Clip(d.log.Messages), Tools: d.agent.specs(), Settings: d.agent.Settings,
-		// Text that a guardrail may yet refuse is shown to nobody.
-		Stream: d.update != nil && d.agent.GuardOutput == nil,
+func (d *drive) generate(ctx context.Context, t *turn) (reply *model.Reply, err error) {
+	if !t.req.Once { // unlike a tool, a model can be asked again
+		var cancel context.CancelFunc
+		ctx, cancel = d.until(ctx)
+		defer cancel()
+		if t.kit, err = t.kit.current(ctx, t.scope); err != nil {
+			return nil, err
+		}
+	} else if ctx.Err() != nil {
+		return nil, errUnsent
 	}
-	ctx, end := d.traceTurn(ctx, req)
+	req, agent := t.req, t.kit.agent
+	req.Tools = t.kit.specs()
+	// Text that a guardrail may yet refuse is shown to nobody.
+	req.Stream = d.update != nil && t.thread == "" && agent.GuardOutput == nil
+	ctx, end := d.traceTurn(ctx, t, req)
 	defer func() { end(reply, err) }()
-	d.discard("the run was taken over")
-	return guard(func() (*model.Reply, error) {
-		for chunk, err := range d.model.Generate(ctx, req) {
+	reply, err = guard(func() (*model.Reply, error) {
+		for chunk, err := range d.modelOf(agent).Generate(ctx, req) {
 			if err != nil || chunk.Reply != nil {
 				return chunk.Reply, err
 			}
-			if err := d.halted(ctx); err != nil {
+			if err := d.halted(ctx); err != nil && !req.Once {
 				return nil, err
 			}
 			if req.Stream && chunk.Text != "" {
@@ -105,55 +106,80 @@ func (d *drive) generate(ctx context.Context) (reply *model.Reply, err error) {
 		}
 		return nil, errors.New("it ended without a reply")
 	})
+	switch {
+	case err != nil && agent == d.agent:
+		err = fmt.Errorf("the model failed: %w", err)
+	case err != nil:
+		err = fmt.Errorf("the model of agent %q failed: %w", agent.Name, err)
+	}
+	return reply, err
 }
 
-// identify returns a model's turn with an id of signoff's on each call.
-func identify(m model.Message) model.Message {
-	m = cleaned(m)
-	m.Role = model.Assistant
-	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool { return p.Result != nil || p.File != nil })
-	for _, p := range m.Parts {
-		if p.Call != nil {
-			p.Call.ID, p.Call.Salt = journal.NewID("call"), journal.NewID("salt")
+func (d *drive) modelOf(agent *Agent) model.Model {
+	if agent == d.agent {
+		return d.model
+	}
+	return agent.Model
+}
+
+// weigh returns the events that record a reply: the turn, then what follows from it.
+func (t *turn) weigh(ctx context.Context, reply *model.Reply) ([]journal.Event, error) {
+	message, agent := identify(reply.Message), t.kit.agent
+	events := []journal.Event{{Type: journal.ModelReplied, Messages: []model.Message{message}, Usage: reply.Usage, Text: reply.CutOff}}
+	replied := &events[0]
+	if n := len(message.Calls()); n > maxCalls {
+		replied.Text = fmt.Sprintf("%d calls, over the limit of %d", n, maxCalls)
+	}
+	if replied.Text != "" {
+		const wayOut = "resume the run to ask again, with a higher MaxOutputTokens (settings.max_output_tokens) if it was too long"
+		return events, &runFailure{err: fmt.Errorf("the model's turn was cut off (%s), so none of it was used; %s", replied.Text, wayOut), permanent: true}
+	}
+	var then []journal.Event
+	var err error
+	if calls := message.Calls(); len(calls) > 0 {
+		then, err = agent.weighCalls(ctx, calls)
+	} else {
+		then, err = agent.weighText(ctx, t.thread, message.Text())
+	}
+	switch {
+	case ctx.Err() != nil: // a check that was cut short has given no true verdict
+		return nil, ctx.Err()
+	case err != nil:
+		replied.Text = clip(err.Error())
+		return events, &runFailure{err: fmt.Errorf("%w; resume the run to ask the model again", err), permanent: true}
+	}
+	return append(events, then...), nil
+}
+
+// settle records what became of the hosted calls that a turn carried, and returns
+// the step that records the turn itself, beside the turn's error.
+func (d *drive) settle(ctx context.Context, t *turn) (step, error) {
+	if delete(d.thinking, t.thread); t.err == nil {
+		d.gate.listed[t.thread] = t.kit
+	}
+	if len(t.outcomes) > 0 {
+		if err := d.land(ctx, t.outcomes...); err != nil {
+			return nil, err
 		}
 	}
-	return withoutRepeats(m)
-}
-
-// withoutRepeats drops each call that has the provider id, the tool and the
-// arguments of one before it.
-func withoutRepeats(m model.Message) model.Message {
-	seen := map[string][]*model.Call{} // by provider id
-	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool {
-		c := p.Call
-		if c == nil || c.ProviderID == "" || len(seen[c.ProviderID]) > maxCalls {
-			return false
-		}
-		if slices.ContainsFunc(seen[c.ProviderID], func(o *model.Call) bool { return o.Name == c.Name && args.Same(o.Args, c.Args) }) {
-			return true
-		}
-		seen[c.ProviderID] = append(seen[c.ProviderID], c)
-		return false
-	})
-	return m
-}
-
-// cleaned returns a copy of m that reads the same before and after it is stored.
-func cleaned(m model.Message) model.Message {
-	m = m.Clone()
-	m.Native.JSON = journal.Clean(m.Native.JSON)
-	for i, p := range m.Parts {
-		m.Parts[i].Text = journal.Clean(p.Text)
-		if c := p.Call; c != nil {
-			c.Name, c.ProviderID, c.Salt = journal.Clean(c.Name), journal.Clean(c.ProviderID), journal.Clean(c.Salt)
-			// NUL is not valid in JSON either, so broken arguments stay broken.
-			c.Args = strings.ToValidUTF8(c.Args, "\x00")
-		}
-		if r := p.Result; r != nil {
-			r.Text = journal.Clean(r.Text)
-		}
+	failure, _ := errors.AsType[*runFailure](t.err)
+	if failure != nil && slices.ContainsFunc(t.claims, func(c claim) bool { return d.log.Call(c.call).Waits() }) {
+		t.err = nil // the run waits for a person, and the unknown calls say why
 	}
-	return m
+	return func(p *pass) error {
+		thread, events := p.Thread(t.thread), slices.Clone(t.events)
+		if p.In(thread, t.ran...); len(events) == 0 || !d.log.Mine() {
+			return nil
+		}
+		switch {
+		case len(thread.Open) > 0:
+			events, events[0].Text = events[:1], "a hosted call has no result"
+		case len(thread.Messages) != len(t.req.Messages):
+			events, events[0].Text = events[:1], "new input came meanwhile"
+		}
+		p.In(thread, events...)
+		return nil
+	}, t.err
 }
 
 // A worker retries a model error after 1, 2, 4 … seconds, give or take a
@@ -164,9 +190,6 @@ const (
 )
 
 func (d *drive) addFailure(tx *journal.Tx, f *runFailure) {
-	if f.unused != nil {
-		tx.Add(*f.unused)
-	}
 	e := journal.Event{Type: journal.RunFailed, Text: clip(f.err.Error())}
 	if d.worker && !f.permanent && tx.Retries < maxRetries {
 		wait := time.Second << tx.Retries

@@ -29,8 +29,8 @@ type WorkOptions struct {
 
 // Work advances the ledger's runs of this app as they become ready: when they
 // are submitted or decided, when a call expires, or when a process that held
-// them has died. It retries model errors with a growing delay. Any number of
-// workers can share a ledger.
+// them has died. It polls their jobs, and retries model errors with a growing
+// delay. Any number of workers can share a ledger.
 //
 // It returns nil once ctx has ended or [Runner.Stop] is closed, and running
 // tools have finished. Errors on the way go to [Runner.Logger].
@@ -61,6 +61,7 @@ func (r *Runner) Work(ctx context.Context, opts WorkOptions) error {
 		w.tasks.Go(func() { w.dispatch(taking, running, dispatcher) })
 	}
 	w.tasks.Go(func() { w.sweep(taking) })
+	w.tasks.Go(func() { w.watchJobs(taking, running) })
 	w.poll(taking, running, interval)
 	w.tasks.Wait()
 	return nil
@@ -125,10 +126,14 @@ func (w *worker) dispatch(taking, running context.Context, dispatcher journal.Di
 	}
 }
 
+func (w *worker) query(status journal.Status) journal.Query {
+	return journal.Query{App: &w.runner.App, Agents: slices.Collect(maps.Keys(w.agents)), States: []string{string(status)}, Limit: 256}
+}
+
 func (w *worker) poll(taking, running context.Context, interval time.Duration) {
 	ready, unwatch := w.journal.Watch("")
 	defer unwatch()
-	q := journal.Query{App: &w.runner.App, Agents: slices.Collect(maps.Keys(w.agents)), States: []string{string(journal.StatusReady)}}
+	q := w.query(journal.StatusReady)
 	for taking.Err() == nil {
 		w.mu.Lock()
 		q.Limit = cap(w.slots) + len(w.busy)
@@ -196,7 +201,7 @@ func (w *worker) drive(ctx context.Context, run string) (recorded bool, err erro
 	if errors.Is(err, journal.ErrPruned) {
 		return true, nil
 	}
-	if err != nil || log.Status != journal.StatusReady || log.App != w.runner.App || w.agents[log.Agent] == nil {
+	if err != nil || log.Status != journal.StatusReady && (log.Status != journal.StatusWaiting || log.Jobs == 0) || log.App != w.runner.App || w.agents[log.Agent] == nil {
 		return false, err
 	}
 	d, err := w.runner.newDrive(w.agents[log.Agent], nil)

@@ -19,7 +19,8 @@ const (
 	Pending   State = journal.Pending   // waits for a decision
 	Held      State = journal.Held      // needs no approval, but waits for an earlier call of its turn
 	Approved  State = journal.Approved  // will run when its run goes on
-	Running   State = journal.Running   // is in its tool
+	Running   State = journal.Running   // is in its tool, or in an agent that has yet to answer
+	External  State = journal.External  // waits for a result from elsewhere: a caller, a person or a job
 	Unknown   State = journal.Unknown   // may or may not have had its effect
 	Succeeded State = journal.Succeeded // ran
 	Failed    State = journal.Failed    // returned an error, or could not enter its tool
@@ -34,20 +35,32 @@ type Call struct {
 	ID    string `json:"id"`
 	Run   string `json:"run"`
 	Agent string `json:"agent"`
-	Tool  string `json:"tool"`
+	// In an agent that was called as a tool, Path names the agents from the
+	// outermost to Agent, and Parent is the id of that call.
+	Path   []string `json:"path,omitempty"`
+	Parent string   `json:"parent,omitempty"`
+	Tool   string   `json:"tool"`
 	// Source is where the tool acts: its command, folder or server.
 	Source string `json:"source,omitempty"`
-	State  State  `json:"state"`
+	// Hosted means that the model's provider runs the call. It cannot be edited.
+	Hosted bool  `json:"hosted,omitempty"`
+	State  State `json:"state"`
 	// Args is the JSON object that the tool gets, after any edit. It is nil
 	// when the model's text is unusable, which is then in RawArgs.
 	Args    json.RawMessage `json:"args"`
 	RawArgs string          `json:"raw_args,omitempty"`
 	// Edited means that an approver replaced the model's arguments.
 	Edited bool `json:"edited,omitempty"`
-	// Digest binds the arguments to the tool's name, source and schema.
+	// Digest binds the arguments to the tool's name, source and schema, and to Stamp.
 	Digest string `json:"digest"`
 	// Reason says why the call asks or, if it is unknown, why that is so.
 	Reason string `json:"reason"`
+	// Preview is the tool's account of what would happen, made when the call
+	// asked; an edit clears it. Stamp is the tool's note of what it looked at.
+	Preview string `json:"preview,omitempty"`
+	Stamp   string `json:"stamp,omitempty"`
+	// Metadata came from the rule or the tool that asked.
+	Metadata map[string]string `json:"metadata,omitempty"`
 	// ProviderID is the model provider's id, which may be empty or repeated.
 	ProviderID string `json:"provider_id,omitempty"`
 	// Data is the caller's own data on the run.
@@ -57,21 +70,27 @@ type Call struct {
 	RequestedAt time.Time `json:"requested_at"`
 	// ExpiresAt is the deadline for a decision, or zero for none.
 	ExpiresAt time.Time `json:"expires_at"`
+	// Approved means that a decision allowed the call, not only a rule.
+	Approved bool `json:"approved,omitempty"`
 	// DecidedBy is who approved or rejected the call: a name, or "rule".
 	DecidedBy string    `json:"decided_by"`
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 	// Message is a rejection's text for the model. Note is for the record.
 	Message string `json:"message,omitempty"`
 	Note    string `json:"note,omitempty"`
+	// DecisionMetadata is the [Decision.Metadata] of its latest decision.
+	DecisionMetadata map[string]string `json:"decision_metadata,omitempty"`
 	// Attempts counts the times that the call has entered its tool.
 	Attempts int `json:"attempts,omitempty"`
 	// IdempotencyKey is set from the first attempt on. It is the same in every
 	// attempt, process and copy of the run. Pass it to services that take one.
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	// Job is the handle that its tool gave back, to be polled.
+	Job string `json:"job,omitempty"`
 	// Result is the output of a call that succeeded, or the error of one that
 	// failed.
 	Result string `json:"result"`
-	// ResolvedBy is who last decided on an unknown outcome.
+	// ResolvedBy is who last resolved the call.
 	ResolvedBy string `json:"resolved_by,omitempty"`
 	// Conflict describes a late result that contradicts the recorded ending.
 	Conflict string `json:"conflict,omitempty"`

@@ -10,7 +10,8 @@ import (
 // An Action is what a [Decision] does. It is a string, as it appears in JSON.
 type Action = journal.Action
 
-// The actions. The last three resolve a call whose outcome is unknown.
+// The actions. The last three resolve a call whose outcome is unknown, and the
+// last two one that is external.
 const (
 	Approve Action = journal.Approve
 	Reject  Action = journal.Reject
@@ -43,6 +44,8 @@ type Decision struct {
 	// decision is refused if the call has changed since.
 	Digest   string `json:"digest,omitempty"`
 	Attempts int    `json:"attempts,omitempty"`
+	// Metadata is for the tool, in [Call.DecisionMetadata]. The model does not see it.
+	Metadata map[string]string `json:"metadata,omitempty"`
 }
 
 // Always returns d as a standing decision.
@@ -54,6 +57,12 @@ func (d Decision) Always() Decision {
 // As returns d as made by the named person or program.
 func (d Decision) As(name string) Decision {
 	d.By = name
+	return d
+}
+
+// With returns d with this metadata.
+func (d Decision) With(metadata map[string]string) Decision {
+	d.Metadata = metadata
 	return d
 }
 
@@ -80,10 +89,12 @@ func (c Call) Later() Decision { return c.decision(Later, "") }
 // its effect and the tool ignores its idempotency key, the effect is doubled.
 func (c Call) Retry() Decision { return c.decision(Retry, "") }
 
-// Succeed records that a call whose outcome was unknown had its effect.
+// Succeed gives the result of an external call, or records that one whose
+// outcome was unknown had its effect.
 func (c Call) Succeed(result string) Decision { return c.decision(Succeed, result) }
 
-// Fail records that a call whose outcome was unknown had no effect.
+// Fail gives the error of an external call, or records that one whose outcome
+// was unknown had no effect.
 func (c Call) Fail(reason string) Decision { return c.decision(Fail, reason) }
 
 func (c Call) decision(action Action, message string) Decision {

@@ -21,9 +21,13 @@ type Event struct {
 	By   string    `json:"by,omitempty"`
 	// Via is the ground of an approval or a rejection: "decision", "standing",
 	// "repeat" or "rule".
-	Via  string `json:"via,omitempty"`
-	Call string `json:"call,omitempty"`
-	Tool string `json:"tool,omitempty"`
+	Via string `json:"via,omitempty"`
+	// Parent is the call to an agent in whose conversation the event happened.
+	Parent string `json:"parent,omitempty"`
+	// Agent is the one that starts, is entered or takes over.
+	Agent string `json:"agent,omitempty"`
+	Call  string `json:"call,omitempty"`
+	Tool  string `json:"tool,omitempty"`
 	// Args are a request's arguments, or an approval's edit of them. RawArgs
 	// holds a request's text when it is unusable.
 	Args    json.RawMessage `json:"args,omitempty"`
@@ -38,6 +42,8 @@ type Event struct {
 	Messages []model.Message `json:"messages,omitempty"`
 	// Files came with a result.
 	Files []model.File `json:"files,omitempty"`
+	// Metadata came with a request or a decision.
+	Metadata map[string]string `json:"metadata,omitempty"`
 	// Hash covers this event and all before it.
 	Hash string `json:"hash"`
 }

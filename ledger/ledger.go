@@ -89,10 +89,11 @@ func (l *Ledger) Calls(ctx context.Context, f Filter) ([]Call, error) {
 }
 
 // Pending lists the calls that wait for someone, oldest first: those that are
-// unknown, or pending and not past their deadline. It ignores f.States.
+// unknown, or pending or external and not past their deadline. It ignores
+// f.States.
 func (l *Ledger) Pending(ctx context.Context, f Filter) ([]Call, error) {
 	calls, now := []Call{}, journal.Now()
-	for q := query(f, []State{Pending, Unknown}); ; {
+	for q := query(f, []State{Pending, External, Unknown}); ; {
 		stored, err := l.store().Calls(ctx, q)
 		for i := range stored {
 			if q.After = stored[i].ID; !stored[i].Overdue(now) {

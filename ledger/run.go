@@ -25,10 +25,12 @@ const (
 // A Run sums up a run for those who decide. To go on with one, or to read its
 // conversation, use signoff.Runner.
 type Run struct {
-	ID     string `json:"id"`
-	App    string `json:"app,omitempty"`
-	Agent  string `json:"agent"`
-	Status Status `json:"status"`
+	ID  string `json:"id"`
+	App string `json:"app,omitempty"`
+	// Agent started the run, and resumes it. After a handoff, CurrentAgent differs.
+	Agent        string `json:"agent"`
+	CurrentAgent string `json:"current_agent"`
+	Status       Status `json:"status"`
 	// Output is the answer of a run that is done.
 	Output string `json:"output"`
 	// Error says why the run failed, or why a worker will try it again.
@@ -57,7 +59,7 @@ func (r Run) MarshalJSON() ([]byte, error) {
 
 func (l *Ledger) summary(ctx context.Context, h journal.Head) (Run, error) {
 	run := Run{
-		ID: h.ID, App: h.App, Agent: h.Agent, Status: h.Status, Output: h.Output, Error: h.Error,
+		ID: h.ID, App: h.App, Agent: h.Agent, CurrentAgent: h.Current, Status: h.Status, Output: h.Output, Error: h.Error,
 		Pending: []Call{}, Origin: h.Origin, Data: maps.Clone(h.Data),
 		StartedBy: h.StartedBy, StartedAt: h.StartedAt, UpdatedAt: h.UpdatedAt, Turns: h.Turns, Usage: h.Usage,
 	}

@@ -62,9 +62,14 @@ type Call struct {
 	Name       string `json:"name"`
 	// Args is the text that the model wrote, which need not be valid JSON.
 	Args string `json:"args"`
-	// Salt is signoff's too. A history keeps it, so that the call has the same
-	// digest when it is resumed.
-	Salt string `json:"salt,omitempty"`
+	// Hosted means that the provider runs the call once it is approved, on the
+	// [Server] with this label. Name is then that server's own for the tool.
+	Hosted bool   `json:"hosted,omitempty"`
+	Server string `json:"server,omitempty"`
+	// Salt and Begun are signoff's too. A history keeps them, so that the call has
+	// the same digest when it is resumed, and is not begun twice.
+	Salt  string `json:"salt,omitempty"`
+	Begun bool   `json:"begun,omitempty"`
 }
 
 // A Result is what a model is told about one of its calls.
@@ -89,6 +94,9 @@ const (
 	Expired   Outcome = "expired"
 	Skipped   Outcome = "skipped"
 	Unknown   Outcome = "unknown"
+	// Approved has the provider run a hosted call. It is in one request only,
+	// and never in a stored conversation.
+	Approved Outcome = "approved"
 )
 
 // Text returns a message that holds only text.

@@ -32,7 +32,11 @@ type Request struct {
 	// always followed by one [Tool] message that answers each, in order.
 	Messages []Message
 	Tools    []ToolSpec
+	// Servers are for the provider to call. A model that cannot must refuse them.
+	Servers  []Server
 	Settings Settings
+	// Once forbids sending the request twice, because it has an effect.
+	Once bool
 	// Stream asks for the text as it arrives. A model may ignore it.
 	Stream bool
 }
@@ -74,6 +78,8 @@ type Reply struct {
 	// CutOff is the provider's reason, such as "length", when it ended the
 	// turn before the model did. The calls of such a turn never run.
 	CutOff string
+	// Hosted lists the calls that the provider ran during the turn.
+	Hosted []HostedResult
 }
 
 // Usage counts tokens.
@@ -95,6 +101,9 @@ type Error struct {
 	Permanent bool
 	// RetryAfter is how long the provider asked to be left alone, if it did.
 	RetryAfter time.Duration
+	// NoEffect means that the provider surely did nothing: the request was never
+	// sent, or was turned down as a whole.
+	NoEffect bool
 }
 
 func (e *Error) Error() string { return e.Message }

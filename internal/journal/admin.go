@@ -29,7 +29,7 @@ func (j *Journal) Cancel(ctx context.Context, run, by string) error {
 		tx.Expire()
 		tx.LoseRunning("its run was canceled while it was running")
 		for c := range tx.OpenCalls() {
-			if c.State == Pending || c.State == Held || c.State == Approved {
+			if !c.Ended() && c.State != Unknown {
 				tx.Add(Event{Type: CallCanceled, Call: c.ID, By: by})
 			}
 		}

@@ -1,10 +1,6 @@
 package journal
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/args"
@@ -20,6 +16,7 @@ const (
 	Held      State = "held"
 	Approved  State = "approved"
 	Running   State = "running"
+	External  State = "external"
 	Unknown   State = "unknown"
 	Succeeded State = "succeeded"
 	Failed    State = "failed"
@@ -43,6 +40,10 @@ type Call struct {
 	Data        map[string]string `json:"data,omitempty"`
 	RequestedBy string            `json:"requested_by,omitzero"`
 	RequestedAt time.Time         `json:"requested_at"`
+	// Parent is the call to an agent that this one was made in, and Path the agents
+	// from the outermost to its own.
+	Parent string   `json:"parent,omitzero"`
+	Path   []string `json:"path,omitempty"`
 	Request
 
 	State  State  `json:"state"`
@@ -55,12 +56,23 @@ type Call struct {
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 	Message   string    `json:"message,omitzero"`
 	Note      string    `json:"note,omitzero"`
+	// Answered is the metadata of its latest decision.
+	Answered map[string]string `json:"answered,omitempty"`
 	// Own is the decision that named this call. It outlasts a later deny.
 	Own Ruling `json:"own,omitzero"`
 	// Resolution is the latest decision on an unknown outcome.
 	Resolution Ruling `json:"resolution,omitzero"`
 
 	Attempts []string `json:"attempts,omitempty"`
+	// Asks counts the attempts that ended by asking for approval. Insists means
+	// that one of them already had it.
+	Asks    int  `json:"asks,omitzero"`
+	Insists bool `json:"insists,omitzero"`
+	// Child is the agent that the call has entered.
+	Child string `json:"child,omitzero"`
+	// Deferred means that its result was to come from elsewhere: from Job, if set.
+	Deferred bool   `json:"deferred,omitzero"`
+	Job      string `json:"job,omitzero"`
 	// Safety is the least of its attempts'.
 	Safety Safety `json:"safety,omitzero"`
 	// Open lists the attempts that have no result.
@@ -87,9 +99,11 @@ type Ruling struct {
 	Attempts int `json:"attempts,omitzero"`
 }
 
-// Digest binds a call's arguments to its tool. The salt keeps it from giving
-// away arguments that are not shown.
-func (r *Request) Digest() string { return Sum("call", r.Salt, r.Tool, r.Source, r.ToolHash, r.Args) }
+// Digest binds a call's arguments to its tool, and to what its preview looked at.
+// The salt keeps it from giving away arguments that are not shown.
+func (r *Request) Digest() string {
+	return Sum("call", r.Salt, r.Tool, r.Source, r.ToolHash, r.Args, r.Stamp)
+}
 
 // Input returns the arguments as a tool gets them.
 func (c *Call) Input() string {
@@ -103,8 +117,30 @@ func (c *Call) Input() string {
 // every copy of a call has the same one.
 func (c *Call) IdempotencyKey() string { return "signoff_" + Sum("key", c.ID, c.Input()) }
 
-// Waits reports whether the run cannot go past the call without a person.
-func (c *Call) Waits() bool { return c.State == Pending || c.State == Unknown && c.Gated }
+// Waits reports whether the run cannot go past the call without a person
+// or a result from elsewhere.
+func (c *Call) Waits() bool {
+	return c.State == Pending || c.State == External || c.State == Unknown && c.Gated
+}
+
+// Nests reports whether the call is in an agent that has yet to answer.
+func (c *Call) Nests() bool { return c.State == Running && c.Child != "" }
+
+// Polled reports whether the call waits for a job.
+func (c *Call) Polled() bool { return c.State == External && c.Job != "" }
+
+// Allowed reports whether a person's approval, its own or a standing one, covers the call.
+func (c *Call) Allowed() bool {
+	return (c.Via == ViaDecision || c.Via == ViaStanding) && c.Own.Action != Reject && c.State != Rejected
+}
+
+// Expires returns when the call's present wait ends, or zero.
+func (c *Call) Expires() time.Time {
+	if c.State != Pending && c.State != External {
+		return time.Time{}
+	}
+	return c.ExpiresAt
+}
 
 // Ended reports whether the model can be told how the call went.
 func (c *Call) Ended() bool {
@@ -113,12 +149,12 @@ func (c *Call) Ended() bool {
 
 // Overdue reports whether the time to decide has passed.
 func (c *Call) Overdue(now time.Time) bool {
-	return c.State == Pending && !c.ExpiresAt.IsZero() && !now.Before(c.ExpiresAt)
+	return !c.Expires().IsZero() && !now.Before(c.ExpiresAt)
 }
 
 // Retries reports whether the call is tried again, unasked, if its latest
 // attempt is lost.
-func (c *Call) Retries() bool { return c.Safety != Unsafe && len(c.Attempts) < MaxAttempts }
+func (c *Call) Retries() bool { return c.Safety != Unsafe && len(c.Attempts)-c.Asks < MaxAttempts }
 
 // LastAttempt returns the id of the latest attempt, if any.
 func (c *Call) LastAttempt() string {
@@ -126,170 +162,4 @@ func (c *Call) LastAttempt() string {
 		return ""
 	}
 	return c.Attempts[len(c.Attempts)-1]
-}
-
-// allowedFrom lists the states in which each event may happen. News of an
-// attempt may come in any.
-var allowedFrom = map[Type][]State{
-	CallHeld:     {Pending},
-	CallApproved: {Pending, Held},
-	CallRejected: {Pending, Held, Approved},
-	CallReopened: {Pending, Held, Approved},
-	CallExpired:  {Pending},
-	CallSkipped:  {Pending, Held},
-	CallCanceled: {Pending, Held, Approved},
-	CallRefused:  {Pending, Held, Approved},
-	CallStarted:  {Approved},
-	CallResolved: {Unknown},
-}
-
-// apply folds one event into c. It changes no slice in place, so that a copy
-// of the call made earlier stays as it was.
-func (c *Call) apply(e *Event) error {
-	if e.Type == CallSucceeded || e.Type == CallFailed || e.Type == CallLost {
-		return c.applyOutcome(e)
-	}
-	if !slices.Contains(allowedFrom[e.Type], c.State) {
-		return fmt.Errorf("%s cannot happen to %s, which is %s", e.Type, c.ID, c.State)
-	}
-	if e.Type == CallApproved || e.Type == CallStarted {
-		if e.Digest != c.Digest || c.Digest != c.Request.Digest() {
-			return fmt.Errorf("%s names other arguments than those of %s", e.Type, c.ID)
-		}
-	}
-	switch e.Type {
-	case CallHeld:
-		c.State = Held
-	case CallApproved:
-		c.decide(e, Approve)
-		c.State = Approved
-		if e.Args != "" {
-			c.Args, c.Flaw, c.Edited = e.Args, "", true
-			c.Digest = c.Request.Digest()
-		}
-	case CallRejected:
-		c.decide(e, Reject)
-		c.close(Rejected)
-	case CallReopened:
-		return c.reopen(e)
-	case CallExpired:
-		c.close(Expired)
-	case CallSkipped:
-		c.close(Skipped)
-	case CallCanceled:
-		c.close(Canceled)
-	case CallRefused:
-		c.Result = e.Text
-		c.close(Failed)
-	case CallStarted:
-		if c.State = Running; len(c.Attempts) == 0 || e.Safety < c.Safety {
-			c.Safety = e.Safety
-		}
-		c.Attempts = append(slices.Clip(c.Attempts), e.Attempt)
-		c.Open = append(slices.Clip(c.Open), e.Attempt)
-	case CallResolved:
-		return c.resolve(e)
-	}
-	return nil
-}
-
-func (c *Call) decide(e *Event, action Action) {
-	c.Via, c.DecidedBy, c.DecidedAt, c.Message, c.Note = e.Via, e.By, e.At, e.Text, e.Note
-	if e.Via == ViaDecision {
-		c.Own = Ruling{Action: action, By: e.By}
-	}
-}
-
-func (c *Call) reopen(e *Event) error {
-	if e.Request == nil {
-		return errors.New("the request is missing")
-	}
-	c.Terms, c.State, c.Own = e.Request.Terms, Pending, Ruling{}
-	c.Via, c.DecidedBy, c.DecidedAt, c.Note = "", "", time.Time{}, ""
-	c.Digest = c.Request.Digest()
-	return nil
-}
-
-// close ends a call that did not succeed. While an attempt lacks a result its
-// effect may have happened, and no such ending may hide that.
-func (c *Call) close(state State) {
-	c.State = state
-	if len(c.Open) > 0 && c.Safety != ReadOnly {
-		c.State = Unknown
-	}
-}
-
-func (c *Call) lose(e *Event) {
-	c.Doubt = e.Text
-	switch {
-	case c.State != Running || e.Attempt != c.LastAttempt():
-		// It was given up for lost before, and this only says more.
-	case c.Retries():
-		c.State = Approved
-	default:
-		if c.close(Failed); c.State == Failed {
-			c.Result = e.Text
-		}
-	}
-}
-
-// RetryAsked reports whether a person has asked for the next attempt.
-func (c *Call) RetryAsked() bool {
-	return c.Resolution.Action == Retry && c.Resolution.Attempts == len(c.Attempts)
-}
-
-func (c *Call) resolve(e *Event) error {
-	c.Resolution = Ruling{Action: e.Action, By: e.By, Attempts: len(c.Attempts)}
-	switch e.Action {
-	case Retry:
-		c.State = Approved
-	case Succeed:
-		c.State, c.Result = Succeeded, e.Text
-	case Fail:
-		c.State, c.Result = Failed, e.Text
-	default:
-		return fmt.Errorf("%q resolves nothing", e.Action)
-	}
-	return nil
-}
-
-func (c *Call) applyOutcome(e *Event) error {
-	if !slices.Contains(c.Open, e.Attempt) {
-		return fmt.Errorf("%s has no open attempt %s", c.ID, e.Attempt)
-	}
-	if e.Type == CallLost {
-		c.lose(e)
-		return nil
-	}
-	c.Open = slices.DeleteFunc(slices.Clone(c.Open), func(a string) bool { return a == e.Attempt })
-	succeeded := e.Type == CallSucceeded
-	switch {
-	case c.State != Unknown && c.Ended():
-		c.Conflict = cmp.Or(c.contradiction(succeeded, e.Text), c.Conflict)
-	case succeeded:
-		c.State, c.Result, c.Files = Succeeded, e.Text, e.Files
-	case c.State == Running && e.Attempt != c.LastAttempt(), c.State == Approved && c.RetryAsked():
-		// An earlier attempt's error leaves the retry to decide.
-	default:
-		c.Result = e.Text
-		c.close(Failed)
-	}
-	return nil
-}
-
-// contradiction says how a result that came after the call ended disagrees
-// with that ending.
-func (c *Call) contradiction(succeeded bool, text string) string {
-	settled := c.Resolution.Action == Succeed
-	switch {
-	case c.Safety == ReadOnly:
-		return ""
-	case succeeded && c.State != Succeeded:
-		return "a late result shows that it succeeded: " + text
-	case succeeded && !settled && c.Safety == Unsafe:
-		return "a late result shows that it succeeded twice: " + text
-	case !succeeded && settled && len(c.Open) == 0:
-		return "a late result shows that it failed: " + text
-	}
-	return ""
 }

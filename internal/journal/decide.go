@@ -36,6 +36,7 @@ type Decision struct {
 	Note     string
 	Digest   string
 	Attempts int
+	Metadata map[string]string
 }
 
 // Anonymous is who a decision or a run is put down to when it names nobody.
@@ -43,6 +44,14 @@ const Anonymous = "program"
 
 // MaxText bounds a result, and the message and the note of a decision.
 const MaxText = 256 << 10
+
+// Size returns the bytes in a map's keys and values.
+func Size(m map[string]string) (n int) {
+	for key, value := range m {
+		n += len(key) + len(value)
+	}
+	return n
+}
 
 // Decide records all the decisions or none, reading only their calls and their
 // runs' heads. A call found overdue is recorded as expired instead.
@@ -151,8 +160,8 @@ func (d *Decision) check() error {
 		problem = "only an approval can replace arguments"
 	case d.Standing && d.Action != Approve && d.Action != Reject:
 		problem = `only an approval or a rejection can be for "always"`
-	case len(d.Message) > MaxText || len(d.Note) > MaxText:
-		problem = "its message and its note may each be 256 KiB at most"
+	case max(len(d.Message), len(d.Note), Size(d.Metadata)) > MaxText:
+		problem = "its message, its note and its metadata may each be 256 KiB at most"
 	default:
 		return nil
 	}
@@ -184,15 +193,21 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 // rule approves or rejects a call.
 func (j *Journal) rule(ctx context.Context, tx *Tx, c *Call, d Decision) error {
 	switch {
+	case c.Hosted && c.ProviderID == "":
+		return Errorf(ErrInvalid, "cannot %s %s: the provider gave its request no id, so no answer can reach it; cancel the run", d.Action, c.ID)
+	case c.Hosted && c.Server == "" && d.Standing:
+		return Errorf(ErrInvalid, `the provider did not name the server of %s, so no decision on it can be for "always"; decide on this call alone`, c.ID)
+	case c.Hosted && len(d.Args) > 0 && !args.Same(string(d.Args), c.Args):
+		return Errorf(ErrInvalid, "cannot edit %s: the provider runs it, and takes only yes or no; reject it with a message that says what to change", c.ID)
 	case c.repeatedBy(d):
 	case c.State != Pending || c.Overdue(tx.Now):
 		return c.refusal(d, tx.Now)
 	case d.Digest != "" && d.Digest != c.Digest:
 		return Errorf(ErrConflict, "%s has another digest, so it is not the call that was shown; look at it again", c.ID)
 	case d.Action == Reject:
-		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Note: d.Note})
+		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Note: d.Note, Metadata: d.Metadata})
 	default:
-		e := Event{Type: CallApproved, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Note: d.Note}
+		e := Event{Type: CallApproved, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Note: d.Note, Metadata: d.Metadata}
 		if len(d.Args) > 0 && (c.Flaw != "" || !args.Same(string(d.Args), c.Args)) {
 			e.Args = string(d.Args)
 			if err := j.checkEdit(ctx, tx, c, e.Args); err != nil {
@@ -222,8 +237,10 @@ func (c *Call) repeatedBy(d Decision) bool {
 	switch {
 	case made != d.Action:
 		return false
-	case c.State == Unknown && (d.Digest == "" || d.Attempts > 0):
-		return false // it may be meant as an answer to the unknown outcome
+	case (c.State == Unknown || c.State == External) && (d.Digest == "" || d.Attempts > c.Asks):
+		return false // it may be meant as an answer to what the call now waits for
+	case c.State == External && c.Own.Action == "":
+		return false
 	case len(d.Args) > 0:
 		return args.Same(string(d.Args), c.Args)
 	case d.Digest != "":
@@ -240,6 +257,10 @@ func (c *Call) refusal(d Decision, now time.Time) error {
 		why = "it expired at " + c.ExpiresAt.Format(time.RFC3339)
 	case c.State == Unknown:
 		why = "its outcome is unknown; resolve it with a result, an error or a retry"
+	case c.Polled():
+		why = "it waits for its job; let a worker or a resume poll that, or resolve it with a result or an error"
+	case c.State == External:
+		why = "it is external, and waits for a result; resolve it with that, or with an error"
 	case c.State == Pending:
 		why = "it has not run; approve or reject it"
 	case c.State == Held:
@@ -300,21 +321,22 @@ func (j *Journal) toolOf(ctx context.Context, tx *Tx, c *Call) (*Tool, error) {
 	return nil, damaged(c.Run, c.ToolSeq, "it does not define the tool of %s", c.ID)
 }
 
-// resolve settles a call whose outcome is unknown, or has it tried again.
+// resolve settles a call that is external or whose outcome is unknown, or has
+// the latter tried again.
 func resolve(tx *Tx, c *Call, d Decision) error {
 	last := c.Resolution
 	// An old "retry" sent again must not pay for a further attempt.
 	spent := d.Attempts == last.Attempts && last.Attempts < len(c.Attempts) || c.State != Unknown
 	switch {
 	case last.Action == d.Action && spent && (d.Action == Retry || Clean(d.Message) == c.Result):
-	case c.State != Unknown:
+	case c.State != Unknown && (c.State != External || d.Action == Retry || c.Overdue(tx.Now)):
 		return c.refusal(d, tx.Now)
-	case d.Attempts != 0 && d.Attempts != len(c.Attempts):
+	case c.State == Unknown && d.Attempts != 0 && d.Attempts != len(c.Attempts):
 		return Errorf(ErrConflict, "%s has been tried again since it was shown; look at it again", c.ID)
 	case d.Action == Retry && (tx.Closed() || !c.Gated):
 		return Errorf(ErrConflict, "cannot retry %s: its run has gone on without it; record a result or an error instead", c.ID)
 	default:
-		tx.Add(Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note})
+		tx.Add(Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata})
 	}
 	return nil
 }

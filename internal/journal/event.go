@@ -10,7 +10,8 @@ import (
 // A Type names a kind of event. The names are stored, so they never change.
 type Type string
 
-// The events, with the fields that each uses besides Type, At and By.
+// The events, with the fields that each uses besides Type, At and By. Those
+// about a conversation also name their Thread.
 const (
 	RunStarted  Type = "run.started"  // Start, Limits, Trace
 	RunResumed  Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace
@@ -22,6 +23,8 @@ const (
 
 	Input        Type = "input"         // Messages
 	ModelReplied Type = "model.replied" // Messages holds the turn; Usage; Text says why if it is not used
+	AgentChanged Type = "agent.changed" // Start's Agent and Instructions, after a handoff
+	HostedRan    Type = "hosted.ran"    // Tool, Args, Text and Outcome of a call that the provider ran unasked
 	ToolDefined  Type = "tool.defined"  // Tool
 	StandingSet  Type = "standing.set"  // Call it was given on; Standing
 
@@ -30,18 +33,23 @@ const (
 
 	CallRequested Type = "call.requested" // Call, Request, Digest
 	CallHeld      Type = "call.held"      // Call
-	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note
-	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Note
+	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note, Metadata
+	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Note, Metadata
 	CallReopened  Type = "call.reopened"  // Call, Request's terms, Digest
 	CallExpired   Type = "call.expired"   // Call
-	CallSkipped   Type = "call.skipped"   // Call
+	CallSkipped   Type = "call.skipped"   // Call; Text says why, unless an earlier call did not succeed
 	CallCanceled  Type = "call.canceled"  // Call
 	CallRefused   Type = "call.refused"   // Call; Text says why it cannot enter its tool
 	CallStarted   Type = "call.started"   // Call, Attempt, Digest, Safety of the tool now
 	CallSucceeded Type = "call.succeeded" // Call, Attempt, Text, Files
 	CallFailed    Type = "call.failed"    // Call, Attempt, Text
 	CallLost      Type = "call.lost"      // Call, Attempt; Text says why its outcome is unknown
-	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note
+	CallAsked     Type = "call.asked"     // Call, Attempt that had no effect; Request holds a new salt and what is shown
+	CallWithdrawn Type = "call.withdrawn" // Call, Attempt that never reached its tool; Text says why
+	CallDeferred  Type = "call.deferred"  // Call; Attempt and its job in Text, if it started one; Until is its expiry
+	CallEntered   Type = "call.entered"   // Call, Digest, Start's Agent and Instructions, Messages: it begins a thread
+	CallReturned  Type = "call.returned"  // Call to an agent or a handoff; Text; Outcome if it failed
+	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note, Metadata
 	CallTold      Type = "call.told"      // Call; Text is what the model reads before its result; Outcome and Files if it never met the gate
 )
 
@@ -54,6 +62,8 @@ type Event struct {
 	At   time.Time `json:"at"`
 	By   string    `json:"by,omitzero"`
 
+	// Thread is the call in whose agent the event happened, if not the outermost.
+	Thread string `json:"thread,omitzero"`
 	Start  *Start `json:"start,omitzero"`
 	Holder string `json:"holder,omitzero"`
 	Limits Limits `json:"limits,omitzero"`
@@ -78,6 +88,8 @@ type Event struct {
 	Outcome model.Outcome `json:"outcome,omitzero"`
 	Safety  Safety        `json:"safety,omitzero"`
 	Files   []model.File  `json:"files,omitempty"`
+
+	Metadata map[string]string `json:"metadata,omitempty"`
 }
 
 // Limits bound a whole run. Zero means no bound.
@@ -103,9 +115,9 @@ const (
 	ReadOnly
 )
 
-// Start is what is fixed about a run when it begins.
+// Start is what is fixed about a run, or an agent's part in it, when it begins.
 type Start struct {
-	ID           string            `json:"id"`
+	ID           string            `json:"id,omitzero"`
 	App          string            `json:"app,omitzero"`
 	Agent        string            `json:"agent"`
 	Origin       string            `json:"origin,omitzero"`
@@ -145,13 +157,26 @@ type Terms struct {
 	// ToolSeq is the number of the event that defines the tool.
 	ToolSeq int `json:"tool_seq"`
 
-	Reason    string    `json:"reason,omitzero"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Hosted means that the provider runs the call, on the Server with this label.
+	Hosted bool   `json:"hosted,omitzero"`
+	Server string `json:"server,omitzero"`
+
+	Question
 	// Gated means that a person or a rule has to allow the call.
 	Gated bool `json:"gated,omitzero"`
 	// Blocks means that later calls of the turn that need no approval wait
 	// for this one.
 	Blocks bool `json:"blocks,omitzero"`
+}
+
+// A Question is what an approver is shown beside the call itself.
+type Question struct {
+	Reason    string            `json:"reason,omitzero"`
+	ExpiresAt time.Time         `json:"expires_at,omitzero"`
+	Metadata  map[string]string `json:"metadata,omitempty"`
+	Preview   string            `json:"preview,omitzero"`
+	// Stamp is the tool's own note of what Preview looked at.
+	Stamp string `json:"stamp,omitzero"`
 }
 
 // A Standing decision covers, for the rest of a run, an agent's calls to one

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
+	"time"
 
 	"github.com/signoff-go/signoff/model"
 )
@@ -14,79 +14,60 @@ import (
 // the head and only the calls being decided.
 type Run struct {
 	Head
-	Records      []Record
-	Instructions string
-	Fingerprint  string
+	Records     []Record
+	Fingerprint string
 	// Trace is the latest that an event named.
 	Trace string
 
-	// Messages is the conversation, without the results of an open turn.
-	Messages []model.Message
-	// Queued is input that waits for the open turn's results.
-	Queued []model.Message
-	// Calls is every call, oldest first.
+	// Root is the run's own conversation.
+	Root *Thread
+	// Calls is every call, at any depth, oldest first.
 	Calls []*Call
-	// Told holds the results that are settled for the open turn's calls.
-	Told map[string]model.Result
-	// Answer is the open turn's [AnswerHeld], until its call is told.
-	Answer *Event
-	// Refusals counts the answers refused since the run began or last failed,
-	// and Refusal says why the latest was.
-	Refusals int
-	Refusal  string
 
+	threads  map[string]*Thread
 	byID     map[string]*Call
 	tools    map[string]int // definition's hash → Seq
 	standing map[standingKey]*Standing
-	open     []model.Call // the last turn's calls, until all are told
 }
 
 type standingKey struct{ agent, source, tool string }
 
 func newRun(head Head) *Run {
-	return &Run{
+	r := &Run{
 		Head:     head,
-		Told:     map[string]model.Result{},
+		threads:  map[string]*Thread{},
 		byID:     map[string]*Call{},
 		tools:    map[string]int{},
 		standing: map[standingKey]*Standing{},
 	}
+	r.Root = r.newThread("")
+	return r
 }
+
+// Empty returns a run in which nothing has happened.
+func Empty() *Run { return newRun(Head{}) }
 
 // Call returns the call with this id, or nil.
 func (r *Run) Call(id string) *Call { return r.byID[id] }
 
-// OpenTurn returns the calls of the model's last turn, in its order, unless it
-// has been told about them all.
-func (r *Run) OpenTurn() []model.Call { return r.open }
-
-// OpenCalls yields the calls of the open turn that went through the gate here.
+// OpenCalls yields the calls of every thread's open turn.
 func (r *Run) OpenCalls() iter.Seq[*Call] {
 	return func(yield func(*Call) bool) {
-		for _, m := range r.open {
-			if c := r.byID[m.ID]; c != nil && !yield(c) {
-				return
+		for t := range r.Threads() {
+			for c := range t.Calls() {
+				if !yield(c) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// Unjudged returns the calls of the open turn that have yet to meet the gate.
-func (r *Run) Unjudged() []model.Call {
-	var calls []model.Call
-	for _, m := range r.open {
-		if _, told := r.Told[m.ID]; !told && r.byID[m.ID] == nil && (r.Answer == nil || r.Answer.Call != m.ID) {
-			calls = append(calls, m)
-		}
-	}
-	return calls
-}
-
 // StandingFor returns the standing decision that covers the call, or nil. An
-// approval does not carry over to a changed tool.
+// approval does not carry over to a changed tool, or to one that insists.
 func (r *Run) StandingFor(c *Call) *Standing {
 	s := r.standing[standingKey{c.Agent, c.Source, c.Tool}]
-	if s != nil && s.Action == Approve && s.ToolHash != c.ToolHash {
+	if s != nil && s.Action == Approve && (s.ToolHash != c.ToolHash || c.Insists) {
 		return nil
 	}
 	return s
@@ -128,70 +109,54 @@ func (r *Run) apply(e *Event) error {
 		if err := r.start(e); err != nil {
 			return err
 		}
-		r.Instructions, r.Fingerprint = e.Start.Instructions, e.Start.Fingerprint
-		return nil
+		r.Fingerprint = e.Start.Fingerprint
+		return r.Root.pass(e.Start)
+	}
+	t := r.threads[e.Thread]
+	if t == nil {
+		return fmt.Errorf("%s began no thread", e.Thread)
 	}
 	switch e.Type {
 	case RunResumed, RunPaused, RunReleased, RunFinished, RunCanceled:
 		return r.move(e)
 	case RunFailed:
-		r.Refusals = 0
+		for t := range r.Threads() {
+			t.Refusals = 0
+		}
 		return r.move(e)
-	case AnswerHeld:
-		r.Answer = e
-	case AnswerRefused:
-		r.Refusals, r.Refusal = r.Refusals+1, e.Text
-	case Input:
-		r.hear(e.Messages)
-	case ModelReplied:
-		return r.reply(e)
+	case Input, ModelReplied, AnswerHeld, AnswerRefused, AgentChanged, HostedRan, CallTold:
+		return t.apply(e)
 	case ToolDefined:
 		if e.Tool == nil {
 			return errors.New("the tool is missing")
 		}
 		r.tools[e.Tool.Hash()] = r.Len + 1
+		return nil
 	case CallRequested:
-		return r.request(e)
-	default:
-		return r.applyToCall(e)
+		return r.request(t, e)
 	}
-	return nil
+	return r.applyToCall(e)
 }
 
-// hear adds messages to the conversation, never between calls and results.
-func (r *Run) hear(messages []model.Message) {
-	switch {
-	case len(r.open) > 0:
-		r.Queued = append(r.Queued, messages...)
-	case len(messages) > 0:
-		r.Messages = append(r.Messages, messages...)
-		r.open = messages[len(messages)-1].Calls()
+// NewCall returns a call of the thread as it is when it is requested.
+func (t *Thread) NewCall(id string, req Request, at time.Time) *Call {
+	r := t.run
+	c := &Call{
+		ID: id, Run: r.ID, App: r.App, Agent: t.Agent, Parent: t.ID, Data: r.Data,
+		RequestedBy: r.StartedBy, RequestedAt: at, Request: req, State: Pending, Digest: req.Digest(),
 	}
+	if t.ID != "" {
+		c.Path = t.path()
+	}
+	return c
 }
 
-func (r *Run) reply(e *Event) error {
-	if len(r.open) > 0 {
-		return errors.New("the last turn has calls without results")
-	}
-	r.Turns++
-	r.Retries = 0
-	r.Usage.InputTokens += e.Usage.InputTokens
-	r.Usage.OutputTokens += e.Usage.OutputTokens
-	if e.Text == "" {
-		r.hear(e.Messages)
-	}
-	return nil
-}
-
-func (r *Run) request(e *Event) error {
-	if e.Request == nil || r.byID[e.Call] != nil || e.Digest != e.Request.Digest() {
+func (r *Run) request(t *Thread, e *Event) error {
+	if e.Request == nil || e.Call == "" || r.byID[e.Call] != nil || e.Digest != e.Request.Digest() {
 		return fmt.Errorf("the request of %s is missing, repeated or does not match its digest", e.Call)
 	}
-	c := &Call{
-		ID: e.Call, Run: r.ID, App: r.App, Agent: r.Agent, Data: r.Data,
-		RequestedBy: r.StartedBy, RequestedAt: e.At,
-		Request: *e.Request, State: Pending, Digest: e.Digest,
-	}
+	c := t.NewCall(e.Call, *e.Request, e.At)
+	t.Spent.Calls++
 	r.adopt(c)
 	r.count(c, 1)
 	return nil
@@ -205,8 +170,6 @@ func (r *Run) adopt(c *Call) {
 func (r *Run) applyToCall(e *Event) error {
 	c := r.byID[e.Call]
 	switch {
-	case e.Type == CallTold:
-		return r.tell(c, e)
 	case c == nil:
 		return fmt.Errorf("%q is not about a call of this run", e.Type)
 	case e.Type == StandingSet:
@@ -217,8 +180,14 @@ func (r *Run) applyToCall(e *Event) error {
 		return err
 	}
 	r.count(c, 1)
-	if c.State == Approved || r.Held > 0 || r.Waiting == 0 {
+	if c.State == Approved || r.Held > 0 || r.Nested > 0 || r.Waiting == 0 {
 		r.wake()
+	}
+	if e.Type == CallEntered {
+		t := r.newThread(c.ID)
+		t.Above = r.threads[c.Parent].path()
+		t.hear(e.Messages)
+		return t.pass(e.Start)
 	}
 	return nil
 }
@@ -230,34 +199,6 @@ func (r *Run) stand(c *Call, s *Standing) error {
 	r.standing[standingKey{s.Agent, s.Source, s.Tool}] = s
 	c.Own.Always = true
 	r.wake()
-	return nil
-}
-
-// tell fixes what the model reads about a call, so that nothing later, such as
-// a late result, rewrites the conversation. An answer, or a call that came
-// with its result in a history, was never requested here, and c is nil.
-func (r *Run) tell(c *Call, e *Event) error {
-	asked := slices.ContainsFunc(r.open, func(m model.Call) bool { return m.ID == e.Call })
-	if _, told := r.Told[e.Call]; told || !asked || c != nil && !c.Ended() {
-		return fmt.Errorf("%s awaits no result", e.Call)
-	}
-	r.Told[e.Call] = model.Result{CallID: e.Call, Text: e.Text, Files: e.Files, Outcome: e.Outcome}
-	if r.Answer != nil && r.Answer.Call == e.Call {
-		r.Answer = nil
-	}
-	if c != nil {
-		r.Told[e.Call] = c.ResultAfter(e.Text)
-	}
-	if len(r.Told) < len(r.open) {
-		return nil
-	}
-	results := model.Message{Role: model.Tool}
-	for _, m := range r.open {
-		results.Parts = append(results.Parts, model.Part{Result: new(r.Told[m.ID])})
-	}
-	r.Messages = append(append(r.Messages, results), r.Queued...)
-	r.open, r.Queued = nil, nil
-	clear(r.Told)
 	return nil
 }
 

@@ -27,6 +27,7 @@ type Head struct {
 	ID        string            `json:"id"`
 	App       string            `json:"app,omitzero"`
 	Agent     string            `json:"agent"`
+	Current   string            `json:"current,omitzero"` // the agent that has the conversation
 	Origin    string            `json:"origin,omitzero"`
 	Data      map[string]string `json:"data,omitempty"`
 	StartedBy string            `json:"started_by,omitzero"`
@@ -51,10 +52,13 @@ type Head struct {
 	Limits Limits      `json:"limits,omitzero"`
 	Usage  model.Usage `json:"usage,omitzero"`
 
-	// These count the calls that wait for a person, are held, and are unknown.
+	// These count the calls that wait for someone, are held, are unknown, are in
+	// an agent, and wait for a job.
 	Waiting int `json:"waiting,omitzero"`
 	Held    int `json:"held,omitzero"`
 	Unknown int `json:"unknown,omitzero"`
+	Nested  int `json:"nested,omitzero"`
+	Jobs    int `json:"jobs,omitzero"`
 
 	// Due is when the run next needs attention, or zero for never: the end of
 	// the lease while it is held. It is not part of the fold.
@@ -70,6 +74,21 @@ func (h *Head) Closed() bool { return h.Status == StatusDone || h.Status == Stat
 // IsDue reports whether the time in Due has come.
 func (h *Head) IsDue(now time.Time) bool { return !h.Due.IsZero() && !now.Before(h.Due) }
 
+// Expiring reports whether a waiting run has a call that is overdue.
+func (h *Head) Expiring(now time.Time) bool {
+	return h.Status == StatusWaiting && !h.Until.IsZero() && !now.Before(h.Until)
+}
+
+// NextPoll returns when a waiting run with jobs is next due: a tenth of its wait
+// so far from now, within bounds, or at its first expiry.
+func (h *Head) NextPoll(now time.Time) time.Time {
+	next := now.Add(min(max(now.Sub(h.UpdatedAt)/10, time.Second), time.Minute)).Truncate(time.Microsecond)
+	if !h.Until.IsZero() && h.Until.Before(next) {
+		return h.Until
+	}
+	return next
+}
+
 // due returns what Due must be after a commit that leaves the lease as it is.
 func (h *Head) due() time.Time {
 	switch {
@@ -77,6 +96,8 @@ func (h *Head) due() time.Time {
 		return h.Due
 	case h.Status == StatusReady && h.Until.IsZero():
 		return h.UpdatedAt
+	case h.Status == StatusWaiting && h.Jobs > 0:
+		return h.NextPoll(h.UpdatedAt)
 	}
 	return h.Until
 }
@@ -123,11 +144,15 @@ func (h *Head) count(c *Call, n int) {
 	if c.Waits() {
 		h.Waiting += n
 	}
-	switch c.State {
-	case Held:
+	switch {
+	case c.State == Held:
 		h.Held += n
-	case Unknown:
+	case c.State == Unknown:
 		h.Unknown += n
+	case c.Nests():
+		h.Nested += n
+	case c.Polled():
+		h.Jobs += n
 	}
 }
 

@@ -56,7 +56,7 @@ func (tx *Tx) Tidy() {
 		tx.LoseRunning("the process that ran it stopped answering")
 		tx.Add(Event{Type: RunReleased, Text: "the lease lapsed"})
 	}
-	due := tx.Status == StatusWaiting && tx.IsDue(tx.Now)
+	due := tx.Expiring(tx.Now)
 	tx.Expire()
 	if due && tx.Status == StatusWaiting {
 		tx.Pause() // until the next expiry
@@ -75,7 +75,7 @@ func (tx *Tx) Expire() {
 // LoseRunning records that no running attempt can be waited for.
 func (tx *Tx) LoseRunning(why string) {
 	for c := range tx.OpenCalls() {
-		if c.State == Running {
+		if c.State == Running && !c.Nests() { // an agent goes on from its own events
 			tx.Add(Event{Type: CallLost, Call: c.ID, Attempt: c.LastAttempt(), Text: why})
 		}
 	}
@@ -96,7 +96,7 @@ func (j *Journal) Sweep(ctx context.Context) error {
 		}
 		stuck := 0
 		for _, head := range heads {
-			if seen[head.ID] {
+			if seen[head.ID] || head.Jobs > 0 && head.Status == StatusWaiting && !head.Expiring(now) {
 				stuck++
 				continue
 			}
@@ -108,7 +108,7 @@ func (j *Journal) Sweep(ctx context.Context) error {
 		if len(heads) < q.Limit {
 			return nil
 		}
-		q.Limit = sweepBatch + stuck
+		q.Limit = sweepBatch + 2*stuck
 	}
 }
 

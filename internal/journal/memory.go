@@ -146,6 +146,18 @@ func (m *Memory) Renew(_ context.Context, run, holder string, due time.Time) (bo
 	return true, nil
 }
 
+// Postpone implements [Store].
+func (m *Memory) Postpone(_ context.Context, seen Head, due time.Time) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	head := m.heads.rows[seen.ID]
+	if head == nil || head.Len != seen.Len || !head.Due.Equal(seen.Due) {
+		return false, nil
+	}
+	head.Due = due
+	return true, nil
+}
+
 // Head implements [Store].
 func (m *Memory) Head(_ context.Context, run string) (Head, error) {
 	m.mu.Lock()

@@ -78,6 +78,18 @@ func DerivedID(kind string, fields ...string) string {
 // and after it is stored.
 func Clean(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
+// CleanMap returns a copy of m with [Clean] keys and values, or nil if it is empty.
+func CleanMap(m map[string]string) map[string]string {
+	if len(m) == 0 {
+		return nil
+	}
+	clean := make(map[string]string, len(m))
+	for key, value := range m {
+		clean[Clean(key)] = Clean(value)
+	}
+	return clean
+}
+
 func damaged(run string, seq int, format string, a ...any) error {
 	return fmt.Errorf("run %s is %w at event %d: %s", run, ErrDamaged, seq, fmt.Sprintf(format, a...))
 }

@@ -16,6 +16,9 @@ type Store interface {
 	Commit(ctx context.Context, changes ...Change) error
 	// Renew moves a run's due time if holder still holds it, and says whether.
 	Renew(ctx context.Context, run, holder string, due time.Time) (bool, error)
+	// Postpone moves a run's due time if its length and due time are still those of
+	// head, and says whether. Of several who try, one succeeds.
+	Postpone(ctx context.Context, head Head, due time.Time) (bool, error)
 
 	// Head and Call return [ErrNotFound] or [ErrPruned] for what is not there,
 	// and a damaged copy beside its Damage.

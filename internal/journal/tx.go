@@ -32,11 +32,20 @@ func (tx *Tx) Add(events ...Event) {
 	}
 }
 
+// In appends events about a thread's conversation.
+func (tx *Tx) In(t *Thread, events ...Event) {
+	for _, e := range events {
+		e.Thread = t.ID
+		tx.add(e)
+	}
+}
+
 func (tx *Tx) add(e Event) {
 	if tx.err != nil {
 		return
 	}
 	e.At, e.By, e.Text, e.Note = tx.Now, Clean(e.By), Clean(e.Text), Clean(e.Note)
+	e.Metadata = CleanMap(e.Metadata)
 	body, err := encode(&e)
 	if err != nil {
 		tx.err = fmt.Errorf("encoding %s: %w", e.Type, err)
@@ -65,8 +74,8 @@ func (tx *Tx) Define(tool Tool) Terms {
 func (tx *Tx) Pause() {
 	var first time.Time
 	for c := range tx.OpenCalls() {
-		if c.State == Pending && !c.ExpiresAt.IsZero() && (first.IsZero() || c.ExpiresAt.Before(first)) {
-			first = c.ExpiresAt
+		if at := c.Expires(); !at.IsZero() && (first.IsZero() || at.Before(first)) {
+			first = at
 		}
 	}
 	tx.Add(Event{Type: RunPaused, Until: first})

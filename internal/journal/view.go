@@ -11,20 +11,28 @@ import (
 
 // CallView is ledger.Call, which converts from it and describes the fields.
 type CallView struct {
-	ID, Run, Agent, Tool, Source string
+	ID, Run, Agent               string
+	Path                         []string
+	Parent, Tool, Source         string
+	Hosted                       bool
 	State                        State
 	Args                         json.RawMessage
 	RawArgs                      string
 	Edited                       bool
-	Digest, Reason, ProviderID   string
+	Digest, Reason               string
+	Preview, Stamp               string
+	Metadata                     map[string]string
+	ProviderID                   string
 	Data                         map[string]string
 	RequestedBy                  string
 	RequestedAt, ExpiresAt       time.Time
+	Approved                     bool
 	DecidedBy                    string
 	DecidedAt                    time.Time
 	Message, Note                string
+	DecisionMetadata             map[string]string
 	Attempts                     int
-	IdempotencyKey               string
+	IdempotencyKey, Job          string
 	Result, ResolvedBy, Conflict string
 }
 
@@ -37,11 +45,13 @@ func (c *Call) View() CallView {
 		RequestedBy: c.RequestedBy, RequestedAt: c.RequestedAt, ExpiresAt: c.ExpiresAt,
 		DecidedBy: c.DecidedBy, DecidedAt: c.DecidedAt, Message: c.Message, Note: c.Note,
 		Attempts: len(c.Attempts), ResolvedBy: c.Resolution.By, Conflict: c.Conflict,
+		Path: slices.Clone(c.Path), Parent: c.Parent, Hosted: c.Hosted, Preview: c.Preview, Stamp: c.Stamp, Job: c.Job,
+		Metadata: maps.Clone(c.Metadata), DecisionMetadata: maps.Clone(c.Answered), Approved: c.Allowed(),
 	}
 	if c.Flaw != "" {
 		v.Args, v.RawArgs = nil, c.Args
 	}
-	if len(c.Attempts) > 0 {
+	if len(c.Attempts) > 0 || c.Deferred {
 		v.IdempotencyKey = c.IdempotencyKey()
 	}
 	switch c.State {
@@ -49,6 +59,10 @@ func (c *Call) View() CallView {
 		v.Result = c.Result
 	case Unknown:
 		v.Reason = c.Doubt
+	case External:
+		if v.Reason = "its result comes from elsewhere"; c.Polled() {
+			v.Reason = "its job has not ended"
+		}
 	}
 	if c.Damage != nil {
 		v.Args, v.Reason = nil, c.Damage.Error()
@@ -63,6 +77,8 @@ type EventView struct {
 	At         time.Time
 	Type       string
 	By, Via    string
+	Parent     string
+	Agent      string
 	Call, Tool string
 	Args       json.RawMessage
 	RawArgs    string
@@ -72,6 +88,7 @@ type EventView struct {
 	Text, Note string
 	Messages   []model.Message
 	Files      []model.File
+	Metadata   map[string]string
 	Hash       string
 }
 
@@ -84,6 +101,7 @@ func (r *Record) View() (EventView, error) {
 	v := EventView{
 		Run: r.Run, Seq: r.Seq, At: e.At, Type: string(e.Type), By: e.By, Via: string(e.Via), Call: e.Call,
 		Digest: e.Digest, Attempt: e.Attempt, Action: e.Action, Text: e.Text, Note: e.Note, Files: slices.Clone(e.Files), Hash: r.Hash,
+		Parent: e.Thread, Metadata: maps.Clone(e.Metadata),
 	}
 	for _, m := range e.Messages {
 		v.Messages = append(v.Messages, m.Clone())
@@ -91,13 +109,20 @@ func (r *Record) View() (EventView, error) {
 	text := e.Args
 	switch {
 	case e.Request != nil:
-		v.Tool, v.Text, text = e.Request.Tool, e.Request.Reason, e.Request.Args
+		v.Tool, v.Text, v.Metadata, text = e.Request.Tool, e.Request.Reason, maps.Clone(e.Request.Metadata), e.Request.Args
+	case e.Start != nil:
+		v.Agent = e.Start.Agent
+	case e.Type == HostedRan && e.Tool != nil:
+		v.Tool, v.Action = e.Tool.Name, Succeed
+		if e.Outcome != model.Succeeded {
+			v.Action = Fail
+		}
 	case e.Tool != nil:
 		v.Tool, v.Text = e.Tool.Name, e.Tool.Source
 	case e.Standing != nil:
 		v.Tool, v.Action, v.Text = e.Standing.Tool, e.Standing.Action, e.Standing.Message
 	}
-	if e.Request != nil && e.Request.Flaw != "" {
+	if e.Request != nil && e.Request.Flaw != "" || e.Type == HostedRan && !json.Valid([]byte(text)) {
 		v.RawArgs = text
 	} else if text != "" {
 		v.Args = json.RawMessage(text)

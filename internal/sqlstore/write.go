@@ -132,8 +132,17 @@ func changeOne(ctx context.Context, tx *sql.Tx, query string, args ...any) error
 
 // Renew implements [journal.Store].
 func (s *Store) Renew(ctx context.Context, run, holder string, due time.Time) (bool, error) {
+	return s.moveDue(ctx, "holder = $3", micros(due), run, holder)
+}
+
+// Postpone implements [journal.Store].
+func (s *Store) Postpone(ctx context.Context, head journal.Head, due time.Time) (bool, error) {
+	return s.moveDue(ctx, "length = $3 AND due = $4", micros(due), head.ID, head.Len, micros(head.Due))
+}
+
+func (s *Store) moveDue(ctx context.Context, condition string, args ...any) (bool, error) {
 	err := s.write(ctx, func(tx *sql.Tx) error {
-		return changeOne(ctx, tx, "UPDATE signoff_runs SET due = $1 WHERE id = $2 AND holder = $3", micros(due), run, holder)
+		return changeOne(ctx, tx, "UPDATE signoff_runs SET due = $1 WHERE id = $2 AND "+condition, args...)
 	})
 	if errors.Is(err, journal.ErrBehind) {
 		return false, nil

@@ -23,6 +23,7 @@ func Run(t *testing.T, open func(*testing.T) journal.Store) {
 		"CommitsAllRunsOrNone":          (*suite).atomic,
 		"RefusesACallIDThatIsTaken":     (*suite).takenCall,
 		"RenewsOnlyForTheHolder":        (*suite).leases,
+		"PostponesOnceAndOnlyAsSeen":    (*suite).postpone,
 		"FiltersAndPagesOldestFirst":    (*suite).lists,
 		"ListsDueRunsLongestDueFirst":   (*suite).due,
 		"RemembersWhatItPruned":         (*suite).prune,
@@ -96,6 +97,23 @@ func (s *suite) callIDs(q journal.Query) string {
 		ids += c.ID + " "
 	}
 	return ids
+}
+
+func (s *suite) postpone() {
+	first := change("r", 1)
+	first.Head.Due = epoch
+	s.commit(nil, first)
+	postponed := func(seen journal.Head) bool {
+		moved, err := s.Postpone(s.Context(), seen, seen.Due.Add(time.Minute))
+		s.is(err, nil)
+		return moved
+	}
+	s.equal([]bool{postponed(first.Head), postponed(first.Head)}, []bool{true, false})
+	seen, second := s.head("r"), change("r", 2)
+	s.equal(seen.Due, epoch.Add(time.Minute))
+	second.Head.Due = seen.Due
+	s.commit(nil, second)
+	s.equal(postponed(seen), false)
 }
 
 func (s *suite) roundTrip() {

@@ -1,0 +1,59 @@
+package signoff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// identify returns a model's turn with an id of signoff's on each call.
+func identify(m model.Message) model.Message {
+	m = cleaned(m)
+	m.Role = model.Assistant
+	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool { return p.Result != nil || p.File != nil })
+	for _, p := range m.Parts {
+		if p.Call != nil {
+			p.Call.ID, p.Call.Salt, p.Call.Begun = journal.NewID("call"), journal.NewID("salt"), false
+		}
+	}
+	return withoutRepeats(m)
+}
+
+// withoutRepeats drops each call that has the provider id, the tool and the
+// arguments of one before it.
+func withoutRepeats(m model.Message) model.Message {
+	seen := map[string][]*model.Call{} // by provider id
+	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool {
+		c := p.Call
+		if c == nil || c.ProviderID == "" || len(seen[c.ProviderID]) > maxCalls {
+			return false
+		}
+		if slices.ContainsFunc(seen[c.ProviderID], func(o *model.Call) bool { return alike(*o, *c) }) {
+			return true
+		}
+		seen[c.ProviderID] = append(seen[c.ProviderID], c)
+		return false
+	})
+	return m
+}
+
+// cleaned returns a copy of m that reads the same before and after it is stored.
+func cleaned(m model.Message) model.Message {
+	m = m.Clone()
+	m.Native.JSON = journal.Clean(m.Native.JSON)
+	for i, p := range m.Parts {
+		m.Parts[i].Text = journal.Clean(p.Text)
+		if c := p.Call; c != nil {
+			c.Name, c.ProviderID, c.Salt = journal.Clean(c.Name), journal.Clean(c.ProviderID), journal.Clean(c.Salt)
+			c.Server = journal.Clean(c.Server)
+			// NUL is not valid in JSON either, so broken arguments stay broken.
+			c.Args = strings.ToValidUTF8(c.Args, "\x00")
+		}
+		if r := p.Result; r != nil {
+			r.Text = journal.Clean(r.Text)
+		}
+	}
+	return m
+}

@@ -1,0 +1,43 @@
+package signoff
+
+import (
+	"context"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+const previewTimeout = 10 * time.Second
+
+// A Preview says what a call would do.
+type Preview struct {
+	// Text is shown to the approver: a diff, say, or a file's size and date.
+	Text string
+	// Stamp is the tool's own note of what Text was made from, such as a file's
+	// hash. The tool finds it in [Call.Stamp], even after an edit, and can refuse to
+	// act if the world has changed since.
+	Stamp string
+}
+
+// WithPreview returns a copy of the tool that describes each call which waits for
+// a person. In is the tool's type of arguments. The function must have no effects,
+// and has ten seconds; if it fails, the approver is told so.
+func WithPreview[In any](tool *Tool, preview func(context.Context, In) (Preview, error)) *Tool {
+	described := *tool
+	described.preview = decoding(preview)
+	return &described
+}
+
+// show puts the preview of a call with usable arguments into its question.
+func (t *Tool) show(ctx context.Context, call Call, q *journal.Question) {
+	if t.preview == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(withCall(ctx, call), previewTimeout)
+	defer cancel()
+	preview, err := guard(func() (Preview, error) { return t.preview(ctx, string(call.Args)) })
+	if err != nil {
+		preview = Preview{Text: "There is no preview: " + err.Error()}
+	}
+	q.Preview, q.Stamp = clip(preview.Text), clip(preview.Stamp)
+}
