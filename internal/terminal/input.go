@@ -9,22 +9,27 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"github.com/signoff-go/signoff/internal/args"
 )
 
-// An Input reads answers, a line each. It is not safe for concurrent use.
+// An Input reads answers and messages. It is not safe for concurrent use.
 type Input struct {
 	file    *os.File
 	live    bool
 	scanner *bufio.Scanner
 	// reading is the read that is under way. One cannot be called off, so it
 	// outlives a question that ends unanswered.
-	reading chan line
+	reading chan piece
 	// asked is when the current question appeared.
 	asked time.Time
+	// history holds the earlier messages.
+	history term.History
 }
 
-type line struct {
+// A piece is a line, or from a terminal whatever it had ready.
+type piece struct {
 	text string
 	at   time.Time
 	err  error
@@ -51,31 +56,43 @@ func (in *Input) forget() error {
 
 // readLine returns the next line, trimmed, or io.EOF, unless ctx ends first.
 func (in *Input) readLine(ctx context.Context) (string, error) {
-	text, err := in.readRaw(ctx)
-	return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), err
+	var text string
+	for !strings.HasSuffix(text, "\n") {
+		got := in.next(ctx)
+		if got.err != nil {
+			return "", got.err
+		}
+		if !got.at.Before(in.asked) {
+			text += got.text
+		}
+	}
+	return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), nil
 }
 
-func (in *Input) readRaw(ctx context.Context) (string, error) {
-	for {
-		if in.reading == nil {
-			in.reading = make(chan line, 1)
-			go in.scan(in.reading)
-		}
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case got := <-in.reading:
-			if in.reading = nil; got.err != nil || !got.at.Before(in.asked) {
-				return got.text, got.err
-			}
-		}
+// next returns the next piece, or ctx's error. Questions and messages share its
+// one read, so that neither can take what is typed for the other.
+func (in *Input) next(ctx context.Context) piece {
+	if in.reading == nil {
+		in.reading = make(chan piece, 1)
+		go func(to chan<- piece) { to <- in.read() }(in.reading)
+	}
+	select {
+	case <-ctx.Done():
+		return piece{err: ctx.Err()}
+	case got := <-in.reading:
+		in.reading = nil
+		return got
 	}
 }
 
-func (in *Input) scan(to chan<- line) {
+func (in *Input) read() piece {
+	if in.live { // not through the scanner, whose buffer forget could not clear
+		buf := make([]byte, 4096)
+		n, err := in.file.Read(buf)
+		return piece{text: string(buf[:n]), at: time.Now(), err: err}
+	}
 	if in.scanner.Scan() {
-		to <- line{text: in.scanner.Text(), at: time.Now()}
-		return
+		return piece{text: in.scanner.Text() + "\n"}
 	}
-	to <- line{err: cmp.Or(in.scanner.Err(), io.EOF)}
+	return piece{err: cmp.Or(in.scanner.Err(), io.EOF)}
 }

@@ -1,0 +1,119 @@
+package terminal
+
+import (
+	"context"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const (
+	pasteStart, pasteEnd = ansi.BracketedPasteStart, ansi.BracketedPasteEnd
+	// pasteGap is the longest pause within a paste that the terminal does not
+	// mark, and markedGap within one that it does.
+	pasteGap, markedGap = 50 * time.Millisecond, 2 * time.Second
+	// maxKeys is more bytes than anyone types in one burst.
+	maxKeys = 512
+)
+
+// soon returns what arrives within wait, if anything. An error is dropped, since
+// a terminal that is gone gives it again.
+func (in *Input) soon(ctx context.Context, wait time.Duration) string {
+	if runtime.GOOS == "windows" && wait == pasteGap {
+		return "" // a read left over would stay raw there, and hide a key at the next card
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	return in.next(ctx).text
+}
+
+var (
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	marks        = strings.NewReplacer(pasteStart, "", pasteEnd, "")
+	homeAndEnd   = strings.NewReplacer("\x1b[1~", "\x1b[H", "\x1b[4~", "\x1b[F", "\x1bO", "\x1b[")
+	escapeKey    = regexp.MustCompile(`\x1b(\[[0-9;]{0,16}[A-Za-z~])?`)
+	unfinishedAt = regexp.MustCompile(`(\x1b[\[O]?[0-9;]*|\x{fffd})$`)
+)
+
+// restOfBurst adds to text what arrives with it, if it may be the start of a
+// paste or of a key. Lines end in "\n".
+func (in *Input) restOfBurst(ctx context.Context, text string) string {
+	var burst strings.Builder
+	for text != "" {
+		burst.WriteString(text)
+		switch all := burst.String(); {
+		case strings.Contains(all, pasteStart) && !strings.Contains(all, pasteEnd):
+			text = in.soon(ctx, markedGap)
+		case len(all) > maxKeys || strings.ContainsAny(all, "\r\n") || unfinishedAt.MatchString(all):
+			text = in.soon(ctx, pasteGap)
+		default:
+			text = ""
+		}
+	}
+	return lineEnds.Replace(burst.String())
+}
+
+// keysOf returns a burst as the editor is to get it. Only its last byte can be
+// Enter, and nothing that was pasted is a command.
+func keysOf(burst string) string {
+	body := strings.TrimSuffix(burst, "\n")
+	start, end := strings.Index(body, pasteStart), strings.LastIndex(body, pasteEnd)
+	switch {
+	case start >= 0 && end > start:
+		return typed(body[:start]) + pasted(body[start:end]) + typed(body[end+len(pasteEnd):]) + burst[len(body):]
+	case start >= 0 || len(body) > maxKeys || strings.Contains(body, "\n"):
+		return pasted(burst)
+	}
+	return typed(body) + burst[len(body):]
+}
+
+func pasted(text string) string {
+	return pasteStart + strings.Map(standIn, marks.Replace(text)) + pasteEnd
+}
+
+func typed(keys string) string {
+	keys = escapeKey.ReplaceAllStringFunc(homeAndEnd.Replace(marks.Replace(keys)), func(key string) string {
+		return strings.TrimSuffix(key, "\x1b") // Esc alone would swallow the keys after it
+	})
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && r != '\t' && r != '\n' {
+			return r
+		}
+		return standIn(r)
+	}, keys)
+}
+
+// While a message is edited, each character that the editor or the terminal would
+// obey or drop is moved to this plane, which Unicode leaves unassigned.
+const standIns = 0xd0000
+
+func standIn(r rune) rune {
+	if obeyed(r) || r == utf8.RuneError {
+		return standIns + r
+	}
+	return r
+}
+
+func original(r rune) rune {
+	if r >= standIns && standIn(r-standIns) == r {
+		return r - standIns
+	}
+	return r
+}
+
+// picture returns what shows a stand-in in one column.
+func picture(r rune) rune {
+	switch was := original(r); {
+	case was == r:
+		return r
+	case was == '\n':
+		return '↵'
+	case was < ' ':
+		return '␀' + was
+	}
+	return utf8.RuneError
+}
