@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,6 +41,9 @@ func readPrompt(prompt string, ask asking) (string, error) {
 	return prompt, nil
 }
 
+// attachable holds the types, besides text, that a provider takes.
+var attachable = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
+
 // readFiles reads the files to attach, and tells their types by their content.
 func readFiles(paths []string) ([]model.File, error) {
 	var files []model.File
@@ -63,6 +67,11 @@ func readFiles(paths []string) ([]model.File, error) {
 			return nil, usage("%s is text, but not UTF-8; save it in that encoding", path)
 		case strings.HasPrefix(mediaType, "text/"):
 			data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+		case slices.Contains(attachable, mediaType):
+		case utf8.Valid(data) && !bytes.Contains(data, []byte{0}): // text that starts like another type, as "BMW" does
+			mediaType = "text/plain"
+		default:
+			return nil, usage("%s is %s; only PNG, JPEG, GIF and WebP images, PDFs and text can be attached", path, mediaType)
 		}
 		files = append(files, model.File{Name: filepath.Base(path), MediaType: mediaType, Data: data})
 	}
