@@ -3,20 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/config"
-	"github.com/signoff-go/signoff/internal/terminal"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -114,38 +109,4 @@ func (s *starting) setScene(ctx context.Context) (*config.File, error) {
 		s.agent = stored.Agent
 	}
 	return file, err
-}
-
-// chat starts a run for each message, from the conversation of the one before.
-func (s *starting) chat(ctx context.Context, file *config.File) error {
-	agent, err := agentOf(file, s.agent)
-	if err == nil {
-		err = s.open(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	s.say.Say("Chatting with %s. Ctrl-D ends it.", terminal.Line(agent.Name))
-	for !s.interrupted.Load() {
-		typing, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		s.req.Prompt, err = terminal.ReadMessage(typing, s.stdin(), s.say)
-		release()
-		if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
-			break
-		} else if err != nil {
-			return err
-		}
-		run, err := s.advance(ctx, file, file.App, s.agent, s.req, s.ask)
-		if err != nil && run != nil {
-			s.say.Say("Once it is done, to chat on: %s", s.resuming("run", "--continue", run.ID()))
-		}
-		if err != nil {
-			return err
-		}
-		s.req.History, s.req.Files, s.earlier = run.Messages(), nil, run.ID()
-	}
-	if s.earlier != "" {
-		s.say.Say("To chat on: %s", s.resuming("run", "--continue", s.earlier))
-	}
-	return nil
 }

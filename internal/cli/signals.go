@@ -11,6 +11,14 @@ import (
 // lastWords is how long an interrupted process has to record that it was.
 const lastWords = 3 * time.Second
 
+// endSignals returns the signals, other than Ctrl-C, that ask the process to end.
+func endSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup
+		return []os.Signal{syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
+}
+
 // watchSignals turns Ctrl-C, SIGTERM and a closed terminal into a stop in two
 // steps. The first closes stop, and running tools finish. The second ends ctx,
 // which kills them.
@@ -18,10 +26,7 @@ func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop <-
 	ctx, interrupt := context.WithCancel(parent)
 	stopping, released := make(chan struct{}), make(chan struct{})
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	signal.Notify(signals, append(endSignals(), os.Interrupt)...)
 	// A reader of our output that goes away must not end us in the middle of a tool.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// chat sends each message to the agent, and ends with the status of the last run.
+func (s *starting) chat(ctx context.Context, file *config.File) error {
+	agent, err := agentOf(file, s.agent)
+	if err == nil {
+		err = s.open(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	// These hold for the whole chat, so that no signal finds a moment without a handler.
+	chatting, release := signal.NotifyContext(ctx, endSignals()...)
+	defer release()
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+
+	s.say.Say("Chatting with %s. Ctrl-D ends it.", terminal.Line(agent.Name))
+	var last error
+	for chatting.Err() == nil {
+		message, err := s.readMessage(chatting)
+		if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
+			break
+		}
+		var goOn bool
+		if last = err; err == nil {
+			goOn, last = s.send(ctx, file, message)
+		}
+		if !goOn {
+			break
+		}
+		if last != nil && chatting.Err() == nil {
+			s.say.Say("Or stay here: your next message goes on with it.")
+		}
+	}
+	switch {
+	case s.earlier == "":
+	case last == nil:
+		s.say.Say("To chat on: %s", s.resuming("run", "--continue", s.earlier))
+	default:
+		s.say.Say("Once it is done, to chat on: %s", s.resuming("run", "--continue", s.earlier))
+	}
+	return last
+}
+
+// readMessage returns io.EOF if the person ends the chat.
+func (s *starting) readMessage(ctx context.Context) (string, error) {
+	ctx, release := signal.NotifyContext(ctx, os.Interrupt)
+	defer release()
+	message, err := terminal.ReadMessage(ctx, s.stdin(), s.say)
+	if word := strings.TrimSpace(message); word == "exit" || word == "quit" {
+		return "", io.EOF
+	}
+	return message, err
+}
+
+// send gives a message to the last run if that is unfinished, or else to a new one
+// that continues it. It reports whether the chat can go on.
+func (s *starting) send(ctx context.Context, file *config.File, message string) (goOn bool, err error) {
+	req := s.req
+	if s.earlier != "" {
+		// Read afresh, since a worker may have finished the run while the person typed.
+		run, _, err := s.get(ctx, s.earlier)
+		if err != nil {
+			return false, err
+		}
+		if req.History = run.Messages(); !finished(run.Status()) {
+			req = signoff.Request{Run: run}
+		}
+	}
+	req.Prompt = message
+	run, err := s.advance(ctx, file, file.App, s.agent, req, s.ask)
+	if run == nil {
+		return false, err
+	}
+	s.earlier, s.req.Files = run.ID(), nil
+	if err == nil {
+		return true, nil
+	}
+	stored, readErr := s.ledger.Run(ctx, run.ID())
+	return readErr == nil && (stored.Status == ledger.StatusReady || stored.Status == ledger.StatusFailed), err
+}
