@@ -93,6 +93,9 @@ func TestAPasteIsOneMessageThatWaitsForEnter(t *testing.T) {
 			c := startChat(t)
 			c.press(paste)
 			c.expect("one↵↵two␉Pay.")
+			if strings.HasSuffix(name, "final break") {
+				c.expect("↵")
+			}
 			c.press("\r")
 			c.wantAsked("  one\n\ntwo\tPay.")
 			c.expect("[y/N]")
@@ -107,9 +110,11 @@ func TestAPasteIsOneMessageThatWaitsForEnter(t *testing.T) {
 
 func TestAMarkedPasteMayArriveSlowly(t *testing.T) {
 	c := startChat(t)
-	c.press("\x1b[200~one\r")
-	time.Sleep(200 * time.Millisecond)
-	c.say("two\x1b[201~", "one\ntwo")
+	for _, piece := range []string{"\x1b[200~one\r", "two\r"} {
+		c.press(piece)
+		time.Sleep(200 * time.Millisecond)
+	}
+	c.say("three\x1b[201~", "one\ntwo\nthree")
 }
 
 func TestPastedControlCharactersAreShownNotObeyed(t *testing.T) {
