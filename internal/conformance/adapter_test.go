@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -20,8 +21,14 @@ type adapter struct {
 	api  strict.API
 	// model returns the named model on a local server.
 	model func(baseURL, name string) model.Model
+	// keyed returns a model that sends a key through the given client.
+	keyed func(baseURL, key string, client *http.Client) model.Model
 	// textArgs means that the API carries arguments as text, which need not be JSON.
 	textArgs bool
+	// maxRequest is the size of the largest request that the vendor takes.
+	maxRequest int
+	// emptyTurn is a response with neither text nor calls, to 1000 tokens of input.
+	emptyTurn string
 
 	// folders are those whose recordings the adapter replays.
 	folders []string

@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"net/http"
+
 	"github.com/signoff-go/signoff/internal/strict"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/anthropic"
@@ -13,7 +15,12 @@ func init() {
 		model: func(url, name string) model.Model { return anthropic.Config{BaseURL: url}.New(name) },
 		// A stream carries them as text.
 		textArgs: true,
-		folders:  []string{"anthropic"},
+		keyed: func(url, key string, client *http.Client) model.Model {
+			return anthropic.Config{BaseURL: url, APIKey: key, HTTPClient: client}.New("m")
+		},
+		maxRequest: 32_000_000,
+		emptyTurn:  `{"content":[],"stop_reason":"end_turn","usage":{"input_tokens":1000}}`,
+		folders:    []string{"anthropic"},
 		recordings: map[string]recording{
 			"anthropic/tool-call.json":          {ending: "It's a beautiful day!"},
 			"anthropic/parallel.json":           {ending: "Daisy is the youngest"},

@@ -2,10 +2,12 @@ package conformance
 
 import (
 	"bytes"
-	"errors"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/model"
@@ -16,7 +18,11 @@ var (
 		{MediaType: "image/png", Data: []byte("\x89PNG\r\n\x1a\n\x00\xff\xfe")},
 		{Name: "bill.pdf", MediaType: "application/pdf", Data: []byte("%PDF-1.7\n\xff")},
 		{Name: "rows.csv", MediaType: "text/csv", Data: []byte("café,2")},
+		{MediaType: "Application/JSON; charset=utf-8", Data: []byte(`{"total":7}`)},
+		{MediaType: "application/x-yaml", Data: []byte("total: 8")},
+		{MediaType: "image/svg+xml", Data: []byte("<svg/>")},
 	}
+	gif     = model.File{MediaType: "image/gif", Data: []byte("GIF89a")}
 	oddFile = model.File{Name: "thing.odd", MediaType: "application/x-odd", Data: []byte{0, 0xff}}
 )
 
@@ -36,10 +42,16 @@ func TestFiles(t *testing.T) {
 			s.wantTold("Attached.", "Sent.", three)
 			s.wantFiles(s.sent().Messages[2:])
 		},
-		"of an odd type in input": func(s *scene) {
-			err := s.try(signoff.Request{History: inputWith(oddFile)})
-			if e, ok := errors.AsType[*model.Error](err); !ok || !e.Permanent || !strings.Contains(e.Message, oddFile.MediaType) {
-				s.Errorf("got %v, want a permanent error that names the type", err)
+		"of any type beside an approval": func(s *scene) {
+			s.start(turn(call("a", "pay", one)))
+			s.do(signoff.Request{Prompt: "See.", Decisions: s.run.ApproveAll(), Files: []model.File{
+				oddFile, gif, {MediaType: "application/zip", Data: []byte("PK")}, {MediaType: "audio/wav", Data: []byte("RIFF")},
+			}})
+			s.wantRan("pay" + one)
+			s.wantTold(one)
+			text, sent := contents(s.sent().Messages)
+			if !strings.Contains(text, `[The file "thing.odd" (application/x-odd, 2 bytes) is left out`) || strings.Count(text, "is left out") != 3 || len(sent) != 1 {
+				s.Errorf("sent %q and %v, want three notes and either the GIF or the sound", text, sent)
 			}
 		},
 		"of an odd type in a result": func(s *scene) {
@@ -49,6 +61,41 @@ func TestFiles(t *testing.T) {
 				s.Errorf("sent %q and %v, want a note that names the type", text, sent)
 			}
 		},
+	})
+}
+
+func TestAFileOutlastsAChangeOfProvider(t *testing.T) {
+	for _, from := range adapters {
+		for _, to := range adapters {
+			t.Run(from.name+" to "+to.name, func(t *testing.T) {
+				s := newScene(t, from, false)
+				s.script(turn(call("a", "pay", one)))
+				s.do(signoff.Request{History: inputWith(gif, model.File{MediaType: "video/mp4", Data: []byte("mp4")})})
+				s.use(to)
+				s.approve(1)
+				s.wantTold(one)
+			})
+		}
+	}
+}
+
+func TestOlderFilesGiveWay(t *testing.T) {
+	older := model.File{Name: "older.pdf", MediaType: "application/pdf", Data: make([]byte, 13<<20)}
+	newer := model.File{Name: "newer.pdf", MediaType: "application/pdf", Data: older.Data}
+	eachAdapter(t, func(t *testing.T, a adapter) {
+		bodies := make(chan []byte, 1)
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			bodies <- body
+			_, _ = io.WriteString(w, a.emptyTurn)
+		})
+		if _, err := ask(t, a.model(url, "m"), model.Request{Messages: append(inputWith(older), resultWith(newer)...)}); err != nil {
+			t.Fatal(err)
+		}
+		body := <-bodies
+		if len(body) < len(newer.Data) || len(body) > a.maxRequest || !bytes.Contains(body, []byte(`[The file \"older.pdf`)) {
+			t.Errorf("sent %d bytes, want the newer file and a note on the older", len(body))
+		}
 	})
 }
 
@@ -92,7 +139,7 @@ func (s *scene) wantFiles(messages []model.Message) {
 	s.Helper()
 	text, sent := contents(messages)
 	for _, want := range files {
-		isText := strings.HasPrefix(want.MediaType, "text/")
+		isText := utf8.Valid(want.Data)
 		same := func(f model.File) bool {
 			return bytes.Equal(f.Data, want.Data) && (isText || f.MediaType == want.MediaType)
 		}

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"encoding/json"
+	"net/http"
 	"regexp"
 	"slices"
 	"testing"
@@ -14,19 +15,29 @@ import (
 
 func init() {
 	adapters = append(adapters, adapter{
-		name:       "responses",
-		api:        strict.Responses{},
-		model:      func(url, name string) model.Model { return openai.Config{BaseURL: url}.New(name) },
-		textArgs:   true,
+		name:     "responses",
+		api:      strict.Responses{},
+		model:    func(url, name string) model.Model { return openai.Config{BaseURL: url}.New(name) },
+		textArgs: true,
+		keyed: func(url, key string, client *http.Client) model.Model {
+			return openai.Config{BaseURL: url, APIKey: key, HTTPClient: client}.New("m")
+		},
+		maxRequest: 32 << 20,
+		emptyTurn:  `{"status":"completed","output":[],"usage":{"input_tokens":1000}}`,
 		folders:    []string{"openai-responses"},
 		recordings: responsesRecordings,
 		live:       openai.New("gpt-5-mini"),
 		liveKey:    "OPENAI_API_KEY",
 	}, adapter{
-		name:       "chat",
-		api:        strict.Chat{},
-		model:      func(url, name string) model.Model { return openai.Config{BaseURL: url}.NewChat(name) },
-		textArgs:   true,
+		name:     "chat",
+		api:      strict.Chat{},
+		model:    func(url, name string) model.Model { return openai.Config{BaseURL: url}.NewChat(name) },
+		textArgs: true,
+		keyed: func(url, key string, client *http.Client) model.Model {
+			return openai.Config{BaseURL: url, APIKey: key, HTTPClient: client}.NewChat("m")
+		},
+		maxRequest: 32 << 20,
+		emptyTurn:  `{"choices":[{"message":{"content":null},"finish_reason":"stop"}],"usage":{"prompt_tokens":1000}}`,
 		folders:    []string{"openai-chat", "deepseek", "gemini-compat", "groq", "mistral", "ollama", "openrouter"},
 		recordings: chatRecordings,
 		live:       openai.NewChat("gpt-5-mini"),

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/signoff-go/signoff/model"
@@ -29,22 +31,20 @@ func (s *Server) Refused(status int, header http.Header, cause error) error {
 	if !ok {
 		f = &Fault{}
 	}
-	wayOut, final := s.advice(status, f)
+	wait := cmp.Or(retryAfter(header), f.retryDelay())
+	wayOut, final := s.advice(status, f, wait)
 	return &model.Error{
 		Status:     status,
 		Message:    fmt.Sprintf("%s answered %d: %s; %s", s.Base.Host, status, s.quote(cause), wayOut),
 		Permanent:  final,
-		RetryAfter: cmp.Or(retryAfter(header), f.retryDelay()),
+		RetryAfter: wait,
 	}
 }
 
-// Unanswered explains why no whole response came.
+// Unanswered explains why no response came.
 func (s *Server) Unanswered(ctx context.Context, err error) error {
-	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), errSlow) {
-		return fmt.Errorf("waiting for %s: %w", s.Base.Host, ctx.Err())
-	}
-	if ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
-		return &model.Error{Message: s.Base.Host + " did not answer in time: try again later"}
+	if late := s.outOfTime(ctx, err); late != nil {
+		return late
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
@@ -52,33 +52,69 @@ func (s *Server) Unanswered(ctx context.Context, err error) error {
 	return &model.Error{Message: fmt.Sprintf("no answer from %s: %s; check the base URL and the network", s.Base.Host, s.quote(err))}
 }
 
+// Interrupted explains why a response's body was not read to its end.
+func (s *Server) Interrupted(ctx context.Context, status int, err error) error {
+	if errors.As(err, new(*http.MaxBytesError)) || errors.Is(err, bufio.ErrTooLong) {
+		return &model.Error{Status: status, Permanent: true, Message: fmt.Sprintf(
+			"%s sent more than %d MiB, or a stream's line of more than %d MiB: ask for less output", s.Base.Host, maxResponse>>20, maxLine>>20)}
+	}
+	if late := s.outOfTime(ctx, err); late != nil {
+		return late
+	}
+	return &model.Error{Status: status, Message: fmt.Sprintf("the connection to %s was lost during its answer: %s; try again", s.Base.Host, s.quote(err))}
+}
+
+// outOfTime returns nil unless the context has ended or a deadline has passed.
+func (s *Server) outOfTime(ctx context.Context, err error) error {
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), errSlow) {
+		return fmt.Errorf("waiting for %s: %w", s.Base.Host, ctx.Err())
+	}
+	if ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+		return &model.Error{Message: s.Base.Host + " did not answer in time: try again later"}
+	}
+	return nil
+}
+
 // advice returns the way out, and whether asking again is futile.
-func (s *Server) advice(status int, f *Fault) (wayOut string, final bool) {
+func (s *Server) advice(status int, f *Fault, wait time.Duration) (wayOut string, final bool) {
 	if code, err := strconv.Atoi(string(f.Code)); err == nil && status == http.StatusOK && code >= 400 && code < 600 {
 		status = code
 	}
 	is := func(code Loose) bool { return f.Code == code || f.Type == code }
+	badKey := is("invalid_api_key") || status == http.StatusUnauthorized
 	switch {
+	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
+		return "this is a redirect, which is never followed: set the base URL to the API's own address", true
 	case is("insufficient_quota"), status == http.StatusPaymentRequired:
 		return "add credit to the account or raise its limit", true
-	case is("invalid_api_key"), status == http.StatusUnauthorized:
+	case s.Key == "" && (badKey || status == http.StatusForbidden): // Gemini's answer to no key is 403
+		return "no key was sent: with a base URL, the key has to be given too (Config.APIKey, or api_key_env in signoff.yaml)", true
+	case badKey:
 		return "check " + s.KeyName, true
 	case is("context_length_exceeded"), status == http.StatusRequestEntityTooLarge:
 		return "shorten the conversation or choose a model that takes more", true
 	case is("tool_use_failed"):
 		return "try again, or choose a model that is better with tools", false
 	case is("rate_limit_exceeded"), status == http.StatusTooManyRequests:
-		return "wait and try again", false
+		return cmp.Or(waitAdvice(wait), "wait and try again"), false
 	case status == http.StatusForbidden:
 		return "check that " + s.KeyName + " may use this model", true
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 		return "check the model's name, the base URL, and whether the server offers this API", true
 	case is("server_error"), status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
-		return "try again later", false
+		return cmp.Or(waitAdvice(wait), "try again later"), false
 	case is("invalid_request_error"), is("invalid_prompt"), status >= http.StatusBadRequest:
 		return "check the model's name, the tools and the messages", true
 	}
 	return "try again, and check the base URL if it persists", false
+}
+
+// waitAdvice rounds a wait up to seconds. It is empty if none was asked for.
+func waitAdvice(wait time.Duration) string {
+	if wait <= noWait {
+		return ""
+	}
+	return fmt.Sprintf("wait %v and try again", (wait + time.Second - 1).Truncate(time.Second))
 }
 
 // quote makes one short, printable line of an error, with no secret in it.

@@ -19,6 +19,8 @@ const (
 	// maxRetryAfter bounds a wait that a provider asks for. A longer one is
 	// left to the caller, in [model.Error.RetryAfter].
 	maxRetryAfter = time.Minute
+	// noWait stands for a Retry-After of zero, since zero means that none came.
+	noWait = time.Millisecond
 	// attemptTimeout bounds an attempt whose context has no deadline.
 	attemptTimeout = 10 * time.Minute
 )
@@ -31,14 +33,15 @@ type Attempt func(ctx context.Context, say func(text string)) (model.Reply, erro
 
 // Generate is the body of [model.Model.Generate]. The SDKs' own retries differ,
 // and one obeys any Retry-After, so adapters turn them off and use these. An
-// attempt whose text has been handed on is not repeated.
-func Generate(ctx context.Context, attempt Attempt) iter.Seq2[model.Chunk, error] {
+// attempt whose text has been handed on is not repeated. Text is handed on only
+// if stream is set.
+func Generate(ctx context.Context, stream bool, attempt Attempt) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
 		ctx, leave := context.WithCancel(ctx)
 		defer leave()
 		var said, left bool
 		say := func(text string) {
-			if text == "" || left {
+			if !stream || text == "" || left {
 				return
 			}
 			if said, left = true, !yield(model.Chunk{Text: text}, nil); left {
@@ -105,5 +108,5 @@ func retryAfter(h http.Header) time.Duration {
 	} else {
 		return 0
 	}
-	return max(time.Duration(min(wait, float64(longest))), time.Millisecond)
+	return max(time.Duration(min(wait, float64(longest))), noWait)
 }

@@ -18,7 +18,8 @@ const derivedIDLength = 9
 var portableID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,40}$`)
 
 // A Turn is a message made ready for the wire: the ProviderID of each call and
-// the CallID of each result are the ids to send.
+// the CallID of each result are the ids to send, and the API takes each call's
+// name and each file.
 type Turn struct {
 	model.Message
 	// Received is the provider's JSON, or nil if the turn is to be rebuilt.
@@ -36,14 +37,15 @@ type Wire struct {
 	Parts func(native []byte) ([]model.Part, error)
 	// ForeignID, if set, matches the only ids that it takes in a rebuilt turn.
 	ForeignID *regexp.Regexp
+	Files     FileRules
 }
 
-// History prepares messages for an API.
-func History(messages []model.Message, w Wire) ([]Turn, error) {
+// History prepares a request's messages for an API.
+func History(req model.Request, w Wire) ([]Turn, error) {
 	var turns []Turn
 	used := map[string]bool{}
 	byID, byProviderID := map[string]string{}, map[string]string{}
-	for i, m := range messages {
+	for i, m := range req.Messages {
 		if !slices.Contains([]model.Role{model.User, model.Assistant, model.Tool}, m.Role) {
 			return nil, fmt.Errorf("message %d has the unknown role %q", i+1, m.Role)
 		}
@@ -56,7 +58,7 @@ func History(messages []model.Message, w Wire) ([]Turn, error) {
 			case p.Call != nil:
 				id := wireID(*p.Call, t.Received != nil, cmp.Or(w.ForeignID, portableID), used)
 				used[id], byID[p.Call.ID], byProviderID[p.Call.ProviderID] = true, id, id
-				p.Call.ProviderID = id
+				p.Call.ProviderID, p.Call.Name = id, wireName(p.Call.Name, req.Tools)
 			case p.Result != nil:
 				id := cmp.Or(byID[p.Result.CallID], byProviderID[p.Result.CallID])
 				if id == "" {
@@ -67,6 +69,7 @@ func History(messages []model.Message, w Wire) ([]Turn, error) {
 		}
 		turns = append(turns, t)
 	}
+	w.Files.fit(turns)
 	return turns, nil
 }
 

@@ -1,5 +1,6 @@
 // Package provider holds what the model adapters share: which key goes to which
-// server, the pairing of calls with results, errors without secrets, and retries.
+// server, the HTTP client, a history that every API takes, errors without secrets,
+// and retries.
 package provider
 
 import (
@@ -61,5 +62,6 @@ func (v Vendor) Server(baseURL, key string) (*Server, error) {
 func (s *Server) HideHeaders(lines string) { s.secrets.addHeaders(lines) }
 
 // Format names the turns of an API on this server. Vendors refuse each other's
-// fields, so a turn is native to one host.
+// fields, so a turn is native to one host. The port is left out: a local server
+// may come back on another, and its signatures must still reach it.
 func (s *Server) Format(api string) string { return api + "@" + s.Base.Hostname() }

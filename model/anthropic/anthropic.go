@@ -26,6 +26,7 @@ type Config struct {
 	APIKey string
 	// HTTPClient sends the requests. The default is [http.DefaultClient].
 	// Unless the context has a deadline, each attempt is given ten minutes.
+	// No redirect is followed, whatever the client's CheckRedirect says.
 	HTTPClient *http.Client
 }
 
@@ -42,6 +43,6 @@ func (a *adapter) Name() (string, string) { return "anthropic", a.name }
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
 		t := &turn{adapter: a, req: req}
-		provider.Generate(ctx, t.attempt)(yield)
+		provider.Generate(ctx, req.Stream, t.attempt)(yield)
 	}
 }

@@ -1,9 +1,6 @@
 package anthropic
 
 import (
-	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +13,6 @@ import (
 // noInput stands in where the API needs a user to have said something.
 const noInput = "(no message)"
 
-var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
-
 type message struct {
 	Role    model.Role        `json:"role"`
 	Content []provider.Object `json:"content"`
@@ -26,7 +21,7 @@ type message struct {
 // messages returns the conversation, which sofar ends if its turn was paused.
 // What it makes of a turn stays the same as the conversation grows, for thinking
 // is bound to that.
-func messages(history []provider.Turn, sofar native) ([]message, error) {
+func messages(history []provider.Turn, sofar native) []message {
 	received := make([]native, len(history))
 	replayFrom := 0
 	for i, t := range history {
@@ -42,11 +37,7 @@ func messages(history []provider.Turn, sofar native) ([]message, error) {
 	for i, t := range history {
 		switch {
 		case t.Role != model.Assistant:
-			blocks, err := userBlocks(t.Parts)
-			if err != nil {
-				return nil, fmt.Errorf("message %d: %w", i+1, err)
-			}
-			c.add(model.User, blocks)
+			c.add(model.User, userBlocks(t.Parts))
 		case t.Received != nil && i >= replayFrom:
 			c.add(model.Assistant, replayed(received[i].Content, t.ReceivedCalls))
 		default:
@@ -62,7 +53,7 @@ func messages(history []provider.Turn, sofar native) ([]message, error) {
 		results := slices.DeleteFunc(slices.Clone(m.Content), func(b provider.Object) bool { return !isResult(b) })
 		c[i].Content = slices.Concat(results, slices.DeleteFunc(c[i].Content, isResult))
 	}
-	return c, nil
+	return c
 }
 
 // A conversation's roles alternate.
@@ -76,23 +67,19 @@ func (c *conversation) add(role model.Role, blocks []provider.Object) {
 	}
 }
 
-func userBlocks(parts []model.Part) ([]provider.Object, error) {
+func userBlocks(parts []model.Part) []provider.Object {
 	var blocks []provider.Object
 	for _, p := range parts {
 		switch {
 		case p.Result != nil:
 			blocks = append(blocks, resultBlocks(*p.Result)...)
 		case p.File != nil:
-			block, err := fileBlock(*p.File)
-			if err != nil {
-				return nil, err
-			}
-			blocks = append(blocks, block)
+			blocks = append(blocks, fileBlock(*p.File))
 		default:
 			blocks = append(blocks, textBlocks(p.Text)...)
 		}
 	}
-	return blocks, nil
+	return blocks
 }
 
 func resultBlocks(r model.Result) []provider.Object {
@@ -100,7 +87,7 @@ func resultBlocks(r model.Result) []provider.Object {
 	content := textBlocks(r.Text)
 	var files []provider.Object
 	for _, f := range r.Files {
-		files = append(files, resultFileBlock(f))
+		files = append(files, fileBlock(f))
 	}
 	if r.Outcome == model.Succeeded {
 		if content = append(content, files...); content != nil {
@@ -155,18 +142,8 @@ func rebuilt(parts []model.Part) []provider.Object {
 	return blocks
 }
 
-// setCall writes a call in a form that the API takes, whatever a model wrote.
 func setCall(block provider.Object, call *model.Call) {
-	block["id"] = call.ProviderID
-	block["name"] = fmt.Sprintf("%.128s", cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "_"))
-	switch args := jsontext.Value(call.Args); {
-	case args.Kind() == '{' && args.IsValid():
-		block["input"] = args
-	case blank(call.Args):
-		block["input"] = provider.Object{}
-	default:
-		block["input"] = provider.Object{"malformed_arguments": call.Args}
-	}
+	block["id"], block["name"], block["input"] = call.ProviderID, call.Name, provider.Arguments(call.Args)
 }
 
 func textBlocks(text string) []provider.Object {

@@ -51,7 +51,7 @@ func TestFilesInInput(t *testing.T) {
 	for want, file := range map[string]model.File{
 		`{"type":"image","source":{"type":"base64","media_type":"image/gif","data":"R0lGODlh"}}`:           {MediaType: "image/jpg", Data: []byte("GIF89a")},
 		`{"type":"document","title":"a.md","source":{"type":"text","media_type":"text/plain","data":"#"}}`: {Name: "a.md", MediaType: "Text/Markdown; charset=utf-8", Data: []byte("#")},
-		text("[a file (application/pdf, 0 bytes) is empty]"):                                               {MediaType: "application/pdf"},
+		text("\n[The file \"unnamed\" (application/pdf, 0 bytes) is left out: it is empty.]\n"):            {MediaType: "application/pdf"},
 	} {
 		ask(t, s, hello(model.Message{Role: model.User, Parts: []model.Part{{File: &file}}}))
 		wantJSON(t, s.content(0), list(text("Go."), want))
@@ -76,7 +76,7 @@ func TestAnOversizedFileInAResultBecomesANote(t *testing.T) {
 	s := serve(t, done)
 	ask(t, s, hello(calling("a", "pay", "{}"), answering(model.Result{CallID: "a", Files: []model.File{
 		{MediaType: "image/png", Data: make([]byte, 4<<20)},
-		{MediaType: "application/pdf", Data: make([]byte, 17<<20)},
+		{MediaType: "application/pdf", Data: make([]byte, 21<<20)},
 	}})))
 	if got := s.content(2); strings.Count(got, "too large") != 2 {
 		t.Errorf("sent %.500s", got)

@@ -27,10 +27,7 @@ var needsBudget = regexp.MustCompile(`claude-(3|(opus|sonnet|haiku)-4([-.][015])
 
 // request returns the body that asks the named model for a turn, or for the rest of sofar.
 func request(name string, req model.Request, history []provider.Turn, sofar native) (provider.Object, error) {
-	sent, err := messages(history, sofar)
-	if err != nil {
-		return nil, err
-	}
+	sent := messages(history, sofar)
 	body := provider.Object{"model": name, "messages": sent}
 	if !blank(req.Instructions) {
 		body["system"] = req.Instructions

@@ -1,12 +1,9 @@
 package anthropic
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
 	"os"
 	"strings"
@@ -23,8 +20,6 @@ const (
 	// and top_k. The SDK's own refuses them on every model.
 	samplingVersion = "2023-06-01"
 	tokenEnv        = "ANTHROPIC_AUTH_TOKEN"
-	// maxResponse bounds a response's body, streamed or not.
-	maxResponse = 32 << 20
 )
 
 var vendor = provider.Vendor{BaseURL: "https://api.anthropic.com", BaseEnv: "ANTHROPIC_BASE_URL", KeyEnvs: []string{"ANTHROPIC_API_KEY", tokenEnv}}
@@ -40,16 +35,10 @@ func (c Config) server() (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := *cmp.Or(c.HTTPClient, http.DefaultClient)
-	if client.CheckRedirect == nil {
-		// net/http would take X-Api-Key along to any host.
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	}
 	options := []option.RequestOption{
 		option.WithBaseURL(s.Base.String()),
-		option.WithHTTPClient(&client),
+		option.WithHTTPClient(s.Client(c.HTTPClient)),
 		option.WithMaxRetries(0),
-		option.WithMiddleware(limitBody),
 	}
 	switch {
 	case s.KeyName == tokenEnv:
@@ -67,22 +56,8 @@ func (c Config) server() (*server, error) {
 			}
 		}
 	}
-	for name, values := range s.Base.Query() {
-		for _, value := range values {
-			options = append(options, option.WithQueryAdd(name, value))
-		}
-	}
 	// sdk.NewClient would add the environment's settings and profiles.
 	return &server{s, sdk.Client{Options: options}}, nil
-}
-
-// limitBody is middleware because the SDK reads the body of an error itself.
-func limitBody(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	res, err := next(req)
-	if err == nil {
-		res.Body = http.MaxBytesReader(nil, res.Body, maxResponse)
-	}
-	return res, err
 }
 
 // ask sends one request, and hands the response's text to say as it arrives.
@@ -104,11 +79,11 @@ func (s *server) ask(ctx context.Context, body provider.Object, say func(string)
 	return s.read(ctx, res, say)
 }
 
-// read goes by the content type, as some servers answer in one way whatever was asked.
 func (s *server) read(ctx context.Context, res *http.Response, say func(string)) (response, error) {
 	var answer response
 	var err, readErr error
-	if mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type")); mediaType == "text/event-stream" && res.StatusCode == http.StatusOK {
+	if provider.IsStream(res) {
+		provider.EndLastEvent(res)
 		events := ssestream.NewDecoder(res)
 		answer, err = readStream(events, say)
 		if errors.Is(err, errUnfinished) {
@@ -120,12 +95,9 @@ func (s *server) read(ctx context.Context, res *http.Response, say func(string))
 			answer, err = readWhole(res.StatusCode, body, say)
 		}
 	}
-	_, tooLarge := errors.AsType[*http.MaxBytesError](readErr)
 	switch {
-	case tooLarge, errors.Is(readErr, bufio.ErrTooLong):
-		return response{}, provider.Permanent("%s answered with more than %d MiB: ask for less output", s.Base.Host, maxResponse>>20)
 	case readErr != nil:
-		return response{}, s.Unanswered(ctx, readErr)
+		return response{}, s.Interrupted(ctx, res.StatusCode, readErr)
 	case err != nil:
 		return response{}, s.Refused(res.StatusCode, res.Header, classified(err))
 	}

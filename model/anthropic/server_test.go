@@ -35,12 +35,6 @@ func TestWhichKeyIsSent(t *testing.T) {
 	wantError(t, anthropic.New("m"), hello(), true, "set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN")
 }
 
-func TestAKeyDoesNotFollowARedirect(t *testing.T) {
-	other := serve(t, done)
-	s := serve(t, http.RedirectHandler(other.url+"/v1/messages", http.StatusTemporaryRedirect).ServeHTTP)
-	wantError(t, anthropic.Config{BaseURL: s.url, APIKey: "key"}.New("m"), hello(), false, "answered 307")
-}
-
 func TestErrors(t *testing.T) {
 	const key = "sk-ant-0123456789"
 	for _, c := range []struct {

@@ -144,13 +144,6 @@ func TestALongStreamIsNotCopiedAtEachPiece(t *testing.T) {
 	}
 }
 
-func TestAResponseIsBounded(t *testing.T) {
-	mib := strings.Repeat(" ", 1<<20)
-	for _, answer := range []http.HandlerFunc{
-		plain(200, strings.Repeat(mib, 33)),
-		streamed(slices.Repeat([]string{mib}, 33)...),
-		streamed(strings.Repeat(mib, 33)),
-	} {
-		wantError(t, serve(t, answer), hello(), true, "more than 32 MiB")
-	}
+func TestALineIsBounded(t *testing.T) {
+	wantError(t, serve(t, streamed(strings.Repeat(" ", 33<<20))), hello(), true, "more than 32 MiB")
 }

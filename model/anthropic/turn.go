@@ -32,11 +32,8 @@ func (t *turn) attempt(ctx context.Context, say func(string)) (model.Reply, erro
 	if err != nil {
 		return model.Reply{}, err
 	}
-	if !t.req.Stream {
-		say = func(string) {}
-	}
 	format := server.Format("anthropic/messages")
-	history, err := provider.History(t.req.Messages, provider.Wire{Format: format, Parts: nativeParts})
+	history, err := provider.History(t.req, provider.Wire{Format: format, Parts: nativeParts, Files: fileRules})
 	if err != nil {
 		return model.Reply{}, unbuildable(err)
 	}

@@ -102,8 +102,6 @@ func (a *answer) reply(format string) (model.Reply, error) {
 		reply.CutOff = a.finish + ": " + explained[a.finish]
 	case a.finish != "STOP":
 		reply.CutOff = a.finish
-	case len(a.parts) == 0:
-		return reply, errors.New("the model stopped without a word or a call: its turn has no parts")
 	}
 	a.content["parts"] = a.parts
 	native, err := provider.Encode(a.content)

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -69,7 +68,6 @@ func TestFailuresAreExplained(t *testing.T) {
 		{502, "<html>\n\nBad gateway</html>", "Bad gateway", false, 3},
 		{503, overloaded, "Overloaded. (UNAVAILABLE)", false, 3},
 		{200, `{"promptFeedback":{"blockReason":"PROHIBITED_CONTENT"}}`, "the prompt was blocked (PROHIBITED_CONTENT)", true, 1},
-		{200, `{"candidates":[{"content":{"role":"model"},"finishReason":"STOP"}]}`, "no parts", false, 3},
 		{200, turn("STOP", `{"functionCall":7}`), "cannot be read", false, 3},
 		{200, ``, "without a finish reason", false, 3},
 		{200, events(turn("FINISH_REASON_UNSPECIFIED", `{"functionCall":{"name":"pay"}}`)), "without a finish reason", false, 3},
@@ -77,7 +75,6 @@ func TestFailuresAreExplained(t *testing.T) {
 		{200, begun + "data: " + done[:20], "not a JSON object", false, 1},
 		{200, begun + events(overloaded), "Overloaded", false, 1},
 		{200, events(done) + "{\n" + overloaded[1:], "Overloaded", false, 1},
-		{200, events(strings.Repeat("x", 64<<20)), "over the limit of 64 MiB", true, 1},
 	} {
 		s := serve(t, c.status, c.response)
 		err := fail(t, s.New(current), streamed)

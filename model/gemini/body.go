@@ -3,7 +3,6 @@ package gemini
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"iter"
@@ -14,15 +13,12 @@ import (
 	"github.com/signoff-go/signoff/internal/provider"
 )
 
-// maxResponse bounds a response's body, streamed or not.
-const maxResponse = 64 << 20
-
 // documents yields the data of each event in a body, and then whatever stood
 // outside events. That is all of a plain response, and it is also how Gemini
 // ends a stream that fails. The content type is not consulted.
 func documents(res *http.Response) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		lines := bufio.NewReader(http.MaxBytesReader(nil, res.Body, maxResponse))
+		lines := bufio.NewReader(res.Body)
 		var event, outside []byte
 		for ended := false; !ended; {
 			line, err := lines.ReadBytes('\n')
@@ -58,11 +54,3 @@ func documents(res *http.Response) iter.Seq2[[]byte, error] {
 }
 
 func blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
-
-// unread explains an error from [documents].
-func unread(ctx context.Context, server *provider.Server, err error) error {
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return provider.Permanent("the response from %s is over the limit of %d MiB: ask for less output", server.Base.Host, maxResponse>>20)
-	}
-	return server.Unanswered(ctx, err)
-}

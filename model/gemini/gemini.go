@@ -31,6 +31,7 @@ type Config struct {
 	APIKey string
 	// HTTPClient sends the requests. The default is [http.DefaultClient].
 	// Unless the context has a deadline, each attempt is given ten minutes.
+	// No redirect is followed, whatever the client's CheckRedirect says.
 	HTTPClient *http.Client
 }
 
@@ -45,10 +46,7 @@ type adapter struct {
 func (a *adapter) Name() (string, string) { return "gcp.gemini", string(a.name) }
 
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
-	return provider.Generate(ctx, func(ctx context.Context, say func(string)) (model.Reply, error) {
-		if !req.Stream {
-			say = func(string) {}
-		}
+	return provider.Generate(ctx, req.Stream, func(ctx context.Context, say func(string)) (model.Reply, error) {
 		return a.generate(ctx, req, say)
 	})
 }
@@ -66,7 +64,7 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 	if err != nil {
 		return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
 	}
-	res, err := (&relay{server: server, client: a.config.HTTPClient, body: body}).post(ctx, a.name, req.Stream)
+	res, err := (&relay{server: server, client: server.Client(a.config.HTTPClient), body: body}).post(ctx, a.name, req.Stream)
 	if err != nil {
 		return model.Reply{}, server.Unanswered(ctx, err)
 	}
@@ -75,7 +73,7 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 	answer := answer{content: provider.Object{}}
 	for document, err := range documents(res) {
 		if err != nil {
-			return model.Reply{}, unread(ctx, server, err)
+			return model.Reply{}, server.Interrupted(ctx, res.StatusCode, err)
 		}
 		if err := answer.add(res.StatusCode, document, say); err != nil {
 			return model.Reply{}, server.Refused(res.StatusCode, res.Header, err)

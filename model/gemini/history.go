@@ -16,23 +16,20 @@ type conversation struct {
 	calls map[string]model.Call
 }
 
-func contents(name modelName, messages []model.Message, format string) ([]provider.Object, error) {
-	turns, err := provider.History(messages, provider.Wire{Format: format, Parts: readParts})
+func contents(name modelName, req model.Request, format string) ([]provider.Object, error) {
+	turns, err := provider.History(req, provider.Wire{Format: format, Parts: readParts, Files: fileRules})
 	if err != nil {
 		return nil, err
 	}
-	fitResultFiles(turns)
 	c := conversation{name: name, calls: map[string]model.Call{}}
 	for i, t := range turns {
 		switch t.Role {
 		case model.Assistant:
-			c.addModel(t, messages[i])
+			c.addModel(t, req.Messages[i])
 		case model.Tool:
 			c.addResults(t.Results())
 		default:
-			if err := c.addUser(t.Parts); err != nil {
-				return nil, fmt.Errorf("message %d: %w", i+1, err)
-			}
+			c.addUser(t.Parts)
 		}
 	}
 	return c.contents, nil
@@ -44,16 +41,13 @@ func (c *conversation) add(parts ...provider.Object) {
 	c.contents = append(c.contents, provider.Object{"role": "user", "parts": parts})
 }
 
-func (c *conversation) addUser(input []model.Part) error {
+func (c *conversation) addUser(input []model.Part) {
 	var parts []provider.Object
 	for _, p := range input {
 		if p.Text != "" {
 			parts = append(parts, provider.Object{"text": p.Text})
 		}
 		if p.File != nil {
-			if err := checkInput(*p.File); err != nil {
-				return err
-			}
 			parts = append(parts, inline(*p.File))
 		}
 	}
@@ -61,7 +55,6 @@ func (c *conversation) addUser(input []model.Part) error {
 		parts = []provider.Object{{"text": ""}}
 	}
 	c.add(parts...)
-	return nil
 }
 
 func (c *conversation) addModel(t provider.Turn, original model.Message) {

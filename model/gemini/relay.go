@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
-	"strings"
 
 	"google.golang.org/genai"
 
@@ -59,9 +58,7 @@ func (r *relay) RoundTrip(draft *http.Request) (*http.Response, error) {
 	if draft.Body != nil {
 		defer draft.Body.Close()
 	}
-	target := *draft.URL
-	target.RawQuery = strings.Trim(r.server.Base.RawQuery+"&"+target.RawQuery, "&") // the SDK drops the base's
-	req, err := http.NewRequestWithContext(draft.Context(), draft.Method, target.String(), bytes.NewReader(r.body))
+	req, err := http.NewRequestWithContext(draft.Context(), draft.Method, draft.URL.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +68,7 @@ func (r *relay) RoundTrip(draft *http.Request) (*http.Response, error) {
 	if r.server.Key == "" {
 		req.Header.Del("X-Goog-Api-Key")
 	}
-	client := *cmp.Or(r.client, http.DefaultClient)
-	if client.CheckRedirect == nil {
-		// net/http does not know that the key's header is secret, and would
-		// take it to any host.
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	}
-	if r.res, r.err = client.Do(req); r.err != nil {
+	if r.res, r.err = r.client.Do(req); r.err != nil {
 		r.res = nil
 	}
 	return nil, errRelayed

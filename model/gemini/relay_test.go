@@ -65,17 +65,6 @@ func TestANameCannotAlterTheURL(t *testing.T) {
 	}
 }
 
-func TestTheKeyFollowsNoRedirect(t *testing.T) {
-	other := serve(t, http.StatusOK, done)
-	config := handle(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Retry-After-Ms", "0")
-		http.Redirect(w, r, other.BaseURL+r.URL.Path, http.StatusTemporaryRedirect)
-	})
-	if err := fail(t, config.New(current), model.Request{}); err.Status != http.StatusTemporaryRedirect || other.count > 0 {
-		t.Errorf("got %+v, and the other server got %d requests", err, other.count)
-	}
-}
-
 type marking struct{}
 
 func (marking) RoundTrip(r *http.Request) (*http.Response, error) {

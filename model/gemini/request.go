@@ -14,7 +14,7 @@ var budgets = map[string]int{"minimal": 512, "low": 1024, "medium": 8192, "high"
 
 // request returns the body that asks the named model for a turn.
 func request(name modelName, req model.Request, format string) ([]byte, error) {
-	turns, err := contents(name, req.Messages, format)
+	turns, err := contents(name, req, format)
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,6 @@
 package gemini
 
 import (
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
@@ -21,7 +16,7 @@ func rebuild(t provider.Turn) []provider.Object {
 			parts = append(parts, provider.Object{"text": p.Text})
 		}
 		if p.Call != nil {
-			call := provider.Object{"name": p.Call.Name, "args": arguments(p.Call.Args)}
+			call := provider.Object{"name": p.Call.Name, "args": provider.Arguments(p.Call.Args)}
 			if p.Call.ProviderID != "" {
 				call["id"] = p.Call.ProviderID
 			}
@@ -53,9 +48,9 @@ func replay(received []provider.Object, calls []*model.Call, name modelName) []p
 			call["id"] = send.ProviderID
 		}
 		if send.Args != "" {
-			call["args"] = arguments(send.Args)
+			call["args"] = provider.Arguments(send.Args)
 		}
-		p["functionCall"] = call
+		call["name"], p["functionCall"] = send.Name, call
 		// An older model wrote the turn, or its signed call was removed.
 		if mustSign && provider.Member[string](p, "thoughtSignature") == "" {
 			p["thoughtSignature"] = placeholder
@@ -63,18 +58,4 @@ func replay(received []provider.Object, calls []*model.Call, name modelName) []p
 		parts, mustSign = append(parts, p), false
 	}
 	return parts
-}
-
-// arguments returns args if Gemini can read them as an object, which rules out
-// repeated names and numbers beyond a float64's range, and else an object that
-// holds them.
-func arguments(args string) any {
-	var object map[string]any
-	switch {
-	case json.Unmarshal([]byte(args), &object) == nil && object != nil:
-		return jsontext.Value(args)
-	case strings.TrimSpace(args) == "":
-		return provider.Object{}
-	}
-	return provider.Object{"malformed_arguments": args}
 }

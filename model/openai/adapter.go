@@ -41,10 +41,7 @@ type adapter struct {
 func (a *adapter) Name() (string, string) { return "openai", a.name }
 
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
-	return provider.Generate(ctx, func(ctx context.Context, say func(string)) (model.Reply, error) {
-		if !req.Stream {
-			say = func(string) {}
-		}
+	return provider.Generate(ctx, req.Stream, func(ctx context.Context, say func(string)) (model.Reply, error) {
 		return a.generate(ctx, req, say)
 	})
 }
@@ -61,12 +58,12 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 	}
 	res, err := server.post(ctx, a.api.path(), body)
 	if err != nil {
-		return model.Reply{}, server.unread(ctx, err)
+		return model.Reply{}, server.Unanswered(ctx, err)
 	}
 	defer res.Body.Close()
 	reply, err := a.read(res, say)
 	if broken, ok := errors.AsType[readError](err); ok {
-		return model.Reply{}, server.unread(ctx, broken.error)
+		return model.Reply{}, server.Interrupted(ctx, res.StatusCode, broken.error)
 	}
 	if err != nil {
 		return model.Reply{}, server.Refused(res.StatusCode, res.Header, err)
@@ -79,17 +76,15 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 
 func (a *adapter) request(req model.Request, host, format string) ([]byte, error) {
 	q := query{Request: req, host: strings.ToLower(host), name: a.name}
-	wire := provider.Wire{Format: format, Parts: a.api.parts}
+	wire := provider.Wire{Format: format, Parts: a.api.parts, Files: fileRules}
 	if q.isMistral() {
 		wire.ForeignID = mistralID
 	}
 	var err error
-	if q.turns, err = provider.History(req.Messages, wire); err != nil {
+	if q.turns, err = provider.History(req, wire); err != nil {
 		return nil, err
 	}
-	if err := inlineFiles(q.turns); err != nil {
-		return nil, err
-	}
+	inlineText(q.turns)
 	if q.functions, err = functions(req.Tools); err != nil {
 		return nil, err
 	}

@@ -1,10 +1,6 @@
 package openai
 
 import (
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
@@ -84,7 +80,7 @@ func chatPiece(p model.Part) provider.Object {
 	switch {
 	case p.File == nil:
 		return provider.Object{"type": "text", "text": p.Text}
-	case mediaType(*p.File) == pdf:
+	case p.File.MediaType == provider.PDF:
 		return provider.Object{"type": "file", "file": pdfFields(*p.File)}
 	}
 	return provider.Object{"type": "image_url", "image_url": provider.Object{"url": dataURL(*p.File)}}
@@ -98,7 +94,7 @@ func replayChat(t provider.Turn) provider.Object {
 	for i, call := range provider.Member[[]provider.Object](message, "tool_calls") {
 		if send := t.ReceivedCalls[i]; send != nil {
 			function := provider.Member[provider.Object](call, "function")
-			function["arguments"] = chatArguments(send.Args)
+			function["name"], function["arguments"] = send.Name, string(provider.Arguments(send.Args))
 			call["id"], call["function"] = send.ProviderID, function
 			calls = append(calls, call)
 		}
@@ -123,7 +119,7 @@ func rebuildChat(t provider.Turn, sign bool) provider.Object {
 	}
 	var calls []provider.Object
 	for _, call := range t.Calls() {
-		function := provider.Object{"name": call.Name, "arguments": chatArguments(call.Args)}
+		function := provider.Object{"name": call.Name, "arguments": string(provider.Arguments(call.Args))}
 		calls = append(calls, provider.Object{"id": call.ProviderID, "type": "function", "function": function})
 	}
 	if calls == nil {
@@ -133,18 +129,4 @@ func rebuildChat(t provider.Turn, sign bool) provider.Object {
 		calls[0]["extra_content"] = foreignSignature
 	}
 	return message
-}
-
-// chatArguments returns args if they are a JSON object, and else an object that
-// holds them. Servers such as vLLM and llama.cpp parse the calls of earlier
-// turns, and would refuse every request after one malformed call.
-func chatArguments(args string) string {
-	if v := jsontext.Value(args); v.Kind() == '{' && v.IsValid(provider.AsReceived) {
-		return args
-	}
-	if strings.TrimSpace(args) == "" {
-		return "{}"
-	}
-	quoted, _ := jsontext.AppendQuote(nil, args) // invalid UTF-8 is replaced
-	return `{"malformed_arguments":` + string(quoted) + `}`
 }

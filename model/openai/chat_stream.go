@@ -78,7 +78,7 @@ func (s *chatStream) addDelta(delta provider.Object) error {
 
 func (s *chatStream) body() ([]byte, error) {
 	// A proxy can end a broken stream with [DONE] of its own.
-	if s.finish == "" && (s.calls.all != nil || s.message.members == nil) {
+	if s.finish == "" {
 		return nil, errUnfinished
 	}
 	message := s.message.object()

@@ -20,7 +20,7 @@ func TestErrors(t *testing.T) {
 		want      string
 		permanent bool
 	}{
-		{onChat, 401, `{"error":{"message":"Bad key.","code":"invalid_api_key"}}`, "answered 401: Bad key. (invalid_api_key); check the API key", true},
+		{onChat, 401, `{"error":{"message":"Bad key.","code":"invalid_api_key"}}`, "answered 401: Bad key. (invalid_api_key); no key was sent", true},
 		{onChat, 400, `{"error":{"message":"One\n\u001btwo"}}`, "400: One two; check the model's name", true},
 		{onChat, 400, `{"error":{"code":"context_length_exceeded"}}`, "shorten the conversation", true},
 		{onChat, 400, `[{"error":{"code":400,"message":"In a list"}}]`, ": In a list (400);", true},

@@ -11,68 +11,41 @@ import (
 	"github.com/signoff-go/signoff/model"
 )
 
-const pdf = "application/pdf"
+// fileRules hold for both APIs. The files come to 32 MB in base64.
+var fileRules = provider.FileRules{
+	Types:     []string{provider.PNG, provider.JPEG, provider.GIF, provider.WebP, provider.PDF},
+	MaxBytes:  24_000_000,
+	MaxImages: 500,
+}
 
-// attachable are the media types that both APIs take as they are.
-var attachable = []string{"image/png", "image/jpeg", "image/gif", "image/webp", pdf}
-
-// inlineFiles leaves only attachable files in the turns, and makes text of the
-// rest. A user can send another file, but a result is there for good, so one
-// that cannot be sent is an error only in the user's input.
-func inlineFiles(turns []provider.Turn) error {
+// inlineText makes text of the text files, which neither API takes as files.
+func inlineText(turns []provider.Turn) {
 	for _, t := range turns {
 		for i, p := range t.Parts {
-			if p.File != nil && t.Role == model.User && !attaches(*p.File) {
-				text, ok := asText(*p.File)
-				if !ok {
-					return fmt.Errorf("%s cannot be sent; use text, or a PNG, JPEG, GIF, WebP or PDF file that is not empty", describe(*p.File))
-				}
-				t.Parts[i] = model.Part{Text: text}
+			if p.File != nil && t.Role == model.User && provider.IsText(*p.File) {
+				t.Parts[i] = model.Part{Text: asText(*p.File)}
 			}
 			if r := p.Result; r != nil {
-				r.Text += attachedText(r.Files)
-				r.Files = slices.DeleteFunc(r.Files, func(f model.File) bool { return !attaches(f) })
+				r.Text += asText(r.Files...)
+				r.Files = slices.DeleteFunc(r.Files, provider.IsText)
 			}
 		}
 	}
-	return nil
 }
 
-func attachedText(files []model.File) string {
+// asText skips the files that are not text.
+func asText(files ...model.File) string {
 	var all strings.Builder
 	for _, f := range files {
-		if text, ok := asText(f); ok {
-			all.WriteString(text)
-		} else if !attaches(f) {
-			fmt.Fprintf(&all, "\n[Left out, because it cannot be shown to you: %s]\n", describe(f))
+		if provider.IsText(f) {
+			fmt.Fprintf(&all, "\n[Start of the file %s]\n%s\n[End of the file]\n", provider.Describe(f), f.Data)
 		}
 	}
 	return all.String()
 }
 
-func attaches(f model.File) bool { return len(f.Data) > 0 && slices.Contains(attachable, mediaType(f)) }
-
-func asText(f model.File) (string, bool) {
-	if kind := mediaType(f); !strings.HasPrefix(kind, "text/") && kind != "application/json" {
-		return "", false
-	}
-	return fmt.Sprintf("\n[Start of %s]\n%s\n[End of the file]\n", describe(f), strings.ToValidUTF8(string(f.Data), "\ufffd")), true
-}
-
-func describe(f model.File) string {
-	if f.Name == "" {
-		return fmt.Sprintf("a file of type %q", mediaType(f))
-	}
-	return fmt.Sprintf("the file %q of type %q", f.Name, mediaType(f))
-}
-
-func mediaType(f model.File) string {
-	kind, _, _ := strings.Cut(f.MediaType, ";")
-	return strings.ToLower(strings.TrimSpace(kind))
-}
-
 func dataURL(f model.File) string {
-	return "data:" + mediaType(f) + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
+	return "data:" + f.MediaType + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
 }
 
 // pdfFields has a name, which OpenAI requires.

@@ -1,7 +1,6 @@
 package openai_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/signoff-go/signoff/model"
@@ -15,7 +14,7 @@ func TestFilesInAResult(t *testing.T) {
 		{MediaType: "Image/PNG; x=1", Data: []byte("png")},
 		{MediaType: "application/pdf", Data: []byte("pdf")},
 	}
-	const note = `\n[Left out, because it cannot be shown to you: a file of type \"image/png\"]\n`
+	const note = `\n[The file \"unnamed\" (image/png, 0 bytes) is left out: it is empty.]\n`
 	f := serve(t, 200, either)
 
 	mustAsk(t, f.model(onResponses), req)
@@ -39,11 +38,6 @@ func TestFilesInInput(t *testing.T) {
 	f := serve(t, 200, either)
 	for _, on := range []maker{onChat, onResponses} {
 		mustAsk(t, f.model(on), with(model.File{Name: "a.txt", MediaType: "text/plain; charset=utf-8", Data: []byte("a\xff")}))
-		wantJSON(t, f.sent(t), `[{"role":"user","content":"Read.\n[Start of the file \"a.txt\" of type \"text/plain\"]\na\ufffd\n[End of the file]\n"}]`)
-
-		e := mustFail(t, f.model(on), with(model.File{Name: "a.svg", MediaType: "image/svg+xml", Data: []byte("<svg/>")}))
-		if !e.Permanent || !strings.Contains(e.Message, `"a.svg" of type "image/svg+xml" cannot be sent; use text, or a PNG`) {
-			t.Errorf("got %+v", *e)
-		}
+		wantJSON(t, f.sent(t), `[{"role":"user","content":"Read.\n[Start of the file \"a.txt\" (text/plain, 4 bytes)]\na\ufffd\n[End of the file]\n"}]`)
 	}
 }

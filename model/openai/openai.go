@@ -27,7 +27,7 @@ type Config struct {
 	APIKey string
 	// HTTPClient sends the requests. The default is [http.DefaultClient].
 	// Unless the context has a deadline, each attempt is given ten minutes.
-	// A response of more than 128 MiB is refused.
+	// No redirect is followed, whatever the client's CheckRedirect says.
 	HTTPClient *http.Client
 }
 

@@ -69,7 +69,7 @@ func replayItems(t provider.Turn) []provider.Object {
 			if calls = calls[1:]; send == nil {
 				continue
 			}
-			item["call_id"], item["arguments"] = send.ProviderID, send.Args
+			item["call_id"], item["name"], item["arguments"] = send.ProviderID, send.Name, send.Args
 		}
 		if items = append(items, item); kind != "reasoning" {
 			end = len(items)
@@ -100,7 +100,7 @@ func responsesPiece(p model.Part) provider.Object {
 	switch {
 	case p.File == nil:
 		return provider.Object{"type": "input_text", "text": p.Text}
-	case mediaType(*p.File) != pdf:
+	case p.File.MediaType != provider.PDF:
 		return provider.Object{"type": "input_image", "image_url": dataURL(*p.File), "detail": "auto"}
 	}
 	piece := pdfFields(*p.File)

@@ -3,7 +3,6 @@ package openai
 import (
 	"errors"
 	"io"
-	"mime"
 	"net/http"
 	"strings"
 
@@ -25,20 +24,17 @@ type collector interface {
 // A readError is a failure of the connection, rather than of what it carried.
 type readError struct{ error }
 
-// receive returns a response's body. It goes by the content type, since some
-// servers ignore a request to stream.
+// receive returns a response's body.
 func receive(res *http.Response, c collector, say func(string)) ([]byte, error) {
-	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
-	if mediaType != "text/event-stream" || res.StatusCode != http.StatusOK {
+	if !provider.IsStream(res) {
 		body, err := io.ReadAll(res.Body)
 		if err != nil {
 			return nil, readError{err}
 		}
 		return body, nil
 	}
-	// The decoder would drop a last event that no blank line follows.
-	padded := io.NopCloser(io.MultiReader(res.Body, strings.NewReader("\n\n")))
-	events := ssestream.NewDecoder(&http.Response{Header: res.Header, Body: padded})
+	provider.EndLastEvent(res)
+	events := ssestream.NewDecoder(res)
 	for events.Next() {
 		event := events.Event()
 		if strings.TrimSpace(string(event.Data)) == "" {

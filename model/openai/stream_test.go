@@ -66,7 +66,7 @@ func TestStreams(t *testing.T) {
 		"chat":                 {onChat, chatHi + deltas(`{"content":"."}`) + stop, "Hi|.", ""},
 		"chat as plain JSON":   {onChat, either, "Hi.", ""},
 		"chat refusal":         {onChat, deltas(`{"refusal":"N"}`, `{"refusal":"o"}`) + stop, "N|o", ""},
-		"chat padding":         {onChat, "data:\n\n: wait\n\n" + events(`{"choices":[]}`) + chatHi + "data: [DONE]", "Hi", ""},
+		"chat padding":         {onChat, "data:\n\n: wait\n\n" + events(`{"choices":[]}`) + chatHi + finish("stop") + "data: [DONE]", "Hi", ""},
 		"chat second choice":   {onChat, chatHi + events(`{"choices":[{"index":1,"delta":{"content":"Ho"}}]}`) + stop, "Hi", ""},
 		"chat length and stop": {onChat, chatHi + finish("length") + stop, "Hi", "length"},
 		"chat usage":           {onChat, chatHi + events(`{"usage":{"prompt_tokens":3,"completion_tokens":4}}`, `{"usage":null}`) + stop, "Hi", "{3 4}"},
@@ -117,6 +117,7 @@ func TestBrokenStreams(t *testing.T) {
 	}{
 		{onChat, call + finish("tool_calls"), "ended before the turn did", false},
 		{onChat, call + done, "ended before the turn did", false},
+		{onChat, chatHi + done, "ended before the turn did", false},
 		{onChat, done, "ended before the turn did", false},
 		{onChat, chatHi + `data: {"choi`, "not a JSON object", false},
 		{onChat, events(`{"choices":7}`), "chunk is malformed", false},
