@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -106,6 +107,30 @@ func TestProviderIDs(t *testing.T) {
 			s.wantRan("pay"+one, "pay"+two)
 			s.wantTold(one, two)
 		},
+	})
+}
+
+func TestMalformedNames(t *testing.T) {
+	goesBackAs := func(name, want string) func(*scene) {
+		return func(s *scene) {
+			s.start(turn(call("a", name, one), call("b", "pay", two)))
+			check := func() {
+				if calls, _ := exchanged(s.sent()); len(calls) != 2 || calls[0].Name != want {
+					s.Fatalf("sent the calls %+v, want the name %s", calls, want)
+				}
+			}
+			s.approve(1)
+			check()
+			rebuilt := s.run.Messages()
+			rebuilt[1].Native, rebuilt[3].Native, s.run = model.Native{}, model.Native{}, nil
+			s.do(signoff.Request{History: rebuilt, Prompt: "Again."})
+			check()
+		}
+	}
+	everywhere(t, map[string]func(*scene){
+		"punctuation": goesBackAs("multi_tool_use.parallel:é", "multi_tool_use_parallel__"),
+		"digit first": goesBackAs("2fa", "_2fa"),
+		"too long":    goesBackAs(strings.Repeat("n", 200), strings.Repeat("n", 64)),
 	})
 }
 

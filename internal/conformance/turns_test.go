@@ -2,8 +2,11 @@ package conformance
 
 import (
 	"errors"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/signoff-go/signoff"
@@ -20,6 +23,14 @@ func TestTurns(t *testing.T) {
 			s.wantTold(one, two, three)
 			got := s.sent().Opaque
 			if first := slices.Index(got, opaque(0)); first < 0 || slices.Index(got, opaque(1)) < first {
+				s.Errorf("sent back %q", got)
+			}
+		},
+		"opaque parts reach another port": func(s *scene) {
+			s.start(turn(call("a", "pay", one)))
+			s.use(s.adapter)
+			s.approve(1)
+			if got := s.sent().Opaque; !slices.Contains(got, opaque(0)) {
 				s.Errorf("sent back %q", got)
 			}
 		},
@@ -64,6 +75,23 @@ func (s *scene) spoil(flawed strict.Turn) error {
 	s.wantRan()
 	s.wantTold()
 	return err
+}
+
+func TestAnEmptyTurnComesOnceWithItsUsage(t *testing.T) {
+	eachAdapter(t, func(t *testing.T, a adapter) {
+		var requests atomic.Int32
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			_, _ = io.WriteString(w, a.emptyTurn)
+		})
+		reply, err := ask(t, a.model(url, "m"), hello)
+		if err != nil || len(reply.Message.Parts) > 0 || reply.CutOff != "" || reply.Usage.InputTokens != 1000 || requests.Load() != 1 {
+			t.Fatalf("got %+v and %v after %d requests", reply, err, requests.Load())
+		}
+		s := newScene(t, a, false)
+		s.do(signoff.Request{History: append(slices.Clone(hello.Messages), reply.Message), Prompt: "Well?"})
+		s.wantTold()
+	})
 }
 
 func TestChangingAdapters(t *testing.T) {
