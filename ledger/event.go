@@ -42,6 +42,8 @@ type Event struct {
 	Messages []model.Message `json:"messages,omitempty"`
 	// Files came with a result.
 	Files []model.File `json:"files,omitempty"`
+	// Preview was shown with a request.
+	Preview string `json:"preview,omitempty"`
 	// Metadata came with a request or a decision.
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Hash covers this event and all before it.

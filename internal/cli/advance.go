@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,8 +37,8 @@ func (o *asking) check() error {
 	return nil
 }
 
-// agentOf returns an agent that has all that it needs to run.
-func agentOf(file *config.File, name string) (*signoff.Agent, error) {
+// agentOf returns an agent that has all that it needs to run, its servers started.
+func (a *app) agentOf(ctx context.Context, file *config.File, name string) (*signoff.Agent, error) {
 	agent, err := file.Agent(name)
 	if err == nil {
 		err = file.Missing(agent.Name)
@@ -44,7 +46,25 @@ func agentOf(file *config.File, name string) (*signoff.Agent, error) {
 	if err != nil {
 		return nil, &exit{exitUsage, err}
 	}
-	return agent, nil
+	return agent, a.connect(ctx, file, agent.Name)
+}
+
+// connect starts an agent's servers, which last until the command ends.
+func (a *app) connect(ctx context.Context, file *config.File, agent string) error {
+	if !slices.Contains(a.files, file) {
+		a.files = append(a.files, file)
+	}
+	ctx, release := signal.NotifyContext(ctx, append(endSignals(), os.Interrupt)...)
+	defer release()
+	a.say.Busy("Starting the MCP servers")
+	defer a.say.Busy("")
+	switch err := file.Connect(ctx, agent); {
+	case ctx.Err() != nil:
+		return errors.New("stopped while the MCP servers were starting")
+	case err != nil:
+		return &exit{exitUsage, err}
+	}
+	return nil
 }
 
 func (a *app) atTerminal() bool {
@@ -61,7 +81,7 @@ type seen struct {
 
 // advance takes a run as far as it goes, and reports where it stands.
 func (a *app) advance(ctx context.Context, file *config.File, appName, agentName string, req signoff.Request, ask asking) (*signoff.Run, error) {
-	agent, err := agentOf(file, agentName)
+	agent, err := a.agentOf(ctx, file, agentName)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +101,7 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	req.By = whoami()
 	stream, shown := runner.Stream(running, agent, req), seen{cards: person.shown}
 	if !a.json {
-		shown.text = a.speak(stream, len(agent.Tools) == 0 && agent.Output == nil)
+		shown.text = a.speak(stream, len(agent.Tools)+len(agent.Toolsets)+len(agent.Hosted) == 0 && agent.Output == nil)
 	}
 	run, err := stream.Result()
 	a.say.Busy("")

@@ -30,6 +30,7 @@ type app struct {
 	out, say *terminal.Screen
 
 	ledger *ledger.Ledger // set by open
+	files  []*config.File // whose servers may have been started
 	input  *terminal.Input
 	// interrupted is set by the first signal.
 	interrupted atomic.Bool
@@ -37,6 +38,9 @@ type app struct {
 
 func (a *app) close() {
 	a.say.Busy("")
+	for _, file := range a.files {
+		file.Close()
+	}
 	if a.ledger != nil {
 		_ = a.ledger.Close()
 	}

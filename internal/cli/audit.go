@@ -76,7 +76,7 @@ func logLine(e ledger.Event) string {
 	}
 	line := fmt.Sprintf("%4d  %s  %-14s", e.Seq, terminal.Time(e.At), terminal.Line(e.Type))
 	for _, field := range []struct{ label, value string }{
-		{"", e.Call}, {"", e.Tool}, {"", string(e.Action)}, {"by ", e.By}, {"via ", strings.TrimPrefix(e.Via, "decision")},
+		{"", e.Call}, {"in ", e.Parent}, {"agent ", e.Agent}, {"", e.Tool}, {"", string(e.Action)}, {"by ", e.By}, {"via ", strings.TrimPrefix(e.Via, "decision")},
 		{"", cmp.Or(string(e.Args), e.RawArgs)}, {"", strings.TrimSpace(strings.Join(said, " "))}, {"", e.Text}, {"note: ", e.Note},
 	} {
 		if field.value != "" {

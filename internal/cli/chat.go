@@ -16,7 +16,7 @@ import (
 
 // chat sends each message to the agent, and ends with the status of the last run.
 func (s *starting) chat(ctx context.Context, file *config.File) error {
-	agent, err := agentOf(file, s.agent)
+	agent, err := s.agentOf(ctx, file, s.agent)
 	if err == nil {
 		err = s.open(ctx)
 	}
@@ -78,7 +78,9 @@ func (s *starting) send(ctx context.Context, file *config.File, message string) 
 			return false, err
 		}
 		if req.History = run.Messages(); !finished(run.Status()) {
-			req = signoff.Request{Run: run}
+			req, s.agent = signoff.Request{Run: run}, run.Agent()
+		} else if s.spoke {
+			s.agent = run.CurrentAgent()
 		}
 	}
 	req.Prompt = message
@@ -86,7 +88,7 @@ func (s *starting) send(ctx context.Context, file *config.File, message string) 
 	if run == nil {
 		return false, err
 	}
-	s.earlier, s.req.Files = run.ID(), nil
+	s.earlier, s.req.Files, s.spoke = run.ID(), nil, true
 	if err == nil {
 		return true, nil
 	}

@@ -22,9 +22,10 @@ type deciding struct {
 
 // finish completes cmd with what the commands share. Prepare makes the
 // decision from the command's own flags.
-func (d *deciding) finish(cmd *cobra.Command, state ledger.State, prepare func(calls int) error) *cobra.Command {
-	cmd.ValidArgsFunction = d.complete(ledger.Filter{States: []ledger.State{state}}, callID)
+func (d *deciding) finish(cmd *cobra.Command, states []ledger.State, prepare func(calls int) error) *cobra.Command {
+	cmd.ValidArgsFunction = d.complete(ledger.Filter{States: states}, callID)
 	cmd.Flags().StringVar(&d.decision.Note, "note", "", "`TEXT` for the record; the model does not see it")
+	cmd.Flags().Var((*pairs)(&d.decision.Metadata), "metadata", "keep a pair of your own with the decision; may be repeated")
 	cmd.Flags().BoolVar(&d.resumes, "resume", false, "go on with the run")
 	cmd.RunE = do(func(ctx context.Context, args []string) error {
 		if err := prepare(len(args)); err != nil {
@@ -47,7 +48,7 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls, for the rest of the run")
 	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`")
-	return d.finish(cmd, ledger.Pending, func(calls int) error {
+	return d.finish(cmd, []ledger.State{ledger.Pending}, func(calls int) error {
 		switch {
 		case !cmd.Flags().Changed("args"):
 			return nil
@@ -71,7 +72,7 @@ func (a *app) rejectCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&d.decision.Message, "message", "", "`TEXT` for the model, in place of the agent's rejection message")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also reject this tool's other calls, for the rest of the run")
-	return d.finish(cmd, ledger.Pending, func(int) error { return nil })
+	return d.finish(cmd, []ledger.State{ledger.Pending}, func(int) error { return nil })
 }
 
 func (a *app) resolveCommand() *cobra.Command {
@@ -79,18 +80,19 @@ func (a *app) resolveCommand() *cobra.Command {
 	var retry bool
 	cmd := &cobra.Command{
 		Use:   "resolve CALL (--result TEXT | --error TEXT | --retry)",
-		Short: "Settle a call whose outcome is unknown",
-		Long: `Settle a call that may or may not have had its effect, because its process died
-or it timed out. Look at the service that it acts on first: if the effect
-happened, a retry repeats it, unless the tool honours its idempotency key.`,
+		Short: "Settle a call that is external, or whose outcome is unknown",
+		Long: `Give the result or the error of an external call. Or settle a call that may or
+may not have had its effect, because its process died or it timed out. Look at
+the service that it acts on first: if the effect happened, a retry repeats it,
+unless the tool honours its idempotency key.`,
 		Args: takes(1, 1, "one call's id"),
 	}
-	cmd.Flags().StringVar(&d.decision.Message, "result", "", "it had its effect; the model reads this `TEXT` as its result")
-	cmd.Flags().StringVar(&d.decision.Message, "error", "", "it had no effect; the model reads this `TEXT` as its error")
+	cmd.Flags().StringVar(&d.decision.Message, "result", "", "it succeeded; the model reads this `TEXT` as its result")
+	cmd.Flags().StringVar(&d.decision.Message, "error", "", "it failed, with no effect; the model reads this `TEXT` as its error")
 	cmd.Flags().BoolVar(&retry, "retry", false, "run it again, under the same idempotency key")
 	cmd.Flags().IntVar(&d.decision.Attempts, "attempts", 0, "only if the call has had exactly `N` attempts, so that repeating the command is safe")
 	cmd.MarkFlagsMutuallyExclusive("result", "error", "retry")
-	return d.finish(cmd, ledger.Unknown, func(int) error {
+	return d.finish(cmd, []ledger.State{ledger.Unknown, ledger.External}, func(int) error {
 		switch {
 		case retry:
 			d.decision.Action = ledger.Retry

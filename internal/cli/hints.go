@@ -58,18 +58,27 @@ func (a *app) resuming(words ...string) string {
 	return a.command(words...)
 }
 
+// decidingOn returns a command line that decides on a call and, unless only a program
+// can, goes on with its run.
+func (a *app) decidingOn(ctx context.Context, call ledger.Call, verb string, flags ...string) string {
+	words := append([]string{verb, call.ID}, flags...)
+	if run, _ := a.ledger.Run(ctx, call.Run); run.Origin == "" {
+		return a.command(words...)
+	}
+	return a.resuming(append(words, "--resume")...)
+}
+
 // hintCall says how to decide on a call.
 func (a *app) hintCall(ctx context.Context, call ledger.Call) {
 	switch call.State {
 	case ledger.Pending:
-		run, _ := a.ledger.Run(ctx, call.Run)
-		for _, verb := range []string{"approve", "reject"} {
-			if run.Origin == "" { // only its program can resume it
-				a.say.Say("  %s", a.command(verb, call.ID))
-			} else {
-				a.say.Say("  %s", a.resuming(verb, call.ID, "--resume"))
-			}
+		a.say.Say("  %s\n  %s", a.decidingOn(ctx, call, "approve"), a.decidingOn(ctx, call, "reject"))
+	case ledger.External:
+		if call.Job != "" {
+			a.say.Say("  A worker or a resume polls the job. To settle the call by hand:")
 		}
+		a.say.Say("  To give its result:  %s", a.decidingOn(ctx, call, "resolve", "--result", "TEXT"))
+		a.say.Say("  To give an error:    %s", a.decidingOn(ctx, call, "resolve", "--error", "TEXT"))
 	case ledger.Unknown:
 		a.say.Say("  The tool may outlive the process that started it. Once you are sure that it has ended:")
 		a.say.Say("  If it had its effect:  %s", a.command("resolve", call.ID, "--result", "TEXT"))

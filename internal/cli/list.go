@@ -164,6 +164,9 @@ func (a *app) showRun(ctx context.Context, id string) error {
 	row("Status", string(run.Status))
 	row("Error", run.Error)
 	row("Agent", run.Agent)
+	if run.CurrentAgent != run.Agent {
+		row("Now with", run.CurrentAgent)
+	}
 	row("File", run.Origin)
 	row("Started", terminal.Time(run.StartedAt)+", by "+run.StartedBy)
 	row("Used", fmt.Sprintf("%s, %d tokens in, %d out", plural(run.Turns, "turn"), run.Usage.InputTokens, run.Usage.OutputTokens))

@@ -36,9 +36,13 @@ func (p *progress) observe(e ledger.Event) {
 		p.held = false
 	case journal.CallRequested:
 		p.tools[e.Call] = terminal.Brief(e.Tool, 64)
+	case journal.AgentChanged:
+		p.say.Say("%s", p.say.Faint("The agent "+terminal.Line(e.Agent)+" has taken over."))
+	case journal.HostedRan:
+		p.say.Say("%s", p.say.Faint("The provider ran "+terminal.Brief(e.Tool, 64)+", which never asks."))
 	case journal.CallStarted:
 		p.running[e.Call] = p.tool(e.Call)
-	case journal.CallSucceeded, journal.CallFailed, journal.CallLost:
+	case journal.CallSucceeded, journal.CallFailed, journal.CallLost, journal.CallAsked, journal.CallDeferred, journal.CallWithdrawn:
 		delete(p.running, e.Call)
 	}
 	if news := callNews(e); news != "" {
@@ -88,12 +92,25 @@ func callNews(e ledger.Event) string {
 		return "failed: " + text
 	case journal.CallLost:
 		return "gave no result: " + text
+	case journal.CallEntered:
+		return "gave its task to the agent " + terminal.Line(e.Agent)
+	case journal.CallReturned:
+		if e.Action == ledger.Fail {
+			return "failed: " + text
+		}
+		return "succeeded"
+	case journal.CallDeferred:
+		if text != "" {
+			return "started the job " + text
+		}
+	case journal.CallWithdrawn:
+		return "did not run: " + text
 	case journal.CallReopened:
 		return "asks again: " + text
 	case journal.CallExpired:
 		return "expired before anyone decided"
 	case journal.CallSkipped:
-		return "was skipped, because a call before it did not succeed"
+		return "was skipped, because " + cmp.Or(text, "a call before it did not succeed")
 	}
 	return ""
 }

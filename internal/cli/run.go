@@ -23,6 +23,8 @@ type starting struct {
 	attached       []string
 	ask            asking
 	req            signoff.Request
+	// spoke means that earlier is a run of this chat.
+	spoke bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -105,8 +107,8 @@ func (s *starting) setScene(ctx context.Context) (*config.File, error) {
 		path = cmp.Or(s.namedConfig(), stored.Origin, path)
 	}
 	file, err := loadConfig(path)
-	if err == nil && s.agent == "" && slices.Contains(file.AgentNames(), stored.Agent) {
-		s.agent = stored.Agent
+	if err == nil && s.agent == "" && slices.Contains(file.AgentNames(), stored.CurrentAgent) {
+		s.agent = stored.CurrentAgent
 	}
 	return file, err
 }

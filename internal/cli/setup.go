@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,15 +55,19 @@ func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
 		Short: "Validate signoff.yaml, and show which tools ask",
+		Long:  "Validate signoff.yaml, and show which tools ask. It starts the agents' MCP servers\nto list their tools, and calls none.",
 		Args:  noArgs,
-		RunE: do(func(context.Context, []string) error {
+		RunE: do(func(ctx context.Context, _ []string) error {
 			file, err := loadConfig(a.configPath())
 			if err != nil {
 				return err
 			}
 			found := checked{File: file.Path, App: file.App, Agents: append([]string{}, file.AgentNames()...), Warnings: []string{}}
 			for _, name := range found.Agents {
-				if err := file.Missing(name); err != nil {
+				if err := a.connect(ctx, file, name); err != nil {
+					return err
+				}
+				if err := file.Missing(name); err != nil && !slices.Contains(found.Warnings, err.Error()) {
 					found.Warnings = append(found.Warnings, err.Error())
 					a.say.Say("warning: %s", terminal.Block(err.Error()))
 				}
@@ -82,7 +87,7 @@ func (a *app) checkCommand() *cobra.Command {
 func (a *app) describe(name string, agent config.Summary) {
 	tools := map[bool][]string{}
 	for _, tool := range agent.Tools {
-		tools[tool.Asks] = append(tools[tool.Asks], tool.Name)
+		tools[tool.Asks] = append(tools[tool.Asks], terminal.Line(tool.Name))
 	}
 	a.out.Say("\n%s (%s)", a.out.Bold(terminal.Line(name)), terminal.Line(agent.Model))
 	a.out.Say("  asks before:   %s", cmp.Or(strings.Join(tools[true], ", "), "nothing"))

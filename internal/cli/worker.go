@@ -21,8 +21,9 @@ func (a *app) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Advance runs as they become ready",
-		Long: `Advance this file's runs when their calls are decided or expire, and take over
-those of processes that have died. Any number of workers can share a ledger.
+		Long: `Advance this file's runs when their calls are decided or expire, poll their
+jobs, and take over those of processes that have died. Any number of workers can
+share a ledger.
 
 Ctrl-C or SIGTERM lets running tools finish; a second one ends them at once.`,
 		Args: noArgs,
@@ -39,7 +40,7 @@ Ctrl-C or SIGTERM lets running tools finish; a second one ends them at once.`,
 				return usage("%s has no agents to work for", file.Path)
 			}
 			for _, name := range names {
-				agent, err := agentOf(file, name)
+				agent, err := a.agentOf(ctx, file, name)
 				if err != nil {
 					return err
 				}
@@ -75,7 +76,7 @@ func logEvent(logger *slog.Logger, e ledger.Event) {
 	switch journal.Type(e.Type) {
 	case journal.RunResumed, journal.RunPaused, journal.RunFinished:
 		logger.Info(e.Type, "run", e.Run)
-	case journal.CallStarted, journal.CallSucceeded, journal.CallFailed, journal.CallLost:
+	case journal.CallStarted, journal.CallSucceeded, journal.CallFailed, journal.CallLost, journal.CallDeferred, journal.CallAsked:
 		logger.Info(e.Type, "run", e.Run, "call", e.Call)
 	}
 }

@@ -17,12 +17,16 @@ type agent struct {
 	baseURL   *node
 	keyName   string
 	patterns  []*node
+	handoffs []handoff
 	stream    bool
 	rejection string
 
 	server server
 	tools  []*tool
-	lacks  lacks // the model's; each tool has its own
+	// selections are its MCP servers, and served their tools, once they are connected.
+	selections []selection
+	served     []ToolSummary
+	lacks      lacks // the model's; each tool and server has its own
 }
 
 func (l *loader) readAgent(n *node) error {
@@ -50,7 +54,7 @@ func (l *loader) readAgent(n *node) error {
 		"stream":            into(&a.stream, (*node).bool),
 		"rejection_message": into(&a.rejection, (*node).string),
 		"independent_calls": into(&a.IndependentCalls, (*node).bool),
-		"handoffs":          nil,
+		"handoffs": into(&a.handoffs, handoffs),
 	})
 	if err != nil {
 		return err
@@ -70,27 +74,50 @@ func wordNode(n *node) (*node, error) {
 func toolPatterns(n *node) ([]*node, error) { return n.scalars(`[refund, "files_*"]`) }
 
 func (l *loader) buildAgent(a *agent) (err error) {
-	taken := map[*tool]bool{}
 	for _, pattern := range a.patterns {
-		matches, err := l.match(pattern)
+		found, err := l.match(pattern)
 		if err != nil {
 			return err
 		}
-		for _, t := range matches {
-			if !taken[t] {
-				taken[t] = true
-				a.tools, a.Tools = append(a.tools, t), append(a.Tools, t.built)
+		for _, t := range found {
+			// A glob is not meant to make an agent its own tool.
+			if !slices.Contains(a.tools, t) && (t.agent != a || pattern.text == t.name) {
+				a.offer(t)
 			}
 		}
 	}
-	if a.Model, err = a.buildModel(); err != nil {
+	if err := cmp.Or(l.addHandoffs(a), l.addServers(a)); err != nil {
 		return err
 	}
-	if !a.stream {
+	if a.Model, err = a.buildModel(); err == nil && !a.stream {
 		a.Model = unstreamed{a.Model}
 	}
-	if err := a.Check(); err != nil {
-		return a.at.errorf("%v", err)
+	return err
+}
+
+func (a *agent) offer(t *tool) { a.tools, a.Tools = append(a.tools, t), append(a.Tools, t.built) }
+
+func (l *loader) addServers(a *agent) error {
+	for _, server := range l.file.servers {
+		s := selection{server, slices.DeleteFunc(slices.Clone(a.patterns), func(p *node) bool { return !server.mayOffer(p.text) })}
+		if len(s.patterns) == 0 {
+			continue
+		}
+		if a.selections = append(a.selections, s); !s.hosted {
+			a.Toolsets = append(a.Toolsets, s)
+			continue
+		}
+		hosted, err := s.host()
+		switch {
+		case err != nil:
+			return err
+		case a.server.provider.name != "openai":
+			return s.patterns[0].errorf("the server %q is hosted, which takes a model that starts with openai:; use one, or remove hosted", s.Label)
+		case len(s.lacks) > 0:
+			a.lacks = append(a.lacks, s.lacks...) // so that its model refuses
+		default:
+			a.Hosted = append(a.Hosted, hosted)
+		}
 	}
 	return nil
 }
@@ -100,20 +127,32 @@ func answerType(n *node) (*signoff.Output, error) {
 	return signoff.NewRawOutput(text), err
 }
 
-// match returns the tools that a name or a glob stands for, in the file's order.
+// match returns the tools that a name or a glob stands for, in the file's order. A
+// server's are only known once it is connected.
 func (l *loader) match(pattern *node) ([]*tool, error) {
 	if _, err := path.Match(pattern.text, ""); err != nil {
 		return nil, pattern.errorf(`%q is not a valid glob; write it like "files_*"`, pattern.text)
 	}
-	matches := slices.DeleteFunc(slices.Clone(l.tools), func(t *tool) bool {
-		ok, _ := path.Match(pattern.text, t.name)
-		return !ok
-	})
-	switch {
-	case len(l.tools) == 0:
-		return nil, pattern.errorf("no tool matches %q; define it under the top-level key tools", pattern.text)
-	case len(matches) == 0:
-		return nil, pattern.errorf("no tool matches %q; %s", pattern.text, choices(pattern.text, toolNames(l.tools)))
+	found := slices.DeleteFunc(slices.Clone(l.tools), func(t *tool) bool { return !matches(pattern.text, t.name) })
+	names := toolNames(l.tools)
+	for _, s := range l.file.servers {
+		switch names = append(names, s.prefix()+"*"); {
+		case s.mayOffer(pattern.text):
+			return found, nil
+		case len(found) == 0 && pattern.text == s.Label:
+			return nil, pattern.errorf("%q is a server; for all its tools, write %q", s.Label, s.prefix()+"*")
+		}
 	}
-	return matches, nil
+	switch {
+	case len(names) == 0:
+		return nil, pattern.errorf("no tool matches %q; define it under the top-level key tools", pattern.text)
+	case len(found) == 0:
+		return nil, pattern.errorf("no tool matches %q; %s", pattern.text, choices(pattern.text, names))
+	}
+	return found, nil
+}
+
+func matches(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name)
+	return ok
 }

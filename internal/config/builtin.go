@@ -5,6 +5,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/tool/files"
+	"github.com/signoff-go/signoff/tool/shell"
 	"github.com/signoff-go/signoff/tool/sume"
 )
 
@@ -14,11 +15,13 @@ var builtins = []toolKind{
 	filesKind("files.read", files.Read[signoff.Approval]),
 	filesKind("files.list", files.List[signoff.Approval]),
 	filesKind("files.delete", files.Delete[signoff.Approval]),
-	{name: "sume.start_video", allows: []string{"dedupe"}, keyName: sumeKeyName, build: startVideo},
+	filesKind("files.patch", files.Patch[signoff.Approval]),
+	{name: "sume.start_video", allows: []string{"dedupe", "wait"}, keyName: sumeKeyName, build: startVideo},
 	{name: "sume.job_status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
 	{name: "sume.status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
-	{name: "files.patch"},
-	{name: "shell"},
+	{name: "shell", requires: "root", allows: []string{"env", "max_output"}, build: func(l *loader, t *tool) *signoff.Tool {
+		return shell.New(shell.Config{Root: t.root, Env: t.env, Secrets: l.secrets, MaxOutput: t.maxOutput}, t.rule)
+	}},
 }
 
 func builtin(n *node) (*toolKind, error) {
@@ -28,14 +31,10 @@ func builtin(n *node) (*toolKind, error) {
 	}
 	var names []string
 	for i, kind := range builtins {
-		switch {
-		case kind.name == name && kind.build == nil:
-			return nil, n.unsupported("the builtin "+name, "use a command")
-		case kind.name == name:
+		if kind.name == name {
 			return &builtins[i], nil
-		case kind.build != nil:
-			names = append(names, kind.name)
 		}
+		names = append(names, kind.name)
 	}
 	return nil, n.errorf("unknown builtin %q; %s", name, choices(name, names))
 }
@@ -64,7 +63,7 @@ func (l *loader) folder(n *node) (string, error) {
 }
 
 func startVideo(_ *loader, t *tool) *signoff.Tool {
-	return sume.StartVideo(sume.Config{DedupePrefix: t.dedupePrefix}, t.rule)
+	return sume.StartVideo(sume.Config{DedupePrefix: t.dedupePrefix, Wait: t.wait}, t.rule)
 }
 
 func jobStatus(*loader, *tool) *signoff.Tool { return sume.JobStatus(sume.Config{}) }

@@ -93,27 +93,3 @@ func (l *loader) checkProgram(n *node) error {
 	return n.errorf("there is no program %s; a relative path starts at this file's folder", where)
 }
 
-// readEnv adds one entry of env to a tool.
-func (l *loader) readEnv(t *tool, n *node) error {
-	if !variableName.MatchString(n.key) {
-		return n.errorf("this entry of env does not start with a variable's name; write it like NAME: value")
-	}
-	if !n.scalar() || n.kind == null {
-		return n.wrong(text, `put a value in quotes, or "" for an empty one`)
-	}
-	value, variables, err := n.substitute()
-	if err != nil {
-		return err
-	}
-	l.secrets.addIfNamedSo(n.key, value)
-	for _, name := range variables {
-		referenced, set := os.LookupEnv(name)
-		if !set {
-			t.lacks = append(t.lacks, lack{name, "the tool " + t.name})
-		}
-		l.secrets.addIfNamedSo(name, referenced)
-		l.secrets.addIfNamedSo(name, value)
-	}
-	t.env = append(t.env, n.key+"="+value)
-	return nil
-}

@@ -61,3 +61,59 @@ func (all lacks) explain(agent string) error {
 	}
 	return fmt.Errorf("agent %q needs %s; set them in the environment", agent, strings.Join(parts, ", "))
 }
+
+// value returns an entry of env or headers, as [node.substitute] does.
+func (n *node) value() (value string, variables []string, err error) {
+	if !n.scalar() || n.kind == null {
+		return "", nil, n.wrong(text, `put a value in quotes, or "" for an empty one`)
+	}
+	return n.substitute()
+}
+
+// readEnv adds an entry to env, or notes what its user lacks.
+func (l *loader) readEnv(n *node, env *[]string, missing *lacks, user string) error {
+	if !variableName.MatchString(n.key) {
+		return n.errorf("this entry of env does not start with a variable's name; write it like NAME: value")
+	}
+	value, variables, err := n.value()
+	if err != nil {
+		return err
+	}
+	l.secrets.addIfNamedSo(n.key, value)
+	for _, name := range variables {
+		referenced, set := os.LookupEnv(name)
+		if !set {
+			*missing = append(*missing, lack{name, user})
+		}
+		l.secrets.addIfNamedSo(name, referenced)
+		l.secrets.addIfNamedSo(name, value)
+	}
+	*env = append(*env, n.key+"="+value)
+	return nil
+}
+
+// address returns an http or https URL that is like the example, or notes what its
+// user lacks. Its errors do not repeat the text, which may hold a key.
+func (l *loader) address(n *node, example string, missing *lacks, user string) (string, error) {
+	if _, err := n.word(); err != nil {
+		return "", err
+	}
+	address, variables, err := n.substitute()
+	before := len(*missing)
+	for _, name := range variables {
+		if l.secrets.addIfNamedSo(name, setting(name)); setting(name) == "" {
+			*missing = append(*missing, lack{name, user})
+		}
+	}
+	if err != nil || len(*missing) > before {
+		return "", err
+	}
+	address = strings.TrimSpace(address)
+	if u, err := url.Parse(address); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
+		return address, nil
+	}
+	if len(variables) > 0 {
+		return "", n.errorf("%s does not expand to an http or https URL; check %s", n.key, strings.Join(variables, ", "))
+	}
+	return "", n.errorf("%s is not an http or https URL; write it like %s", n.key, example)
+}

@@ -23,6 +23,7 @@ type File struct {
 
 	given  string // the path as the user wrote it, for messages
 	agents []*agent
+	servers []*mcpServer
 }
 
 // A Summary describes an agent to a person.
@@ -47,30 +48,36 @@ func (f *File) AgentNames() []string {
 	return names
 }
 
-// Agent returns the named agent or, for "", the only one. Ask [File.Missing]
-// before running it.
+// Agent returns the named agent or, for "", the only one. It must not be
+// changed. Ask [File.Missing] before running it.
 func (f *File) Agent(name string) (*signoff.Agent, error) {
 	a, err := f.find(name)
 	if err != nil {
 		return nil, err
 	}
-	clone := a.Agent
-	clone.Tools = slices.Clone(a.Tools)
-	return &clone, nil
+	return &a.Agent, nil
 }
 
-// Missing returns an error that names each environment variable that the agent
-// needs and lacks, or nil. It finds the agent as [File.Agent] does.
+// Missing returns an error that names each environment variable that is unset, and
+// needed by the agent or one that it leads to. It finds the agent as [File.Agent] does.
 func (f *File) Missing(agent string) error {
 	a, err := f.find(agent)
 	if err != nil {
 		return err
 	}
-	lacks := slices.Clone(a.lacks)
-	for _, t := range a.tools {
-		lacks = append(lacks, t.lacks...)
+	for _, a := range a.reach(nil) {
+		lacks := slices.Clone(a.lacks)
+		for _, t := range a.tools {
+			lacks = append(lacks, t.lacks...)
+		}
+		for _, s := range a.selections {
+			lacks = append(lacks, s.lacks...)
+		}
+		if err := lacks.explain(a.Name); err != nil {
+			return err
+		}
 	}
-	return lacks.explain(a.Name)
+	return nil
 }
 
 // RejectionText returns the rejection_message of the call's agent, or "". It
@@ -82,8 +89,8 @@ func (f *File) RejectionText(call signoff.Call) string {
 	return ""
 }
 
-// Describe summarizes an agent. It returns the zero Summary where [File.Agent]
-// returns an error.
+// Describe summarizes an agent, with the tools of its servers if they are connected.
+// It returns the zero Summary where [File.Agent] returns an error.
 func (f *File) Describe(agent string) Summary {
 	a, err := f.find(agent)
 	if err != nil {
@@ -92,6 +99,16 @@ func (f *File) Describe(agent string) Summary {
 	summary := Summary{Model: a.model.text}
 	for _, t := range a.tools {
 		summary.Tools = append(summary.Tools, ToolSummary{Name: t.name, Asks: t.rule == signoff.AlwaysAsk})
+	}
+	summary.Tools = append(summary.Tools, a.served...)
+	for _, s := range a.selections {
+		if s.built != nil {
+			continue
+		}
+		summary.Tools = append(summary.Tools, ToolSummary{Name: s.prefix() + "*", Asks: s.Approval == signoff.AlwaysAsk})
+		for _, name := range slices.Concat(s.Always, s.Never) {
+			summary.Tools = append(summary.Tools, ToolSummary{Name: s.prefix() + name, Asks: s.asks(s.prefix() + name)})
+		}
 	}
 	return summary
 }

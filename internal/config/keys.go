@@ -42,14 +42,10 @@ func (n *node) read(known keys) error {
 		case !ok:
 			return entry.errorf("unknown key %q in %s; %s", entry.key, n.key, choices(entry.key, supported(known)))
 		case read == nil:
-			return entry.unsupported(entry.key, "remove it")
+			return entry.errorf("this version of signoff does not support %s; remove it", entry.key)
 		}
 		return read(entry)
 	})(n)
-}
-
-func (n *node) unsupported(what, wayOut string) error {
-	return n.errorf("this version of signoff does not support %s; %s", what, wayOut)
 }
 
 func supported(known keys) []string {

@@ -72,7 +72,7 @@ func (l *loader) load(data []byte) error {
 		"lease":   into(&l.file.Lease, (*node).duration),
 		"agents":  each(l.readAgent),
 		"tools":   each(l.readTool),
-		"mcp":     nil,
+		"mcp": each(l.readMCP),
 		"rules":   nil,
 		"budgets": nil,
 		"notify":  nil,
@@ -86,9 +86,20 @@ func (l *loader) load(data []byte) error {
 			return err
 		}
 	}
+	for _, s := range l.file.servers {
+		if err := l.buildMCP(s); err != nil {
+			return err
+		}
+	}
 	for _, a := range l.file.agents {
 		if err := l.buildAgent(a); err != nil {
 			return err
+		}
+	}
+	// Only now is every agent that another leads to whole.
+	for _, a := range l.file.agents {
+		if err := a.Check(); err != nil {
+			return a.at.errorf("%v", err)
 		}
 	}
 	return nil

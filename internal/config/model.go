@@ -92,7 +92,8 @@ func (l *loader) readServer(a *agent) error {
 	if a.baseURL == nil {
 		return nil
 	}
-	return l.readBaseURL(a)
+	a.server.baseURL, err = l.address(a.baseURL, "https://llm.example/v1", &a.lacks, "its base_url")
+	return err
 }
 
 func findProvider(at *node, prefix string) (provider, error) {
@@ -104,30 +105,6 @@ func findProvider(at *node, prefix string) (provider, error) {
 		names, forms = append(names, p.name), forms+p.name+":NAME, "
 	}
 	return provider{}, at.errorf("unknown model %q; %swrite %sor %s", at.text, guess(prefix, names), forms, testProvider)
-}
-
-func (l *loader) readBaseURL(a *agent) error {
-	address, variables, err := a.baseURL.substitute()
-	if err != nil {
-		return err
-	}
-	for _, name := range variables {
-		l.secrets.addIfNamedSo(name, setting(name))
-		if setting(name) == "" {
-			a.lacks = append(a.lacks, lack{name, "its base_url"})
-		}
-	}
-	if len(a.lacks) > 0 {
-		return nil
-	}
-	a.server.baseURL = strings.TrimSpace(address)
-	if u, err := url.Parse(a.server.baseURL); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
-		return nil
-	}
-	if len(variables) > 0 {
-		return a.baseURL.errorf("base_url does not expand to an http or https URL; check %s", strings.Join(variables, ", "))
-	}
-	return a.baseURL.errorf("base_url is not an http or https URL; write it like https://llm.example/v1")
 }
 
 func (a *agent) buildModel() (model.Model, error) {
@@ -142,7 +119,9 @@ func (a *agent) buildModel() (model.Model, error) {
 	}
 	calls, offered := strings.Split(name, ","), toolNames(a.tools)
 	for i := range calls {
-		if calls[i] = strings.TrimSpace(calls[i]); !slices.Contains(offered, calls[i]) {
+		calls[i] = strings.TrimSpace(calls[i])
+		served := slices.ContainsFunc(a.selections, func(s selection) bool { return strings.HasPrefix(calls[i], s.prefix()) })
+		if !served && !slices.Contains(offered, calls[i]) {
 			return nil, a.model.errorf("the test model cannot call %q; %sname only tools that agent %q lists", calls[i], guess(calls[i], offered), a.Name)
 		}
 	}

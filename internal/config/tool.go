@@ -26,12 +26,15 @@ type tool struct {
 	idempotent, readOnly bool
 	root                 string
 	dedupePrefix         string
+	wait bool
+	maxOutput int
+	agent *agent
 
 	lacks lacks
 	built *signoff.Tool
 }
 
-// A toolKind is a command or a builtin.
+// A toolKind is a command, a builtin, an agent or an external tool.
 type toolKind struct {
 	name string
 	// requires and allows are the kind's keys, beside commonKeys.
@@ -40,11 +43,16 @@ type toolKind struct {
 	// keyName is the variable that holds the key of the tool's service.
 	keyName   string
 	neverAsks bool
-	// build is nil for a kind that is reserved for a later version.
 	build func(*loader, *tool) *signoff.Tool
 }
 
 var commonKeys = []string{"builtin", "description", "approval", "timeout", "expires"}
+
+var externalKind = toolKind{name: "an external tool", requires: "external", allows: []string{"parameters", "read_only"}, build: func(_ *loader, t *tool) *signoff.Tool {
+	built := signoff.NewRawExternalTool(t.name, "", t.schema, t.rule)
+	built.ReadOnly = t.readOnly
+	return built
+}}
 
 var toolName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
 
@@ -53,6 +61,7 @@ func (l *loader) readTool(n *node) error {
 		return n.errorf("%q cannot name a tool; use up to 64 of a-z, A-Z, 0-9, _ and -, starting with a letter or _", n.key)
 	}
 	t := &tool{name: n.key, at: n, kind: &commandKind}
+	var isExternal bool
 	err := n.read(keys{
 		"description": into(&t.description, (*node).string),
 		"approval":    into(&t.rule, approval),
@@ -60,20 +69,31 @@ func (l *loader) readTool(n *node) error {
 		"expires":     into(&t.expires, (*node).duration),
 		"command":     into(&t.argv, l.argv),
 		"parameters":  into(&t.schema, schema),
-		"env":         each(func(entry *node) error { return l.readEnv(t, entry) }),
+		"env":         each(func(entry *node) error { return l.readEnv(entry, &t.env, &t.lacks, "the tool "+t.name) }),
 		"idempotent":  into(&t.idempotent, (*node).bool),
 		"read_only":   into(&t.readOnly, (*node).bool),
 		"builtin":     into(&t.kind, builtin),
 		"root":        into(&t.root, l.folder),
 		"dedupe":      into(&t.dedupePrefix, dedupe),
-		"cost":        nil,
-		"external":    nil,
-		"remote":      nil,
-		"agent":       nil,
-		"wait":        nil,
+		"wait": into(&t.wait, (*node).bool),
+		"max_output": into(&t.maxOutput, (*node).count),
+		"external": into(&isExternal, (*node).bool),
+		"agent": into(new(string), (*node).word),
+		"cost": nil,
+		"remote": nil,
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case n.get("builtin") != nil:
+	case n.get("agent") != nil:
+		t.kind = &agentKind
+	case isExternal:
+		if t.kind = &externalKind; n.get("approval") == nil {
+			t.rule = signoff.NeverAsk
+		}
+	case n.get("external") != nil:
+		return n.get("external").errorf("external can only be true; write that, or remove it")
 	}
 	if err := t.fitKind(); err != nil {
 		return err
@@ -93,7 +113,7 @@ func (t *tool) fitKind() error {
 	kind := t.kind
 	if kind.requires != "" && t.at.get(kind.requires) == nil {
 		if kind == &commandKind {
-			return t.at.errorf("tool %q does nothing; give it a command or a builtin", t.name)
+			return t.at.errorf("tool %q does nothing; give it a command, a builtin, an agent or external: true", t.name)
 		}
 		return t.at.errorf("%s needs a %s; add one to tool %q", kind.name, kind.requires, t.name)
 	}
@@ -101,6 +121,9 @@ func (t *tool) fitKind() error {
 		if entry.key != kind.requires && !slices.Contains(commonKeys, entry.key) && !slices.Contains(kind.allows, entry.key) {
 			return entry.errorf("%s does not apply to %s; remove it", entry.key, kind.name)
 		}
+	}
+	if kind == &agentKind || kind == &externalKind {
+		return t.at.without(kind.name, "timeout")
 	}
 	if kind.neverAsks {
 		if n := t.at.get("approval"); n != nil && t.rule == signoff.AlwaysAsk {
@@ -124,14 +147,19 @@ func approval(n *node) (signoff.Approval, error) {
 	return signoff.AlwaysAsk, n.errorf("approval cannot be %q; %s%s", n.text, guess(n.text, []string{"always", "never"}), wayOut)
 }
 
-func (l *loader) buildTool(t *tool) error {
+func (l *loader) buildTool(t *tool) (err error) {
+	if t.kind == &agentKind {
+		if t.agent, err = l.agentAt(t.at.get("agent")); err != nil {
+			return err
+		}
+	}
 	built := t.kind.build(l, t)
 	built.Name = t.name
 	built.Description = cmp.Or(t.description, built.Description)
 	built.Timeout = cmp.Or(t.timeout, built.Timeout)
 	built.Expires = cmp.Or(t.expires, built.Expires)
 	t.built = built
-	if err := (&signoff.Agent{Tools: []*signoff.Tool{built}}).Check(); err != nil {
+	if err := (&signoff.Agent{Tools: []*signoff.Tool{built}}).Check(); err != nil && t.agent == nil {
 		return t.at.errorf("%v; correct tool %q", errors.Unwrap(err), t.name)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -88,6 +89,7 @@ type EventView struct {
 	Text, Note string
 	Messages   []model.Message
 	Files      []model.File
+	Preview    string
 	Metadata   map[string]string
 	Hash       string
 }
@@ -110,11 +112,11 @@ func (r *Record) View() (EventView, error) {
 	switch {
 	case e.Request != nil:
 		v.Tool, v.Text, v.Metadata, text = e.Request.Tool, e.Request.Reason, maps.Clone(e.Request.Metadata), e.Request.Args
+		v.Preview = e.Request.Preview
 	case e.Start != nil:
 		v.Agent = e.Start.Agent
-	case e.Type == HostedRan && e.Tool != nil:
-		v.Tool, v.Action = e.Tool.Name, Succeed
-		if e.Outcome != model.Succeeded {
+	case e.Type == HostedRan || e.Type == CallReturned:
+		if v.Tool, v.Action = cmp.Or(e.Tool, &Tool{}).Name, Succeed; e.Outcome != model.Succeeded {
 			v.Action = Fail
 		}
 	case e.Tool != nil:

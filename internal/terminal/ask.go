@@ -34,6 +34,9 @@ func Ask(ctx context.Context, in *Input, screen *Screen, call ledger.Call, recor
 	}
 	for {
 		question := fmt.Sprintf("Approve %s? [y/N], or e to edit, a for always, l for later: ", Line(call.Tool))
+		if call.Hosted {
+			question = strings.Replace(question, "e to edit, ", "", 1)
+		}
 		answer, err := prompt(ctx, in, screen, screen.Bold(question))
 		if err != nil {
 			return call.Later(), err

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,30 +29,32 @@ const labelWidth = 10
 func (s *Screen) Card(call ledger.Call) string {
 	c := &card{screen: s, width: s.width()}
 	fmt.Fprintf(&c.text, "%s %s %s\n", s.Faint("╭─"), s.Bold(Line(call.Tool)), headline(call.State))
-	c.row("Agent", Line(call.Agent))
+	c.row("Agent", Line(cmp.Or(strings.Join(call.Path, " → "), call.Agent)))
 	c.row("Source", Line(call.Source))
 	c.arguments(call)
+	c.block("Preview", strings.TrimSuffix(call.Preview, "\n"))
+	c.row("Job", Line(call.Job))
 	switch call.State {
 	case ledger.Unknown:
 		c.row("Why", Line(call.Reason))
 		c.row("Key", call.IdempotencyKey)
-	case ledger.Pending:
+	case ledger.Pending, ledger.External:
 		c.row("Why", Line(call.Reason))
 		if !call.ExpiresAt.IsZero() {
 			c.row("Expires", fmt.Sprintf("%s (in %v)", Time(call.ExpiresAt), max(time.Until(call.ExpiresAt), 0).Round(time.Second)))
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(call.Data)) {
-		c.row("Data", Line(key+"="+call.Data[key]))
-	}
+	c.pairs("Metadata", call.Metadata)
+	c.pairs("Data", call.Data)
 	c.row("Asked", fmt.Sprintf("%s, for %s", Time(call.RequestedAt), Line(call.RequestedBy)))
 	if call.DecidedBy != "" {
 		c.row("Decided", fmt.Sprintf("%s, by %s", Time(call.DecidedAt), Line(call.DecidedBy)))
 	}
 	c.row("Message", Line(call.Message))
 	c.row("Note", Line(call.Note))
+	c.pairs("With", call.DecisionMetadata)
 	c.row("Resolver", Line(call.ResolvedBy))
-	c.row("Result", strings.ReplaceAll(Block(call.Result), "\t", "    "))
+	c.block("Result", call.Result)
 	c.row("CONFLICT", Line(call.Conflict))
 	fmt.Fprintf(&c.text, "%s\n", s.Faint("╰─ "+Line(call.ID)+" in "+Line(call.Run)))
 	return c.text.String()
@@ -61,6 +64,8 @@ func headline(state ledger.State) string {
 	switch state {
 	case ledger.Pending:
 		return "needs approval"
+	case ledger.External:
+		return "waits for its result"
 	case ledger.Unknown:
 		return "may or may not have run: its outcome is unknown"
 	}
@@ -80,6 +85,14 @@ func (c *card) row(label, value string) {
 			fmt.Fprintf(&c.text, "%s %s%s\n", c.screen.Faint(fmt.Sprintf("│ %-*s", labelWidth-1, label)), lead, part)
 			label, lead = "", c.screen.Faint("↳ ")
 		}
+	}
+}
+
+func (c *card) block(label, text string) { c.row(label, strings.ReplaceAll(Block(text), "\t", "    ")) }
+
+func (c *card) pairs(label string, all map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		c.row(label, Line(key+"="+all[key]))
 	}
 }
 

@@ -19,11 +19,16 @@ import (
 // Given results, it answers with a JSON object of tool name to result text; a
 // tool's second call is listed as "name#2". With no tools it answers "I have
 // no tools to call." Where the agent has a typed output, it makes that up instead.
+// After a handoff it begins afresh, and calls a further handoff only if it is named.
 func New(tools ...string) model.Model {
 	return metered(func(req model.Request) (model.Message, error) {
-		final := slices.IndexFunc(req.Tools, func(t model.ToolSpec) bool { return t.Final })
 		n := len(req.Messages)
-		switch heard := n > 0 && req.Messages[n-1].Role == model.Tool; {
+		heard := n > 0 && req.Messages[n-1].Role == model.Tool
+		if heard && n > 1 && handedOff(req.Messages[n-2].Calls(), req.Messages[n-1].Results()) {
+			// It takes over, and does not pass the conversation straight on.
+			heard, req.Tools = false, slices.DeleteFunc(slices.Clone(req.Tools), func(t model.ToolSpec) bool { return len(tools) == 0 && isHandoff(t.Name) })
+		}
+		switch final := slices.IndexFunc(req.Tools, func(t model.ToolSpec) bool { return t.Final }); {
 		case final >= 0 && (heard || len(req.Tools) == 1):
 			return callTools(req, []string{req.Tools[final].Name})
 		case heard:
@@ -31,6 +36,17 @@ func New(tools ...string) model.Model {
 		}
 		return callTools(req, tools)
 	})
+}
+
+func isHandoff(tool string) bool { return strings.HasPrefix(tool, "transfer_to_") }
+
+func handedOff(calls []model.Call, results []model.Result) bool {
+	for i := range min(len(calls), len(results)) {
+		if isHandoff(calls[i].Name) && results[i].Outcome == model.Succeeded {
+			return true
+		}
+	}
+	return false
 }
 
 func callTools(req model.Request, names []string) (model.Message, error) {

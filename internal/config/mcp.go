@@ -1,0 +1,148 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/tool/mcptool"
+)
+
+// An mcpServer is one entry under mcp.
+type mcpServer struct {
+	mcptool.Config
+	at     *node
+	hosted bool
+
+	lacks lacks
+	// built is nil if the server is hosted, or lacks a variable.
+	built *mcptool.Server
+}
+
+var (
+	serverLabel = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9-]*(_[a-zA-Z0-9-]+)*$`)
+	headerName  = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9a-zA-Z]+$")
+)
+
+func (l *loader) readMCP(n *node) error {
+	if !serverLabel.MatchString(n.key) {
+		return n.errorf("%q cannot name a server; use a-z, A-Z, 0-9, - and single _, starting with a letter", n.key)
+	}
+	s := &mcpServer{Config: mcptool.Config{Label: n.key}, at: n}
+	user := "the server " + n.key
+	err := n.read(keys{
+		"command": into(&s.Command, l.argv),
+		"env":     each(func(entry *node) error { return l.readEnv(entry, &s.Env, &s.lacks, user) }),
+		"url": func(n *node) (err error) {
+			if s.URL, err = l.address(n, "https://mcp.example/mcp", &s.lacks, user); err != nil {
+				err = fmt.Errorf("%w (in %s)", err, user)
+			}
+			return err
+		},
+		"headers":         each(func(entry *node) error { return l.readHeader(s, entry) }),
+		"hosted":          into(&s.hosted, (*node).bool),
+		"approval":        s.readApproval,
+		"read_only":       into(&s.ReadOnly, toolList),
+		"idempotency_key": into(&s.FillIdempotencyKey, (*node).bool),
+		"timeout":         into(&s.Timeout, (*node).duration),
+		"expires":         into(&s.Expires, (*node).duration),
+	})
+	if err != nil {
+		return err
+	}
+	l.file.servers = append(l.file.servers, s)
+	switch {
+	case s.hosted && n.get("url") == nil:
+		return n.errorf("the provider calls a hosted server, so %q needs a url", n.key)
+	case s.hosted:
+		return n.without("a hosted server", "command", "env", "read_only", "idempotency_key", "timeout")
+	case n.get("url") != nil:
+		return n.without("a server with a url", "command", "env")
+	case n.get("command") == nil:
+		return n.errorf("server %q is nowhere; give it a command or a url", n.key)
+	}
+	s.Dir = l.dir
+	return n.without("a server with a command", "headers")
+}
+
+// without refuses the keys that do not apply to what a mapping describes.
+func (n *node) without(what string, keys ...string) error {
+	for _, entry := range n.children {
+		if slices.Contains(keys, entry.key) {
+			return entry.errorf("%s does not apply to %s; remove it", entry.key, what)
+		}
+	}
+	return nil
+}
+
+func (l *loader) readHeader(s *mcpServer, n *node) error {
+	if !headerName.MatchString(n.key) {
+		return n.errorf("this entry of headers does not start with a header's name; write it like Authorization: \"Bearer ${TOKEN}\"")
+	}
+	value, variables, err := n.value()
+	for _, name := range variables {
+		if l.secrets.add(os.Getenv(name)); setting(name) == "" {
+			s.lacks = append(s.lacks, lack{name, "the server " + s.Label})
+		}
+	}
+	if s.Headers == nil {
+		s.Headers = map[string]string{}
+	}
+	s.Headers[n.key] = strings.TrimSpace(value)
+	return err
+}
+
+func (s *mcpServer) readApproval(n *node) (err error) {
+	switch {
+	case n.kind == list:
+		return n.wrong("a word or a mapping", "write always, never, or {never: [read_file]}")
+	case n.kind != mapping:
+		s.Approval, err = approval(n)
+		return err
+	case len(n.children) == 0:
+		return n.errorf("approval is empty; write always, never, or {never: [read_file]}")
+	}
+	if err := n.read(keys{"always": into(&s.Always, toolList), "never": into(&s.Never, toolList), "default": into(&s.Approval, approval)}); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(s.Never, func(name string) bool { return slices.Contains(s.Always, name) }); i >= 0 {
+		return n.get("never").children[i].errorf("the tool %q is under both always and never; remove it from one", s.Never[i])
+	}
+	return nil
+}
+
+// toolList returns a server's own names for some of its tools.
+func toolList(n *node) (names []string, err error) {
+	items, err := n.scalars("[read_file]")
+	if err == nil && len(items) == 0 {
+		err = n.errorf("%s lists no tool; name one, or remove it", n.key)
+	}
+	for _, item := range items {
+		if strings.Contains(item.text, "*") {
+			return nil, item.errorf("%s takes whole names, not globs such as %q; list each tool", n.key, item.text)
+		}
+		names = append(names, item.text)
+	}
+	return names, err
+}
+
+func (l *loader) buildMCP(s *mcpServer) (err error) {
+	if i := slices.IndexFunc(l.tools, func(t *tool) bool { return strings.HasPrefix(t.name, s.prefix()) }); i >= 0 {
+		return l.tools[i].at.errorf("the tool %q is named like those of the server %q; rename one", l.tools[i].name, s.Label)
+	}
+	if s.hosted || len(s.lacks) > 0 {
+		return nil
+	}
+	s.Secrets = l.secrets
+	if s.built, err = mcptool.New(s.Config); err != nil {
+		return s.at.errorf("%v", err)
+	}
+	return nil
+}
+
+func (s *mcpServer) prefix() string { return s.Label + "__" }
+

@@ -1,0 +1,106 @@
+package config
+
+import (
+"github.com/signoff-go/signoff"
+)
+
+// mayOffer reports whether a name or a glob can stand for tools of the server.
+func (s *mcpServer) mayOffer(pattern string) bool {
+	label, _, named := strings.Cut(pattern, "__")
+	return named && matches(label, s.Label) || matches(pattern, s.prefix())
+}
+
+// A selection is the tools of one server that an agent lists.
+type selection struct {
+	*mcpServer
+	patterns []*node
+}
+
+// Tools implements [signoff.Toolset].
+func (s selection) Tools(ctx context.Context, scope signoff.Scope) ([]*signoff.Tool, error) {
+	if s.built == nil {
+		return nil, s.lacks.explain(scope.Agent)
+	}
+	all, err := s.built.Tools(ctx, scope)
+	return slices.DeleteFunc(slices.Clone(all), func(t *signoff.Tool) bool {
+		return !slices.ContainsFunc(s.patterns, func(p *node) bool { return matches(p.text, t.Name) })
+	}), err
+}
+
+// host returns the selection as the provider is to offer it.
+func (s selection) host() (signoff.HostedServer, error) {
+	server := signoff.HostedServer{Label: s.Label, URL: s.URL, Headers: s.Headers, Approval: s.Approval, Always: s.Always, Never: s.Never, Expires: s.Expires}
+	all := false
+	for _, p := range s.patterns {
+		switch _, name, named := strings.Cut(p.text, "__"); {
+		case !named || name == "*":
+			all = true
+		case strings.ContainsAny(name, `*?[\`):
+			return server, p.errorf("the tools of a hosted server are not known here, so %q cannot be matched; write %s* or whole names", p.text, s.prefix())
+		default:
+			server.Tools = append(server.Tools, name)
+		}
+	}
+	if all {
+		server.Tools = nil
+	}
+	return server, nil
+}
+
+// asks reports whether a tool of the server waits for approval.
+func (s *mcpServer) asks(tool string) bool {
+	is := func(name string) bool { return s.prefix()+name == tool }
+	return slices.ContainsFunc(s.Always, is) || s.Approval == signoff.AlwaysAsk && !slices.ContainsFunc(s.Never, is)
+}
+
+// Connect starts the servers of an agent and of those that it leads to, and holds
+// the file's names against their tools. It passes over a server that lacks a
+// variable. Call [File.Close] afterwards, even after an error.
+func (f *File) Connect(ctx context.Context, agent string) error {
+	a, err := f.find(agent)
+	if err != nil {
+		return err
+	}
+	for _, a := range a.reach(nil) {
+		if err := a.connect(ctx); err != nil {
+			return fmt.Errorf("%s:%w", f.given, err)
+		}
+	}
+	return nil
+}
+
+func (a *agent) connect(ctx context.Context) error {
+	offered := toolNames(a.tools)
+	var unchecked []*node
+	a.served = nil
+	for _, s := range a.selections {
+		if s.built == nil {
+			unchecked = append(unchecked, s.patterns...)
+			continue
+		}
+		all, err := s.built.Tools(ctx, signoff.Scope{Agent: a.Name})
+		if err != nil {
+			return s.at.errorf("%v", err)
+		}
+		for _, t := range all {
+			if offered = append(offered, t.Name); slices.ContainsFunc(s.patterns, func(p *node) bool { return matches(p.text, t.Name) }) {
+				a.served = append(a.served, ToolSummary{Name: t.Name, Asks: s.asks(t.Name)})
+			}
+		}
+	}
+	for _, p := range a.patterns {
+		if !slices.Contains(unchecked, p) && !slices.ContainsFunc(offered, func(name string) bool { return matches(p.text, name) }) {
+			return p.errorf("no tool matches %q; %s", p.text, choices(p.text, offered))
+		}
+	}
+	return nil
+}
+
+// Close stops the servers that were started.
+func (f *File) Close() {
+	for _, s := range f.servers {
+		if s.built != nil {
+			_ = s.built.Close() // it has been killed, at worst
+		}
+	}
+}
