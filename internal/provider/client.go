@@ -26,18 +26,20 @@ func (s *Server) Client(own *http.Client) *http.Client {
 	if client.Transport == nil {
 		client.Transport = http.DefaultTransport
 	}
-	client.Transport = &transport{next: client.Transport, query: s.Base.Query().Encode()}
+	client.Transport = &transport{next: client.Transport, query: s.Base.Query().Encode(), contact: &s.contact}
 	return &client
 }
 
 // A transport works below the SDKs, which read an error's body themselves.
 type transport struct {
-	next  http.RoundTripper
-	query string
+	next    http.RoundTripper
+	query   string
+	contact *contact
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
+	req = req.Clone(t.contact.watch(req.Context()))
+	forbidReplay(req)
 	req.URL.RawQuery = strings.Trim(t.query+"&"+req.URL.RawQuery, "&")
 	res, err := t.next.RoundTrip(req)
 	if err == nil && res != nil && res.Body != nil {

@@ -19,9 +19,9 @@ import (
 // maxQuote is how many characters of a server's text an error repeats.
 const maxQuote = 500
 
-// Permanent returns an error that no retry can cure.
+// Permanent returns the error of a request that was not sent, and that no retry can cure.
 func Permanent(format string, args ...any) error {
-	return &model.Error{Message: fmt.Sprintf(format, args...), Permanent: true}
+	return &model.Error{Message: fmt.Sprintf(format, args...), Permanent: true, NoEffect: true}
 }
 
 // Refused explains a response that held no usable turn. The cause is a [*Fault]
@@ -38,6 +38,7 @@ func (s *Server) Refused(status int, header http.Header, cause error) error {
 		Message:    fmt.Sprintf("%s answered %d: %s; %s", s.Base.Host, status, s.quote(cause), wayOut),
 		Permanent:  final,
 		RetryAfter: wait,
+		NoEffect:   turnedDown(status, f),
 	}
 }
 
@@ -49,7 +50,10 @@ func (s *Server) Unanswered(ctx context.Context, err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	return &model.Error{Message: fmt.Sprintf("no answer from %s: %s; check the base URL and the network", s.Base.Host, s.quote(err))}
+	return &model.Error{
+		Message:  fmt.Sprintf("no answer from %s: %s; check the base URL and the network", s.Base.Host, s.quote(err)),
+		NoEffect: s.contact.neverMade(),
+	}
 }
 
 // Interrupted explains why a response's body was not read to its end.
@@ -80,30 +84,29 @@ func (s *Server) advice(status int, f *Fault, wait time.Duration) (wayOut string
 	if code, err := strconv.Atoi(string(f.Code)); err == nil && status == http.StatusOK && code >= 400 && code < 600 {
 		status = code
 	}
-	is := func(code Loose) bool { return f.Code == code || f.Type == code }
-	badKey := is("invalid_api_key") || status == http.StatusUnauthorized
+	badKey := f.is("invalid_api_key") || status == http.StatusUnauthorized
 	switch {
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
 		return "this is a redirect, which is never followed: set the base URL to the API's own address", true
-	case is("insufficient_quota"), status == http.StatusPaymentRequired:
+	case f.is("insufficient_quota"), status == http.StatusPaymentRequired:
 		return "add credit to the account or raise its limit", true
 	case s.Key == "" && (badKey || status == http.StatusForbidden): // Gemini's answer to no key is 403
 		return "no key was sent: with a base URL, the key has to be given too (Config.APIKey, or api_key_env in signoff.yaml)", true
 	case badKey:
 		return "check " + s.KeyName, true
-	case is("context_length_exceeded"), status == http.StatusRequestEntityTooLarge:
+	case f.is("context_length_exceeded"), status == http.StatusRequestEntityTooLarge:
 		return "shorten the conversation or choose a model that takes more", true
-	case is("tool_use_failed"):
+	case f.is("tool_use_failed"):
 		return "try again, or choose a model that is better with tools", false
-	case is("rate_limit_exceeded"), status == http.StatusTooManyRequests:
+	case f.is("rate_limit_exceeded"), status == http.StatusTooManyRequests:
 		return cmp.Or(waitAdvice(wait), "wait and try again"), false
 	case status == http.StatusForbidden:
 		return "check that " + s.KeyName + " may use this model", true
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 		return "check the model's name, the base URL, and whether the server offers this API", true
-	case is("server_error"), status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
+	case f.is("server_error"), status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
 		return cmp.Or(waitAdvice(wait), "try again later"), false
-	case is("invalid_request_error"), is("invalid_prompt"), status >= http.StatusBadRequest:
+	case f.is("invalid_request_error"), f.is("invalid_prompt"), status >= http.StatusBadRequest:
 		return "check the model's name, the tools and the messages", true
 	}
 	return "try again, and check the base URL if it persists", false

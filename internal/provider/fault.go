@@ -36,6 +36,8 @@ func (f *Fault) Error() string {
 	return cmp.Or(strings.TrimSpace(text), "no reason given")
 }
 
+func (f *Fault) is(code Loose) bool { return f.Code == code || f.Type == code }
+
 // FindFault returns nil for a successful response that is JSON and reports no
 // error.
 func FindFault(status int, body []byte) *Fault {

@@ -33,15 +33,18 @@ type Attempt func(ctx context.Context, say func(text string)) (model.Reply, erro
 
 // Generate is the body of [model.Model.Generate]. The SDKs' own retries differ,
 // and one obeys any Retry-After, so adapters turn them off and use these. An
-// attempt whose text has been handed on is not repeated. Text is handed on only
-// if stream is set.
-func Generate(ctx context.Context, stream bool, attempt Attempt) iter.Seq2[model.Chunk, error] {
+// attempt whose text has been handed on is not repeated, nor is one with req.Once.
+// Text is handed on only if req.Stream is set.
+func Generate(ctx context.Context, req model.Request, attempt Attempt) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
 		ctx, leave := context.WithCancel(ctx)
 		defer leave()
-		var said, left bool
+		if req.Once {
+			ctx = context.WithValue(ctx, onceKey{}, true)
+		}
+		var said, left, doubtful bool
 		say := func(text string) {
-			if !stream || text == "" || left {
+			if !req.Stream || text == "" || left {
 				return
 			}
 			if said, left = true, !yield(model.Chunk{Text: text}, nil); left {
@@ -50,11 +53,16 @@ func Generate(ctx context.Context, stream bool, attempt Attempt) iter.Seq2[model
 		}
 		for n := 1; ; n++ {
 			reply, err := bounded(ctx, attempt, say)
+			if failure, ok := errors.AsType[*model.Error](err); ok {
+				if doubtful = doubtful || !failure.NoEffect; doubtful {
+					failure.NoEffect = false
+				}
+			}
 			switch {
 			case left:
 			case err == nil:
 				yield(model.Chunk{Reply: &reply}, nil)
-			case said || n == maxAttempts:
+			case said || req.Once || n == maxAttempts:
 				yield(model.Chunk{}, err)
 			default:
 				if err = waitToRetry(ctx, err, n); err == nil {

@@ -22,7 +22,7 @@ func refusal(status int, header http.Header, body string) error {
 // Its callers run on synctest's clock, so the pauses are exact.
 func failing(ctx context.Context, fail func(say func(string)) error) (pauses []time.Duration, last error) {
 	var before time.Time
-	for _, last = range Generate(ctx, true, func(_ context.Context, say func(string)) (model.Reply, error) {
+	for _, last = range Generate(ctx, model.Request{Stream: true}, func(_ context.Context, say func(string)) (model.Reply, error) {
 		if !before.IsZero() {
 			pauses = append(pauses, time.Since(before))
 		}

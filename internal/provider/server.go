@@ -19,7 +19,7 @@ type Vendor struct {
 	KeyEnvs []string
 }
 
-// A Server is where requests go, and with which key.
+// A Server is where the requests of one attempt go, and with which key.
 type Server struct {
 	Base *url.URL
 	// Key may be empty if the caller chose the base URL.
@@ -28,6 +28,7 @@ type Server struct {
 	KeyName string
 
 	secrets secrets
+	contact contact
 }
 
 // Server fills in the defaults. If baseURL is set it reads no variable, so that

@@ -43,6 +43,6 @@ func (a *adapter) Name() (string, string) { return "anthropic", a.name }
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
 		t := &turn{adapter: a, req: req}
-		provider.Generate(ctx, req.Stream, t.attempt)(yield)
+		provider.Generate(ctx, req, t.attempt)(yield)
 	}
 }

@@ -47,6 +47,9 @@ func (t *turn) attempt(ctx context.Context, say func(string)) (model.Reply, erro
 			t.sofar.AfterRebuild = true
 			continue
 		}
+		if failure, ok := errors.AsType[*model.Error](err); ok && t.pauses > 0 {
+			failure.NoEffect = false // the server's tools ran before the pause
+		}
 		if err != nil {
 			return model.Reply{}, err
 		}
@@ -68,6 +71,6 @@ func (t *turn) attempt(ctx context.Context, say func(string)) (model.Reply, erro
 func (t *turn) curedByRebuilding(err error, history []provider.Turn) bool {
 	refusal, ok := errors.AsType[*model.Error](err)
 	return ok && refusal.Status == http.StatusBadRequest && staleBlock.MatchString(refusal.Message) &&
-		!t.sofar.AfterRebuild && t.pauses == 0 &&
+		!t.req.Once && !t.sofar.AfterRebuild && t.pauses == 0 &&
 		slices.ContainsFunc(history, func(earlier provider.Turn) bool { return earlier.Received != nil })
 }

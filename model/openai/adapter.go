@@ -41,7 +41,7 @@ type adapter struct {
 func (a *adapter) Name() (string, string) { return "openai", a.name }
 
 func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
-	return provider.Generate(ctx, req.Stream, func(ctx context.Context, say func(string)) (model.Reply, error) {
+	return provider.Generate(ctx, req, func(ctx context.Context, say func(string)) (model.Reply, error) {
 		return a.generate(ctx, req, say)
 	})
 }
