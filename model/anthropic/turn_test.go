@@ -1,6 +1,7 @@
 package anthropic_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -48,6 +49,14 @@ func TestAPausedTurnIsTakenUpWhereItStopped(t *testing.T) {
 	}
 	ask(t, s, hello(reply.Message, model.Text(model.User, "More.")))
 	wantJSON(t, s.content(1), list(text("Looking. "), search, text("Done.")))
+}
+
+func TestARefusalAfterAPauseDoesNotClaimThatNothingHappened(t *testing.T) {
+	s := serve(t, whole("pause_turn", search), plain(401, fault("authentication_error", "Revoked")))
+	_, _, err := generate(t, s, hello())
+	if e, ok := errors.AsType[*model.Error](err); !ok || e.Status != 401 || e.NoEffect {
+		t.Errorf("got %#v", err)
+	}
 }
 
 func TestEndlessPausesAreCutOff(t *testing.T) {
