@@ -23,6 +23,7 @@ type responsesItem struct {
 	Content, Output                  json.RawMessage
 	CallID                           string `json:"call_id"`
 	EncryptedContent                 string `json:"encrypted_content"`
+	hostedItem
 }
 
 // Read implements [API]. A message's phase counts as opaque.
@@ -32,7 +33,7 @@ func (a Responses) Read(path string, body []byte) (Request, error) {
 		Stream              bool
 		Store               *bool
 		Input               []responsesItem
-		Tools               []openAIFunction
+		Tools               []responsesTool
 	}
 	switch err := json.Unmarshal(body, &wire); {
 	case err != nil:
@@ -46,18 +47,34 @@ func (a Responses) Read(path string, body []byte) (Request, error) {
 	}
 	c := &openAIConversation{Request{Model: wire.Model, Instructions: wire.Instructions, Stream: wire.Stream}, map[string]bool{}}
 	for _, tool := range wire.Tools {
-		spec, err := tool.spec(true)
-		if err != nil {
+		if err := tool.declare(&c.Request); err != nil {
 			return Request{}, err
 		}
-		c.Tools = append(c.Tools, spec)
 	}
+	hosted := hostedConversation{c, map[string]model.Call{}}
 	for i, item := range wire.Input {
-		if err := a.readItem(c, item); err != nil {
+		if err := cmp.Or(a.readItem(c, item), hosted.read(item)); err != nil {
 			return Request{}, fmt.Errorf("input[%d]: %w", i, err)
 		}
 	}
-	return c.Request, cmp.Or(c.answered(), a.checkIDs(wire.Input, wire.Store == nil || *wire.Store))
+	return c.Request, cmp.Or(c.answered(), hosted.decided(), a.checkIDs(wire.Input, wire.Store == nil || *wire.Store))
+}
+
+type responsesTool struct {
+	Type string
+	openAIFunction
+	hostedTool
+}
+
+func (t responsesTool) declare(req *Request) error {
+	if t.Type == "mcp" {
+		server, err := t.server()
+		req.Servers = append(req.Servers, server)
+		return err
+	}
+	spec, err := t.spec(true)
+	req.Tools = append(req.Tools, spec)
+	return err
 }
 
 var responsesPieces = map[model.Role][]string{

@@ -24,3 +24,22 @@ func TestResponsesRefusals(t *testing.T) {
 		`input_text => output_text`:                                      "is not one of",
 	})
 }
+
+func TestResponsesRefusalsOfHostedCalls(t *testing.T) {
+	const (
+		request  = `,{"type":"mcp_approval_request","id":"mcpr_1","server_label":"a","name":"f","arguments":"{}"}`
+		response = `,{"type":"mcp_approval_response","approval_request_id":"mcpr_1","approve":true}`
+		body     = `{"model":"m","tools":[{"type":"mcp","server_label":"a","server_url":"https://a.example","require_approval":"always"}],
+			"input":[{"role":"user","content":"Go."},{"type":"mcp_call","id":"mcp_1"}` + request + response + `]}`
+	)
+	wantOpenAIRefusals(t, Responses{}, "/v1/responses", body, map[string]string{
+		response + " => ":                       "do not have an approval",
+		request + " => ":                        "no approval request",
+		response + " => " + response + response: "no approval request",
+		`,"approve":true => `:                   "approve is missing",
+		`"id":"mcpr_1", => `:                    "needs an id",
+		`,"id":"mcp_1" => `:                     "needs an id",
+		`"always" => "sometimes"`:               "require_approval",
+		`https://a.example => `:                 "server_url",
+	})
+}

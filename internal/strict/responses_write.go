@@ -9,7 +9,7 @@ import (
 
 // Write implements [API].
 func (a Responses) Write(w http.ResponseWriter, req Request, turn Turn) {
-	items := a.items(len(req.Messages), turn)
+	items := append(a.hostedOpening(req, turn), a.items(len(req.Messages), turn)...)
 	response := openAIObject{"status": "completed", "error": nil, "output": items, "usage": openAIObject{"input_tokens": 10, "output_tokens": 5}}
 	if turn.CutOff {
 		response["status"], response["incomplete_details"] = "incomplete", openAIObject{"reason": "max_output_tokens"}
@@ -27,6 +27,9 @@ func (a Responses) Write(w http.ResponseWriter, req Request, turn Turn) {
 			begun["encrypted_content"] = "partial"
 		case "message":
 			begun["content"], event, text = []any{}, "response.output_text.delta", turn.Message.Text()
+		case "mcp_list_tools", "mcp_approval_request":
+		case "mcp_call":
+			begun["output"], begun["error"] = nil, nil
 		default:
 			begun["arguments"], event, text = "", "response.function_call_arguments.delta", fmt.Sprint(item["arguments"])
 		}
@@ -49,10 +52,19 @@ func (a Responses) items(n int, turn Turn) []openAIObject {
 		item["id"], item["status"] = fmt.Sprint(prefix, len(items), afterReasoning, reasoning), "completed"
 		items = append(items, item)
 	}
+	for _, result := range turn.Ran {
+		if result.ProviderID == "" {
+			add("mcp_", ranItem(result))
+		}
+	}
 	if text := turn.Message.Text(); text != "" {
 		add("msg_", openAIObject{"type": "message", "role": "assistant", "content": []openAIObject{{"type": "output_text", "text": text}}})
 	}
 	for _, call := range a.calls(turn) {
+		if call.Hosted {
+			items = append(items, requestItem(call))
+			continue
+		}
 		add("fc_", openAIObject{"type": "function_call", "call_id": call.ProviderID, "name": call.Name, "arguments": call.Args})
 	}
 	return items

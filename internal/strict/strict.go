@@ -32,13 +32,32 @@ type Request struct {
 	// Opaque lists the signatures, encrypted reasoning and thinking text in the
 	// request, in order, with any that the API lets be encoded in two ways decoded.
 	Opaque []string
+
+	// Servers are the hosted MCP servers. Their calls are in Messages with Hosted
+	// set, if they asked for approval. An answer to one is a result that is approved
+	// or rejected.
+	Servers []model.Server
+	// Approvals are the answers that the request carries, in order.
+	Approvals []Approval
+	// Ran lists the hosted calls that the request shows as having run.
+	Ran []model.HostedResult
+}
+
+// An Approval answers a request to run a hosted call.
+type Approval struct {
+	Call    model.Call
+	Approve bool
+	Reason  string
 }
 
 // A Turn is what the model says next.
 type Turn struct {
 	// Message gives the text and the calls, with their ProviderID as it is to
-	// be sent, even if empty or repeated.
+	// be sent, even if empty or repeated. A hosted call asks for approval.
 	Message model.Message
+	// Ran has the hosted calls that ran unasked. Each call that the request approves
+	// runs too, and gives "ran LABEL__TOOL ARGS" unless one here has its ProviderID.
+	Ran []model.HostedResult
 	// Opaque is the signature or encrypted reasoning that must come back.
 	Opaque string
 	// CutOff ends the turn at the token limit, half way through its last call.
