@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"regexp"
 	"slices"
@@ -59,6 +60,18 @@ var responsesRecordings = map[string]recording{
 			}
 		},
 	},
+	"openai-responses/hosted-mcp.json": {
+		ending: "The monorepo is organized",
+		// The client left out the call's output, which the provider had stored.
+		exchanges: func(t *testing.T, all []replay.Exchange) {
+			output := regexp.MustCompile(`"output":\s*"(\\.|[^"\\])+"`).Find(all[0].Response)
+			if output == nil {
+				t.Fatal("the recorded call has no output")
+			}
+			all[1].Request = regexp.MustCompile(`"output":\s*null`).ReplaceAllLiteral(all[1].Request, output)
+		},
+	},
+	"openai-responses/hosted-mcp-approval.json": {ending: `"4"`, exchanges: unchain},
 	// The client edited the answer but kept its reasoning, and was refused. After
 	// the same edit, signoff is to send at once what was accepted in the end.
 	"openai-responses/error-400-orphan-reasoning.json": {
@@ -77,6 +90,22 @@ var responsesRecordings = map[string]recording{
 			}
 		},
 	},
+}
+
+// unchain spells out what the second request's previous_response_id stood for. The
+// reasoning gets the encrypted content that an unstored response has.
+func unchain(t *testing.T, all []replay.Exchange) {
+	all[0].Response = regexp.MustCompile(`"type":\s*"reasoning"`).ReplaceAll(all[0].Response, []byte(`$0,"encrypted_content":"sealed"`))
+	var first, reply, second struct{ Input, Output []any }
+	var request map[string]any
+	err := errors.Join(json.Unmarshal(all[0].Request, &first), json.Unmarshal(all[0].Response, &reply),
+		json.Unmarshal(all[1].Request, &second), json.Unmarshal(all[1].Request, &request))
+	if err != nil {
+		t.Fatal(err)
+	}
+	delete(request, "previous_response_id")
+	request["input"] = slices.Concat(first.Input, reply.Output, second.Input)
+	all[1].Request, _ = json.Marshal(request)
 }
 
 var chatRecordings = map[string]recording{

@@ -33,9 +33,6 @@ type recording struct {
 
 func TestRecordings(t *testing.T) {
 	for _, name := range replay.Names(t) {
-		if strings.HasPrefix(path.Base(name), "hosted-mcp") {
-			continue
-		}
 		t.Run(name, func(t *testing.T) {
 			i := slices.IndexFunc(adapters, func(a adapter) bool { return slices.Contains(a.folders, path.Dir(name)) })
 			if i < 0 {
@@ -138,6 +135,13 @@ func (p *playback) agent(want strict.Request, results map[string]string) *signof
 				return results[signoff.CallFrom(ctx).ID], nil
 			}))
 	}
+	for _, s := range want.Servers {
+		server := signoff.HostedServer{Label: s.Label, URL: s.URL, Headers: s.Headers, Tools: s.Tools}
+		if s.Unasked {
+			server.Approval = signoff.NeverAsk
+		}
+		agent.Hosted = append(agent.Hosted, server)
+	}
 	return agent
 }
 
@@ -209,6 +213,7 @@ func meaning(req strict.Request) string {
 	for _, m := range req.Messages {
 		lines = append(lines, gist(m))
 	}
+	lines = append(lines, fmt.Sprintf("servers %+v\napprovals %+v\nran %+v", req.Servers, req.Approvals, req.Ran))
 	return strings.Join(append(lines, fmt.Sprintf("opaque %q", req.Opaque)), "\n")
 }
 

@@ -37,6 +37,10 @@ type scene struct {
 	turns   []strict.Turn
 	request strict.Request // the latest
 	ran     []string
+	// answers has every answer to a hosted call that any request carried, as "ID=true".
+	answers []string
+	// failure, if set, is the status with which requests are answered.
+	failure int
 }
 
 func newScene(t *testing.T, a adapter, stream bool) *scene {
@@ -76,10 +80,24 @@ func (s *scene) use(a adapter) {
 		if req.Stream != s.stream {
 			s.Errorf("the request's stream is %t", req.Stream)
 		}
+		if status := s.note(req); status != 0 {
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(status)
+			return
+		}
 		a.api.Write(w, req, s.reply(req))
 	}))
 	s.Cleanup(server.Close)
 	s.adapter, s.agent.Model = a, watched{a.model(server.URL, "m"), s.T, s.stream}
+}
+
+func (s *scene) note(req strict.Request) (failure int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, a := range req.Approvals {
+		s.answers = append(s.answers, fmt.Sprint(a.Call.ProviderID, "=", a.Approve))
+	}
+	return s.failure
 }
 
 func (s *scene) reply(req strict.Request) strict.Turn {

@@ -27,6 +27,9 @@ type Turn struct {
 	// ReceivedCalls has, for each call in Received, the call to send, or nil if it
 	// is to be left out.
 	ReceivedCalls []*model.Call
+	// Hosted has the hosted calls as the model made them, by their ids to send.
+	// In Parts they have the names of ordinary calls.
+	Hosted map[string]model.Call
 }
 
 // A Wire describes an API to [History].
@@ -38,6 +41,8 @@ type Wire struct {
 	// ForeignID, if set, matches the only ids that it takes in a rebuilt turn.
 	ForeignID *regexp.Regexp
 	Files     FileRules
+	// Hosts means that it takes servers to call, and approvals of those calls.
+	Hosts bool
 }
 
 // History prepares a request's messages for an API.
@@ -49,16 +54,19 @@ func History(req model.Request, w Wire) ([]Turn, error) {
 		if !slices.Contains([]model.Role{model.User, model.Assistant, model.Tool}, m.Role) {
 			return nil, fmt.Errorf("message %d has the unknown role %q", i+1, m.Role)
 		}
-		t := Turn{Message: m.Clone()}
+		t := Turn{Message: m.Clone(), Hosted: map[string]model.Call{}}
 		if m.Role == model.Assistant && m.Native.Format == w.Format {
 			t.adoptNative(w)
 		}
 		for _, p := range t.Parts {
 			switch {
 			case p.Call != nil:
-				id := wireID(*p.Call, t.Received != nil, cmp.Or(w.ForeignID, portableID), used)
+				id := wireID(*p.Call, t.Received != nil && !p.Call.Hosted, cmp.Or(w.ForeignID, portableID), used)
 				used[id], byID[p.Call.ID], byProviderID[p.Call.ProviderID] = true, id, id
-				p.Call.ProviderID, p.Call.Name = id, wireName(p.Call.Name, req.Tools)
+				if p.Call.Hosted {
+					t.Hosted[id] = *p.Call
+				}
+				p.Call.ProviderID, p.Call.Name = id, wireName(functionName(*p.Call), req.Tools)
 			case p.Result != nil:
 				id := cmp.Or(byID[p.Result.CallID], byProviderID[p.Result.CallID])
 				if id == "" {
@@ -70,7 +78,7 @@ func History(req model.Request, w Wire) ([]Turn, error) {
 		turns = append(turns, t)
 	}
 	w.Files.fit(turns)
-	return turns, nil
+	return turns, w.checkHosted(req, turns)
 }
 
 // adoptNative pairs the calls of the provider's JSON with those of Parts, in
@@ -89,7 +97,8 @@ func (t *Turn) adoptNative(w Wire) {
 		if len(unpaired) == 0 {
 			break
 		}
-		if c := unpaired[0].Call; call.ProviderID == c.ProviderID && call.Name == c.Name && call.Args == c.Args {
+		if c := unpaired[0].Call; call.ProviderID == c.ProviderID && call.Name == c.Name && call.Args == c.Args &&
+			call.Hosted == c.Hosted && call.Server == c.Server {
 			paired[i], unpaired = unpaired[0].Call, unpaired[1:]
 		}
 	}

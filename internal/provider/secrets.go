@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/model"
 )
 
 // A secret shorter than this is hidden only as a whole word, so that a dummy
@@ -54,4 +56,38 @@ func (s secrets) hide(text string) string {
 		text = word.ReplaceAllString(text, "${1}"+hidden+"${2}")
 	}
 	return text
+}
+
+// HostedSecrets are the header values of hosted servers, and the user, password and
+// query of their URLs.
+type HostedSecrets struct{ all secrets }
+
+// HideHosted keeps the servers' secrets out of errors, and returns them.
+func (s *Server) HideHosted(servers []model.Server) HostedSecrets {
+	var found secrets
+	for _, server := range servers {
+		if u, err := url.Parse(server.URL); err == nil {
+			found.addURL(u)
+		} else {
+			found.add(server.URL)
+		}
+		for _, value := range server.Headers {
+			value = strings.TrimSpace(value)
+			_, afterScheme, _ := strings.Cut(value, " ")
+			found.add(value, strings.TrimSpace(afterScheme))
+		}
+	}
+	s.secrets = append(s.secrets, found...)
+	return HostedSecrets{found}
+}
+
+// None reports whether there is nothing to hide.
+func (h HostedSecrets) None() bool { return len(h.all) == 0 }
+
+// Hide returns an error's text without the secrets.
+func (h HostedSecrets) Hide(text string) string { return h.all.hide(text) }
+
+// HideLong spares short values, such as the 2 of "?v=2", which data holds by chance.
+func (h HostedSecrets) HideLong(text string) string {
+	return slices.DeleteFunc(slices.Clone(h.all), func(secret string) bool { return len(secret) < longSecret }).hide(text)
 }

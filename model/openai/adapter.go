@@ -56,12 +56,13 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 	if err != nil {
 		return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
 	}
+	secrets := server.HideHosted(req.Servers)
 	res, err := server.post(ctx, a.api.path(), body)
 	if err != nil {
 		return model.Reply{}, server.Unanswered(ctx, err)
 	}
 	defer res.Body.Close()
-	reply, err := a.read(res, say)
+	reply, err := a.read(res, secrets, say)
 	if broken, ok := errors.AsType[readError](err); ok {
 		return model.Reply{}, server.Interrupted(ctx, res.StatusCode, broken.error)
 	}
@@ -76,7 +77,7 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 
 func (a *adapter) request(req model.Request, host, format string) ([]byte, error) {
 	q := query{Request: req, host: strings.ToLower(host), name: a.name}
-	wire := provider.Wire{Format: format, Parts: a.api.parts, Files: fileRules}
+	wire := provider.Wire{Format: format, Parts: a.api.parts, Files: fileRules, Hosts: a.api == responses{}}
 	if q.isMistral() {
 		wire.ForeignID = mistralID
 	}
@@ -106,7 +107,7 @@ func (a *adapter) request(req model.Request, host, format string) ([]byte, error
 }
 
 // read hands say all of the reply's text, whether or not it was streamed.
-func (a *adapter) read(res *http.Response, say func(string)) (model.Reply, error) {
+func (a *adapter) read(res *http.Response, secrets provider.HostedSecrets, say func(string)) (model.Reply, error) {
 	var said strings.Builder
 	var reply model.Reply
 	body, err := receive(res, a.api.collector(), func(text string) {
@@ -114,7 +115,7 @@ func (a *adapter) read(res *http.Response, say func(string)) (model.Reply, error
 		say(text)
 	})
 	if err == nil {
-		reply, err = a.reply(res.StatusCode, body)
+		reply, err = a.reply(res.StatusCode, withoutSecrets(body, secrets))
 	}
 	if call, ok := refusedCall(err); ok {
 		parts := append(textParts(said.String()), model.Part{Call: &call})

@@ -17,6 +17,7 @@ type outputItems []struct {
 	Content content        `json:"content"`
 	CallID  provider.Loose `json:"call_id"`
 	invocation
+	hostedFields
 }
 
 func (items outputItems) parts() []model.Part {
@@ -27,6 +28,10 @@ func (items outputItems) parts() []model.Part {
 			parts = append(parts, textParts(item.Content.text)...)
 		case "function_call":
 			parts = append(parts, callPart(string(item.CallID), item.invocation))
+		case mcpApprovalRequest:
+			part := callPart(string(item.ID), item.invocation)
+			part.Call.Hosted, part.Call.Server = true, string(item.Server)
+			parts = append(parts, part)
 		}
 	}
 	return parts
@@ -37,8 +42,9 @@ func (items outputItems) cutOff() string {
 	var refused, called bool
 	for _, item := range items {
 		refused = refused || item.Content.refused
-		called = called || item.Type == "function_call"
-		if item.Status == "incomplete" || item.Type == "function_call" && item.Status == "in_progress" {
+		isCall := item.Type == "function_call" || item.Type == mcpApprovalRequest
+		called = called || isCall
+		if item.Status == "incomplete" || isCall && item.Status == "in_progress" {
 			return "incomplete"
 		}
 	}
@@ -82,6 +88,6 @@ func (responses) reply(body []byte) (model.Reply, error) {
 		return model.Reply{}, fmt.Errorf("the response's output is malformed: %w", err)
 	}
 	reply.Message = assistantMessage(items.parts(), response.Output)
-	reply.CutOff = cmp.Or(reply.CutOff, items.cutOff())
+	reply.CutOff, reply.Hosted = cmp.Or(reply.CutOff, items.cutOff()), items.hosted()
 	return reply, nil
 }

@@ -13,12 +13,12 @@ type responses struct{}
 func (responses) path() string { return "responses" }
 
 func (responses) request(q query) provider.Object {
-	input := []provider.Object{}
+	input, plan := []provider.Object{}, planHosted(q)
 	for _, t := range q.turns {
 		if t.Received != nil {
-			input = append(input, replayItems(t)...)
+			input = append(input, replayItems(t, plan)...)
 		} else {
-			input = append(input, rebuildItems(t)...)
+			input = append(input, rebuildItems(t, plan)...)
 		}
 	}
 	// A pause can outlast anything that the provider stores.
@@ -41,9 +41,12 @@ func (responses) request(q query) provider.Object {
 		// Strict mode is the default here, and takes only some schemas.
 		Strict bool `json:"strict"`
 	}
-	var declared []declaration
+	var declared []any
 	for _, tool := range q.functions {
 		declared = append(declared, declaration{Type: "function", function: tool})
+	}
+	for _, server := range q.Servers {
+		declared = append(declared, declareServer(server))
 	}
 	if declared != nil {
 		body["tools"] = declared
@@ -58,28 +61,7 @@ func mayReason(name string) bool {
 	return !strings.HasPrefix(name, "gpt-3") && !strings.HasPrefix(name, "gpt-4")
 }
 
-func replayItems(t provider.Turn) []provider.Object {
-	var received, items []provider.Object
-	_ = provider.Decode(t.Received, &received) // adoptNative has read it
-	calls, end := t.ReceivedCalls, 0
-	for _, item := range received {
-		kind := provider.Member[string](item, "type")
-		if kind == "function_call" {
-			send := calls[0]
-			if calls = calls[1:]; send == nil {
-				continue
-			}
-			item["call_id"], item["name"], item["arguments"] = send.ProviderID, send.Name, send.Args
-		}
-		if items = append(items, item); kind != "reasoning" {
-			end = len(items)
-		}
-	}
-	// OpenAI refuses reasoning that no item follows.
-	return items[:end]
-}
-
-func rebuildItems(t provider.Turn) []provider.Object {
+func rebuildItems(t provider.Turn, plan hostedPlan) []provider.Object {
 	var items []provider.Object
 	if t.Role == model.User {
 		items = append(items, provider.Object{"role": t.Role, "content": contentOf(t.Parts, responsesPiece)})
@@ -87,11 +69,10 @@ func rebuildItems(t provider.Turn) []provider.Object {
 		items = append(items, provider.Object{"role": t.Role, "content": text})
 	}
 	for _, call := range t.Calls() {
-		items = append(items, provider.Object{"type": "function_call", "call_id": call.ProviderID, "name": call.Name, "arguments": call.Args})
+		items = append(items, plan.callItems(call)...)
 	}
 	for _, result := range t.Results() {
-		output := contentOf(withFiles(result.Text, result.Files), responsesPiece)
-		items = append(items, provider.Object{"type": "function_call_output", "call_id": result.CallID, "output": output})
+		items = append(items, plan.resultItems(result)...)
 	}
 	return items
 }
