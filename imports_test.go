@@ -15,7 +15,7 @@ var floors = map[string]int{
 	"/internal/journal": 1, "/internal/provider": 1, "/internal/strict": 1,
 	"/ledger": 2, "/internal/sqlstore": 2, "/internal/journal/storetest": 2,
 	"": 3, "/ledger/sqlite": 3, "/ledger/postgres": 3, "/model/openai": 3, "/model/anthropic": 3, "/model/gemini": 3, "/model/modeltest": 3, "/internal/terminal": 3, "/internal/faulty": 3,
-	"/tool":            4,
+	"/tool": 4, "/internal/tooltest": 4,
 	"/internal/config": 5,
 	"/internal/cli":    6,
 	"/cmd":             7, "/examples": 7, "/internal/torture": 7, "/internal/promise": 7, "/internal/conformance": 7,

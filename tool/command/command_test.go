@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/tool/command"
 )
@@ -30,13 +31,13 @@ func TestRunsOnceAndOnlyAfterApproval(t *testing.T) {
 	dir := t.TempDir()
 	tool := newTool(command.Config{Argv: sh("cat >> got"), Dir: dir})
 	const args = `{ "order": 9007199254740993,  "note": "<é>" }`
-	call, approve := propose(t, tool, args)
-	expect(t, call, ledger.Pending)
+	call, approve := tooltest.Propose(t, tool, args)
+	tooltest.Expect(t, call, ledger.Pending)
 	if _, err := os.Stat(filepath.Join(dir, "got")); err == nil {
 		t.Fatal("the command ran before it was approved")
 	}
 	approve(t.Context(), tool)
-	expect(t, approve(t.Context(), tool), ledger.Succeeded)
+	tooltest.Expect(t, approve(t.Context(), tool), ledger.Succeeded)
 	if got, _ := os.ReadFile(filepath.Join(dir, "got")); string(got) != args {
 		t.Errorf("the command read %q, want %q", got, args)
 	}
@@ -48,8 +49,8 @@ func TestChangedCommandAsksAgain(t *testing.T) {
 		{Argv: []string{"echo", "a", "b"}, Dir: dir},
 		{Argv: []string{"echo", "a b"}, Dir: t.TempDir()},
 	} {
-		_, approve := propose(t, newTool(command.Config{Argv: []string{"echo", "a b"}, Dir: dir}), `{}`)
-		expect(t, approve(t.Context(), newTool(changed)), ledger.Pending)
+		_, approve := tooltest.Propose(t, newTool(command.Config{Argv: []string{"echo", "a b"}, Dir: dir}), `{}`)
+		tooltest.Expect(t, approve(t.Context(), newTool(changed)), ledger.Pending)
 	}
 }
 
@@ -67,7 +68,7 @@ func TestEndings(t *testing.T) {
 		"exit without one":       {sh("exit 1"), `{}`, "exit status 1", ledger.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
-			call := approved(t, newTool(command.Config{Argv: tc.argv}), tc.args)
+			call := tooltest.Approved(t, newTool(command.Config{Argv: tc.argv}), tc.args)
 			if call.State != tc.state || call.Result != tc.want {
 				t.Errorf("got %s %q, want %s %q", call.State, call.Result, tc.state, tc.want)
 			}
@@ -76,8 +77,8 @@ func TestEndings(t *testing.T) {
 }
 
 func TestSignalMakesOutcomeUnknown(t *testing.T) {
-	call := approved(t, newTool(command.Config{Argv: sh("echo halfway >&2; kill -KILL $$")}), `{}`)
-	expect(t, call, ledger.Unknown, "signal: killed", "halfway")
+	call := tooltest.Approved(t, newTool(command.Config{Argv: sh("echo halfway >&2; kill -KILL $$")}), `{}`)
+	tooltest.Expect(t, call, ledger.Unknown, "signal: killed", "halfway")
 }
 
 func TestCannotStart(t *testing.T) {
@@ -89,19 +90,19 @@ func TestCannotStart(t *testing.T) {
 		"gone":             {Argv: []string{"true"}, Dir: filepath.Join(dir, "gone")},
 		"./[redacted]":     {Argv: []string{"./hunter2"}, Dir: dir, Secrets: []string{"hunter2"}},
 	} {
-		expect(t, approved(t, newTool(cfg), `{}`), ledger.Failed, "could not start", want)
+		tooltest.Expect(t, tooltest.Approved(t, newTool(cfg), `{}`), ledger.Failed, "could not start", want)
 	}
 }
 
 func TestSchemaKeepsBadArgumentsOut(t *testing.T) {
 	tool := newTool(command.Config{Argv: []string{"true"}, Schema: json.RawMessage(`{"type":"object","required":["order"]}`)})
-	expect(t, approved(t, tool, `{}`), ledger.Failed, "order")
+	tooltest.Expect(t, tooltest.Approved(t, tool, `{}`), ledger.Failed, "order")
 }
 
 func TestEnvironment(t *testing.T) {
 	t.Setenv("INHERITED", "kept")
 	t.Setenv("REPLACED", "old")
-	call := approved(t, newTool(command.Config{
+	call := tooltest.Approved(t, newTool(command.Config{
 		Argv: sh("echo $INHERITED $REPLACED $SIGNOFF_CALL_ID $SIGNOFF_RUN_ID $SIGNOFF_IDEMPOTENCY_KEY"),
 		Env:  []string{"REPLACED=new", "SIGNOFF_CALL_ID=other"},
 	}), `{}`)
@@ -118,7 +119,7 @@ func TestRelativePathsAreFixedWhenMade(t *testing.T) {
 	t.Chdir(filepath.Dir(dir))
 	tool := newTool(command.Config{Argv: []string{"./hello.sh"}, Dir: filepath.Base(dir)})
 	t.Chdir(t.TempDir())
-	expect(t, approved(t, tool, `{}`), ledger.Succeeded, "hello")
+	tooltest.Expect(t, tooltest.Approved(t, tool, `{}`), ledger.Succeeded, "hello")
 }
 
 func TestDefinition(t *testing.T) {
@@ -135,23 +136,23 @@ func TestDefinition(t *testing.T) {
 }
 
 func TestLongOutput(t *testing.T) {
-	call := approved(t, newTool(command.Config{Argv: sh("yes | head -c 20000000")}), `{}`)
-	expect(t, call, ledger.Succeeded, "y\ny\n", "cut off: the text is longer")
+	call := tooltest.Approved(t, newTool(command.Config{Argv: sh("yes | head -c 20000000")}), `{}`)
+	tooltest.Expect(t, call, ledger.Succeeded, "y\ny\n", "cut off: the text is longer")
 
-	call = approved(t, newTool(command.Config{Argv: sh("yes | head -c 20000000 >&2; echo last words >&2; exit 2")}), `{}`)
-	expect(t, call, ledger.Failed, "exit status 2: …", "last words")
+	call = tooltest.Approved(t, newTool(command.Config{Argv: sh("yes | head -c 20000000 >&2; echo last words >&2; exit 2")}), `{}`)
+	tooltest.Expect(t, call, ledger.Failed, "exit status 2: …", "last words")
 }
 
 func TestSecretsAreRedacted(t *testing.T) {
 	cfg := command.Config{Argv: sh(`echo "key $KEY."`), Env: []string{"KEY=hunter2"}, Secrets: []string{"", "hunter2"}}
-	expect(t, approved(t, newTool(cfg), `{}`), ledger.Succeeded, "key [redacted].")
+	tooltest.Expect(t, tooltest.Approved(t, newTool(cfg), `{}`), ledger.Succeeded, "key [redacted].")
 	cfg.Argv = sh(`echo "key $KEY." >&2; exit 1`)
-	expect(t, approved(t, newTool(cfg), `{}`), ledger.Failed, "key [redacted].")
+	tooltest.Expect(t, tooltest.Approved(t, newTool(cfg), `{}`), ledger.Failed, "key [redacted].")
 }
 
 func TestLeadsItsOwnGroup(t *testing.T) {
 	// Signal 0 only asks whether a group with the shell's id exists.
-	expect(t, approved(t, newTool(command.Config{Argv: sh("kill -0 -$$")}), `{}`), ledger.Succeeded)
+	tooltest.Expect(t, tooltest.Approved(t, newTool(command.Config{Argv: sh("kill -0 -$$")}), `{}`), ledger.Succeeded)
 }
 
 func TestInterruptionKillsDescendants(t *testing.T) {
@@ -175,8 +176,8 @@ func TestInterruptionKillsDescendants(t *testing.T) {
 		said <- string(text)
 	}()
 	tool := newTool(command.Config{Argv: sh("(sleep 10; echo survived) > alive & wait"), Dir: dir})
-	_, approve := propose(t, tool, `{}`)
-	expect(t, approve(ctx, tool), ledger.Unknown, "interrupted")
+	_, approve := tooltest.Propose(t, tool, `{}`)
+	tooltest.Expect(t, approve(ctx, tool), ledger.Unknown, "interrupted")
 	if text := <-said; text != "" {
 		t.Errorf("the grandchild: %s", text)
 	}
@@ -185,13 +186,13 @@ func TestInterruptionKillsDescendants(t *testing.T) {
 func TestTimeoutMakesOutcomeUnknown(t *testing.T) {
 	tool := newTool(command.Config{Argv: []string{"sleep", "30"}})
 	tool.Timeout = 50 * time.Millisecond
-	expect(t, approved(t, tool, `{}`), ledger.Unknown, "timed out")
+	tooltest.Expect(t, tooltest.Approved(t, tool, `{}`), ledger.Unknown, "timed out")
 }
 
 func TestGrandchildHoldingThePipes(t *testing.T) {
 	dir := t.TempDir()
-	call := approved(t, newTool(command.Config{Argv: sh("(sleep 20; touch ended) & echo $$"), Dir: dir}), `{}`)
-	expect(t, call, ledger.Succeeded)
+	call := tooltest.Approved(t, newTool(command.Config{Argv: sh("(sleep 20; touch ended) & echo $$"), Dir: dir}), `{}`)
+	tooltest.Expect(t, call, ledger.Succeeded)
 	if _, err := os.Stat(filepath.Join(dir, "ended")); err == nil {
 		t.Fatal("the call waited for the grandchild")
 	}

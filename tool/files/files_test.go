@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model/modeltest"
 	"github.com/signoff-go/signoff/tool/files"
@@ -72,11 +73,11 @@ func TestBadPaths(t *testing.T) {
 		filepath.Join(root, "../outside.txt"): "absolute", "": "empty", "empty/absent": "no such file", "a\x00": "invalid",
 	} {
 		for _, tool := range all(root) {
-			expect(t, approved(t, tool, at(path)), ledger.Failed, fmt.Sprintf("%q", path), why)
+			tooltest.Expect(t, tooltest.Approved(t, tool, at(path)), ledger.Failed, fmt.Sprintf("%q", path), why)
 		}
 	}
-	expect(t, approved(t, files.Read(root, signoff.NeverAsk), at("out")), ledger.Failed, "escapes")
-	expect(t, approved(t, files.List(root, signoff.NeverAsk), at("up")), ledger.Failed, "escapes")
+	tooltest.Expect(t, tooltest.Approved(t, files.Read(root, signoff.NeverAsk), at("out")), ledger.Failed, "escapes")
+	tooltest.Expect(t, tooltest.Approved(t, files.List(root, signoff.NeverAsk), at("up")), ledger.Failed, "escapes")
 	if !exists(root, "../outside.txt") {
 		t.Error("a file outside the root was deleted")
 	}
@@ -84,7 +85,7 @@ func TestBadPaths(t *testing.T) {
 
 func TestMissingRoot(t *testing.T) {
 	for _, tool := range all(filepath.Join(t.TempDir(), "gone")) {
-		expect(t, approved(t, tool, at("a.txt")), ledger.Failed, "the root folder cannot be opened")
+		tooltest.Expect(t, tooltest.Approved(t, tool, at("a.txt")), ledger.Failed, "the root folder cannot be opened")
 	}
 }
 
@@ -94,15 +95,15 @@ func TestRead(t *testing.T) {
 	full := strings.Repeat("x", signoff.MaxResultBytes)
 	write(t, root, "full", full)
 	for path, want := range map[string]string{"a.txt": "héllo\n", "link": "héllo\n", "full": full} {
-		if call := approved(t, read, at(path)); call.Result != want {
+		if call := tooltest.Approved(t, read, at(path)); call.Result != want {
 			t.Errorf("%s reads as %.100q", path, call.Result)
 		}
 	}
 	for _, content := range []string{"a\x00b", "caf\xe9"} {
 		write(t, root, "data", content)
-		expect(t, approved(t, read, at("data")), ledger.Failed, "binary")
+		tooltest.Expect(t, tooltest.Approved(t, read, at("data")), ledger.Failed, "binary")
 	}
-	expect(t, approved(t, read, at("empty")), ledger.Failed, "a folder")
+	tooltest.Expect(t, tooltest.Approved(t, read, at("empty")), ledger.Failed, "a folder")
 }
 
 func TestReadShowsImagesAndPDFs(t *testing.T) {
@@ -118,25 +119,25 @@ func TestReadShowsImagesAndPDFs(t *testing.T) {
 		}
 	}
 	write(t, root, "data", "%PDF-"+strings.Repeat("x", signoff.MaxFileBytes))
-	expect(t, approved(t, read, at("data")), ledger.Failed, "20 MiB")
+	tooltest.Expect(t, tooltest.Approved(t, read, at("data")), ledger.Failed, "20 MiB")
 }
 
 func TestReadCutsBetweenCharacters(t *testing.T) {
 	root := t.TempDir()
 	for shift := range 4 {
 		write(t, root, "long", strings.Repeat("x", shift)+strings.Repeat("😀", signoff.MaxResultBytes)+"\x00")
-		expect(t, approved(t, files.Read(root, signoff.NeverAsk), at("long")), ledger.Succeeded, "😀\n[cut off")
+		tooltest.Expect(t, tooltest.Approved(t, files.Read(root, signoff.NeverAsk), at("long")), ledger.Succeeded, "😀\n[cut off")
 	}
 }
 
 func TestList(t *testing.T) {
 	root := newRoot(t)
 	list := files.List(root, signoff.NeverAsk)
-	if got, want := approved(t, list, at(".")).Result, "a.txt\nempty/\nlink\nout\nup"; got != want {
+	if got, want := tooltest.Approved(t, list, at(".")).Result, "a.txt\nempty/\nlink\nout\nup"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	expect(t, approved(t, list, at("empty/")), ledger.Succeeded)
-	expect(t, approved(t, list, at("a.txt")), ledger.Failed, "not a folder")
+	tooltest.Expect(t, tooltest.Approved(t, list, at("empty/")), ledger.Succeeded)
+	tooltest.Expect(t, tooltest.Approved(t, list, at("a.txt")), ledger.Failed, "not a folder")
 }
 
 func TestListKeepsTheFirstNames(t *testing.T) {
@@ -146,7 +147,7 @@ func TestListKeepsTheFirstNames(t *testing.T) {
 		names = append(names, fmt.Sprintf("%04d", i))
 		write(t, root, names[i], "")
 	}
-	got := approved(t, files.List(root, signoff.NeverAsk), at(".")).Result
+	got := tooltest.Approved(t, files.List(root, signoff.NeverAsk), at(".")).Result
 	if want := strings.Join(names[:1000], "\n") + "\n[cut off: 1100 more]"; got != want {
 		t.Errorf("got %.50q…%q", got, got[max(0, len(got)-50):])
 	}
@@ -158,17 +159,17 @@ func TestDeleteWaitsForItsRule(t *testing.T) {
 		return signoff.Ask("deletes " + in.Path), nil
 	}
 	tool := files.Delete(root, rule)
-	call, approve := propose(t, tool, at("a.txt"))
+	call, approve := tooltest.Propose(t, tool, at("a.txt"))
 	if call.Reason != "deletes a.txt" || !exists(root, "a.txt") {
 		t.Fatalf("before approval, the call is %s (%s)", call.State, call.Reason)
 	}
-	expect(t, approve(t.Context(), tool), ledger.Succeeded, "a.txt")
+	tooltest.Expect(t, approve(t.Context(), tool), ledger.Succeeded, "a.txt")
 	if exists(root, "a.txt") {
 		t.Error("the file is still there")
 	}
 
-	_, approve = propose(t, tool, at("link"))
-	expect(t, approve(t.Context(), files.Delete(newRoot(t), rule)), ledger.Pending)
+	_, approve = tooltest.Propose(t, tool, at("link"))
+	tooltest.Expect(t, approve(t.Context(), files.Delete(newRoot(t), rule)), ledger.Pending)
 }
 
 func TestDeleteTakesLinksAndNoFolders(t *testing.T) {
@@ -176,10 +177,10 @@ func TestDeleteTakesLinksAndNoFolders(t *testing.T) {
 	must(t, os.Symlink("empty", filepath.Join(root, "dirlink")))
 	tool := files.Delete(root, signoff.AlwaysAsk)
 	for _, path := range []string{".", "empty", "empty/", "empty/.", "empty/..", "dirlink/", "link/"} {
-		expect(t, approved(t, tool, at(path)), ledger.Failed, "folder")
+		tooltest.Expect(t, tooltest.Approved(t, tool, at(path)), ledger.Failed, "folder")
 	}
 	for _, link := range []string{"link", "dirlink", "out", "up"} {
-		expect(t, approved(t, tool, at(link)), ledger.Succeeded)
+		tooltest.Expect(t, tooltest.Approved(t, tool, at(link)), ledger.Succeeded)
 		if exists(root, link) {
 			t.Errorf("%s is still there", link)
 		}

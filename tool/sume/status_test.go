@@ -4,20 +4,21 @@ import (
 	"testing"
 
 	"github.com/signoff-go/signoff/internal/sumetest"
+	"github.com/signoff-go/signoff/internal/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/tool/sume"
 )
 
 func TestStatusNeverAsks(t *testing.T) {
 	cfg := serve(t, new(sumetest.Service).ServeHTTP).config()
-	id := approved(t, start(cfg), lamp).Result
+	id := tooltest.Approved(t, start(cfg), lamp).Result
 	tool := sume.JobStatus(cfg)
 	if !tool.ReadOnly {
 		t.Error("the tool is not read-only")
 	}
-	call, _ := propose(t, tool, `{"job_id":"`+id+`"}`)
-	expect(t, call, ledger.Succeeded, `"status":"completed"`, id+".mp4")
-	expect(t, approved(t, tool, `{"job_id":"other"}`), ledger.Failed, "no such job")
+	call, _ := tooltest.Propose(t, tool, `{"job_id":"`+id+`"}`)
+	tooltest.Expect(t, call, ledger.Succeeded, `"status":"completed"`, id+".mp4")
+	tooltest.Expect(t, tooltest.Approved(t, tool, `{"job_id":"other"}`), ledger.Failed, "no such job")
 }
 
 func TestStatusShapes(t *testing.T) {
@@ -28,7 +29,7 @@ func TestStatusShapes(t *testing.T) {
 		`{"status":"completed","result":{"artifacts":[{"url":"a&b"}]}}`: `{"job_id":"j","status":"completed","files":["a&b"]}`,
 		`{}`: "the reply from Sume holds no status",
 	} {
-		if got := approved(t, sume.JobStatus(serve(t, say(200, body)).config()), `{"job_id":"j"}`).Result; got != want {
+		if got := tooltest.Approved(t, sume.JobStatus(serve(t, say(200, body)).config()), `{"job_id":"j"}`).Result; got != want {
 			t.Errorf("%s gave %s, want %s", body, got, want)
 		}
 	}
@@ -38,9 +39,9 @@ func TestJobIDCannotChangeTheRoute(t *testing.T) {
 	s := serve(t, say(200, `{"status":"queued"}`))
 	tool := sume.JobStatus(s.config())
 	for _, id := range []string{"", ".", ".."} {
-		expect(t, approved(t, tool, `{"job_id":"`+id+`"}`), ledger.Failed, "not a job id")
+		tooltest.Expect(t, tooltest.Approved(t, tool, `{"job_id":"`+id+`"}`), ledger.Failed, "not a job id")
 	}
-	approved(t, tool, `{"job_id":"../a/cancel?b#c%2F"}`)
+	tooltest.Approved(t, tool, `{"job_id":"../a/cancel?b#c%2F"}`)
 	if got, want := s.requests()[0].RequestURI, "/v1/jobs/..%2Fa%2Fcancel%3Fb%23c%252F"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/sumetest"
+	"github.com/signoff-go/signoff/internal/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/tool/sume"
 )
@@ -22,7 +23,7 @@ func TestEachApprovalMakesOneJob(t *testing.T) {
 	var service sumetest.Service
 	tool := start(serve(t, service.ServeHTTP).config())
 	for n := range 2 {
-		_, approve := propose(t, tool, lamp)
+		_, approve := tooltest.Propose(t, tool, lamp)
 		if len(service.Jobs()) != n {
 			t.Fatal("a job was made before its approval")
 		}
@@ -39,10 +40,10 @@ func TestDedupePrefix(t *testing.T) {
 	var service sumetest.Service
 	cfg := serve(t, service.ServeHTTP).config()
 	cfg.DedupePrefix = "shop-"
-	first, again := approved(t, start(cfg), lamp), approved(t, start(cfg), lamp)
-	approved(t, start(cfg), `{"prompt":"A chair."}`)
+	first, again := tooltest.Approved(t, start(cfg), lamp), tooltest.Approved(t, start(cfg), lamp)
+	tooltest.Approved(t, start(cfg), `{"prompt":"A chair."}`)
 	cfg.Model = "kling-4"
-	approved(t, start(cfg), lamp)
+	tooltest.Approved(t, start(cfg), lamp)
 	if jobs := service.Jobs(); len(jobs) != 3 || again.Result != first.Result || !strings.HasPrefix(jobs[0].Key, "shop-") {
 		t.Errorf("the same prompt gave %s and %s, and the jobs are %v", first.Result, again.Result, jobs)
 	}
@@ -59,7 +60,7 @@ func TestRequestFromTheEnvironment(t *testing.T) {
 	})
 	t.Setenv("SUME_API_KEY", "from-env\n")
 	t.Setenv("SUME_API_BASE_URL", s.URL+"/v1/?team=7")
-	expect(t, approved(t, start(sume.Config{}), lamp), ledger.Succeeded, "job_1")
+	tooltest.Expect(t, tooltest.Approved(t, start(sume.Config{}), lamp), ledger.Succeeded, "job_1")
 }
 
 func TestSource(t *testing.T) {
@@ -80,7 +81,7 @@ func TestLostReplyIsReplayed(t *testing.T) {
 		service.ServeHTTP(httptest.NewRecorder(), r)
 		hangUp(w, r)
 	}
-	call := approved(t, start(serve(t, lose, service.ServeHTTP).config()), lamp)
+	call := tooltest.Approved(t, start(serve(t, lose, service.ServeHTTP).config()), lamp)
 	if jobs := service.Jobs(); len(jobs) != 1 || call.Result != jobs[0].ID || call.Attempts != 2 {
 		t.Errorf("%d attempts gave %q, and the jobs are %v", call.Attempts, call.Result, jobs)
 	}
@@ -128,8 +129,8 @@ func TestAnswers(t *testing.T) {
 			s := serve(t, tc.answers...)
 			tool := start(s.config())
 			tool.Idempotent = false // one attempt, without the gate's retries
-			call := approved(t, tool, lamp)
-			expect(t, call, tc.state, tc.text)
+			call := tooltest.Approved(t, tool, lamp)
+			tooltest.Expect(t, call, tc.state, tc.text)
 			if strings.Contains(call.Result+call.Reason, apiKey) {
 				t.Errorf("the key shows: %s%s", call.Result, call.Reason)
 			}
@@ -147,14 +148,14 @@ func TestAnswers(t *testing.T) {
 
 func TestRefusedRetryLeavesTheCallUnknown(t *testing.T) {
 	s := serve(t, hangUp, refuse(401, "unauthorized", false))
-	expect(t, approved(t, start(s.config()), lamp), ledger.Unknown, "no answer")
+	tooltest.Expect(t, tooltest.Approved(t, start(s.config()), lamp), ledger.Unknown, "no answer")
 }
 
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	for status, state := range map[int]ledger.State{301: ledger.Failed, 303: ledger.Unknown, 307: ledger.Failed} {
 		elsewhere := serve(t, say(200, `{"id":"job_1"}`))
 		s := serve(t, http.RedirectHandler(elsewhere.URL, status).ServeHTTP)
-		expect(t, approved(t, start(s.config()), lamp), state, "redirects are not followed")
+		tooltest.Expect(t, tooltest.Approved(t, start(s.config()), lamp), state, "redirects are not followed")
 		if len(elsewhere.requests()) > 0 {
 			t.Errorf("a %d was followed", status)
 		}
@@ -166,8 +167,8 @@ func TestNoConnectionIsASureFailure(t *testing.T) {
 	cfg := s.config()
 	cfg.BaseURL += "?token=QUERY"
 	s.Close()
-	call := approved(t, start(cfg), lamp)
-	expect(t, call, ledger.Failed, "nothing was sent")
+	call := tooltest.Approved(t, start(cfg), lamp)
+	tooltest.Expect(t, call, ledger.Failed, "nothing was sent")
 	if strings.Contains(call.Result, "QUERY") {
 		t.Errorf("the query shows: %s", call.Result)
 	}
@@ -182,7 +183,7 @@ func (failingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 func TestOpaqueTransportErrorIsUnknown(t *testing.T) {
 	cfg := serve(t, hangUp).config()
 	cfg.HTTPClient = &http.Client{Transport: failingTransport{}}
-	expect(t, approved(t, start(cfg), lamp), ledger.Unknown, "gave up on Bearer [redacted]")
+	tooltest.Expect(t, tooltest.Approved(t, start(cfg), lamp), ledger.Unknown, "gave up on Bearer [redacted]")
 }
 
 func TestMistakesSendNothing(t *testing.T) {
@@ -194,9 +195,9 @@ func TestMistakesSendNothing(t *testing.T) {
 		"set SUME_API_BASE_URL": {BaseURL: strings.TrimPrefix(s.URL, "http://"), APIKey: apiKey},
 		"dedupe prefix":         {BaseURL: s.URL, APIKey: apiKey, DedupePrefix: strings.Repeat("x", 192)},
 	} {
-		expect(t, approved(t, start(cfg), lamp), ledger.Failed, want)
+		tooltest.Expect(t, tooltest.Approved(t, start(cfg), lamp), ledger.Failed, want)
 	}
-	expect(t, approved(t, start(s.config()), `{"prompt":" "}`), ledger.Failed, "prompt is empty")
+	tooltest.Expect(t, tooltest.Approved(t, start(s.config()), `{"prompt":" "}`), ledger.Failed, "prompt is empty")
 	if len(s.requests()) > 0 {
 		t.Error("a request was sent")
 	}

@@ -1,6 +1,5 @@
-//go:build unix
-
-package command_test
+// Package tooltest takes a tool through the gate, for the tests of ready-made tools.
+package tooltest
 
 import (
 	"context"
@@ -12,9 +11,9 @@ import (
 	"github.com/signoff-go/signoff/model/modeltest"
 )
 
-// propose has a model call the tool. It returns the call as the run left it,
+// Propose has a model call the tool. It returns the call as the run left it,
 // and a function that approves it and resumes with the given tool.
-func propose(t *testing.T, tool *signoff.Tool, args string) (signoff.Call, func(context.Context, *signoff.Tool) signoff.Call) {
+func Propose(t *testing.T, tool *signoff.Tool, args string) (signoff.Call, func(context.Context, *signoff.Tool) signoff.Call) {
 	t.Helper()
 	script := modeltest.Script(modeltest.Calls(modeltest.Call(tool.Name, args)), modeltest.Say("Done."))
 	agent := func(tool *signoff.Tool) *signoff.Agent {
@@ -35,16 +34,16 @@ func propose(t *testing.T, tool *signoff.Tool, args string) (signoff.Call, func(
 	}
 }
 
-// approved returns a call of the tool after it was approved and has run.
-func approved(t *testing.T, tool *signoff.Tool, args string) signoff.Call {
+// Approved returns a call of the tool after it was approved and has run.
+func Approved(t *testing.T, tool *signoff.Tool, args string) signoff.Call {
 	t.Helper()
-	_, approve := propose(t, tool, args)
+	_, approve := Propose(t, tool, args)
 	return approve(t.Context(), tool)
 }
 
-// expect checks a call's state, and that its result or, if it is unknown, its
+// Expect checks a call's state, and that its result or, if it is unknown, its
 // reason holds each of the parts.
-func expect(t *testing.T, call signoff.Call, state ledger.State, parts ...string) {
+func Expect(t *testing.T, call signoff.Call, state ledger.State, parts ...string) {
 	t.Helper()
 	text := call.Result
 	if call.State == ledger.Unknown {
