@@ -7,20 +7,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/process"
 )
 
 const (
 	defaultTimeout = time.Minute
-	// pipeGrace is how long output is still read after the program has ended,
-	// if a process that it left behind holds the pipes.
-	pipeGrace = time.Second
+	// stdoutBytes is past the gate's limit even without a final newline.
+	stdoutBytes = signoff.MaxResultBytes + 2
+	stderrBytes = 4 << 10
 )
 
 // A Config says which program a tool runs, and how.
@@ -50,7 +50,7 @@ type Config struct {
 // It runs in a process group of its own, which is killed if the call times out
 // or is interrupted.
 func New[R signoff.Rule[json.RawMessage]](name, description string, rule R, cfg Config) *signoff.Tool {
-	p := &program{argv: slices.Clone(cfg.Argv), env: slices.Clone(cfg.Env), secrets: newSecrets(cfg.Secrets)}
+	p := &program{argv: slices.Clone(cfg.Argv), env: slices.Clone(cfg.Env), secrets: slices.Clone(cfg.Secrets)}
 	p.dir, p.err = filepath.Abs(cfg.Dir)
 	if len(p.argv) == 0 || p.argv[0] == "" {
 		p.err = errors.New("its Argv names no program")
@@ -63,7 +63,7 @@ func New[R signoff.Rule[json.RawMessage]](name, description string, rule R, cfg 
 type program struct {
 	argv, env []string
 	dir       string
-	secrets   secrets
+	secrets   process.Secrets
 	err       error // why it can never start
 }
 
@@ -72,38 +72,44 @@ func (p *program) run(ctx context.Context, args json.RawMessage) (string, error)
 		return "", fmt.Errorf("the command could not start: %w", p.err)
 	}
 	call := signoff.CallFrom(ctx)
-	stdout, stderr := &head{secrets: p.secrets}, &tail{secrets: p.secrets}
-
-	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
-	cmd.Dir = p.dir
-	cmd.Env = slices.Concat(cmd.Environ(), p.env, []string{
-		"SIGNOFF_CALL_ID=" + call.ID,
-		"SIGNOFF_RUN_ID=" + call.Run,
-		"SIGNOFF_IDEMPOTENCY_KEY=" + call.IdempotencyKey,
+	stdout, stderr := process.NewOutput(stdoutBytes, 0, p.secrets), process.NewOutput(0, stderrBytes, p.secrets)
+	end, err := process.Run(ctx, process.Program{
+		Argv: p.argv, Dir: p.dir,
+		Env: slices.Concat(p.env, []string{
+			"SIGNOFF_CALL_ID=" + call.ID,
+			"SIGNOFF_RUN_ID=" + call.Run,
+			"SIGNOFF_IDEMPOTENCY_KEY=" + call.IdempotencyKey,
+		}),
+		Stdin: bytes.NewReader(args), Stdout: stdout, Stderr: stderr,
 	})
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(args), stdout, stderr
-	cmd.WaitDelay = pipeGrace
-	ownGroup(cmd)
-
-	if err := cmd.Start(); err != nil {
-		return "", errors.New(p.secrets.hide(fmt.Sprintf("the command could not start in %s: %v", p.dir, err)))
-	}
-	// Wait also fails over pipes left open, so only the exit status is judged.
-	err := cmd.Wait()
-	switch state := cmd.ProcessState; {
-	case state == nil:
-		return "", fmt.Errorf("the command's end was not seen (%w), so %w", err, signoff.ErrUnknownOutcome)
-	case state.Success():
-		return strings.TrimSuffix(stdout.String(), "\n"), nil
-	case state.Exited():
-		return "", errors.New(explain(state.String(), stderr))
+	switch {
+	case err != nil:
+		return "", errors.New(p.secrets.Hide(err.Error()))
+	case end.Succeeded:
+		return result(stdout), nil
+	case end.Exited:
+		return "", errors.New(explain(end.Status, stderr))
 	default:
-		return "", fmt.Errorf("the command was killed (%s), so %w", explain(state.String(), stderr), signoff.ErrUnknownOutcome)
+		return "", fmt.Errorf("the command was killed (%s), so %w", explain(end.Status, stderr), signoff.ErrUnknownOutcome)
 	}
 }
 
-func explain(status string, stderr *tail) string {
-	if text := strings.TrimSpace(stderr.String()); text != "" {
+func result(stdout *process.Output) string {
+	text, omitted, _ := stdout.Text()
+	if omitted > 0 {
+		// The gate's own notice replaces this one, unless redacting or
+		// repairing UTF-8 has brought the text back under its limit.
+		return text + "\n[cut off: the output is too long]"
+	}
+	return strings.TrimSuffix(text, "\n")
+}
+
+func explain(status string, stderr *process.Output) string {
+	text, omitted, end := stderr.Text()
+	if omitted > 0 {
+		text = "…" + end
+	}
+	if text = strings.TrimSpace(text); text != "" {
 		return status + ": " + text
 	}
 	return status

@@ -143,6 +143,13 @@ func TestLongOutput(t *testing.T) {
 	tooltest.Expect(t, call, ledger.Failed, "exit status 2: …", "last words")
 }
 
+func TestCutIsToldEvenIfRedactingShortensTheText(t *testing.T) {
+	cfg := command.Config{Argv: sh(`yes secret | tr -d '\n' | head -c 600000`), Secrets: []string{"secret"}}
+	if got, want := tooltest.Approved(t, newTool(cfg), `{}`).Result, "[redacted]\n[cut off: the output is too long]"; got != want {
+		t.Errorf("got %.100q, want %q", got, want)
+	}
+}
+
 func TestSecretsAreRedacted(t *testing.T) {
 	cfg := command.Config{Argv: sh(`echo "key $KEY."`), Env: []string{"KEY=hunter2"}, Secrets: []string{"", "hunter2"}}
 	tooltest.Expect(t, tooltest.Approved(t, newTool(cfg), `{}`), ledger.Succeeded, "key [redacted].")

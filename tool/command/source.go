@@ -12,7 +12,7 @@ import (
 func (p *program) source() string {
 	var words []string
 	for _, arg := range p.argv {
-		words = append(words, quote(p.secrets.hide(arg)))
+		words = append(words, quote(p.secrets.Hide(arg)))
 	}
 	return strings.Join(append(words, "(in "+quote(p.dir)+")"), " ")
 }
