@@ -1,0 +1,110 @@
+// Package shell provides a tool that runs the commands a model writes.
+//
+// Its root is no sandbox. A command only starts there, and can do whatever the
+// user who runs this process can.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/process"
+)
+
+const (
+	defaultTimeout = time.Minute
+	defaultOutput  = 32 << 10
+	// mostOutput leaves room for notices, so that the gate does not cut off the end.
+	mostOutput = signoff.MaxResultBytes - 1<<10
+)
+
+// A Config says where commands start, and what they are given.
+type Config struct {
+	// Root is the folder in which each command starts. It confines nothing. The
+	// default is the current folder, as it is when the tool is made.
+	Root string
+	// Env holds KEY=value entries that are added to the inherited environment,
+	// from which variables that look like secrets are left out.
+	Env []string
+	// Secrets are values that are replaced by [redacted] in output and errors. A
+	// variable that holds one is not inherited.
+	Secrets []string
+	// MaxOutput is how many bytes of output are kept, half from its beginning and
+	// half from its end. The default is 32 KiB, and the most is 255 KiB.
+	MaxOutput int
+}
+
+// Command holds the arguments of the tool.
+type Command struct {
+	// Command is run by sh -c.
+	Command string `json:"command" jsonschema:"The command line, in POSIX sh."`
+}
+
+const description = "Run a command with sh -c, and get its exit status and its standard output and error together. " +
+	"Each call starts a new shell in the same folder, with no standard input. " +
+	"A command that runs too long is killed, and long output loses its middle."
+
+// New returns shell, a tool that runs a command with sh -c, with a Timeout of one
+// minute.
+//
+// The result is the exit status, and then standard output and error together. A
+// non-zero exit fails the call. A timeout or an interruption kills the command's
+// process group and, like any death by a signal, makes the outcome unknown.
+func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
+	s := &shell{env: slices.Clone(cfg.Env), secrets: slices.Clone(cfg.Secrets), limit: defaultOutput}
+	s.root, s.err = filepath.Abs(cfg.Root)
+	if cfg.MaxOutput > 0 {
+		s.limit = min(cfg.MaxOutput, mostOutput)
+	}
+	tool := signoff.NewTool("shell", description, rule, s.run)
+	tool.Source, tool.Timeout = s.root, defaultTimeout
+	return tool
+}
+
+type shell struct {
+	root    string
+	env     []string
+	secrets process.Secrets
+	limit   int
+	err     error // why nothing can start
+}
+
+func (s *shell) run(ctx context.Context, in Command) (string, error) {
+	switch {
+	case s.err != nil:
+		return "", fmt.Errorf("the command could not start: %w", s.err)
+	case strings.TrimSpace(in.Command) == "":
+		return "", errors.New("the command is empty")
+	}
+	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, s.secrets)
+	end, err := process.Run(ctx, process.Program{
+		Argv: []string{"sh", "-c", "--", in.Command}, Dir: s.root,
+		Withhold: s.withhold, Env: s.env,
+		Stdout: output, Stderr: output,
+	})
+	switch {
+	case err != nil:
+		return "", errors.New(s.secrets.Hide(err.Error()))
+	case end.Succeeded:
+		return report(end, output), nil
+	case end.Exited:
+		return "", errors.New(report(end, output))
+	default:
+		return "", fmt.Errorf("the command was killed (%s), so %w", report(end, output), signoff.ErrUnknownOutcome)
+	}
+}
+
+func report(end process.Ending, output *process.Output) string {
+	text, omitted, rest := output.Text()
+	if omitted > 0 {
+		text += fmt.Sprintf("\n[cut off: %d bytes of output are left out here]\n%s", omitted, rest)
+	}
+	// The gate's own repair of UTF-8 could lengthen the text past its limit.
+	return strings.TrimSuffix(end.Status+"\n"+strings.ToValidUTF8(text, "?"), "\n")
+}
