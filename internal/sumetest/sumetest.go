@@ -18,6 +18,16 @@ const maxBodyBytes = 8 << 20
 
 var validKey = regexp.MustCompile(`^[ -~]{0,255}$`)
 
+// A Status is where a job stands.
+type Status string
+
+// The ways in which a job ends.
+const (
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Canceled  Status = "canceled"
+)
+
 // A Job is a video that the service was asked to make.
 type Job struct {
 	ID     string
@@ -27,12 +37,16 @@ type Job struct {
 }
 
 // A Service serves POST /v1/videos and GET /v1/jobs/{id} to anyone with a
-// Bearer key. A job is completed by the time it is looked up. The zero value is
-// ready to use, and safe for concurrent use.
+// Bearer key. The zero value is ready to use, and safe for concurrent use.
 type Service struct {
+	// Hold keeps each job processing until [Service.End] ends it. Otherwise a job
+	// is completed by the time it is looked up. Set it before the first request.
+	Hold bool
+
 	mu    sync.Mutex
 	jobs  []Job
 	byKey map[string]submission
+	ended map[string]Status
 }
 
 type submission struct{ id, body string }
@@ -42,6 +56,16 @@ func (s *Service) Jobs() []Job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.jobs)
+}
+
+// End gives a job its last status.
+func (s *Service) End(id string, status Status) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended == nil {
+		s.ended = map[string]Status{}
+	}
+	s.ended[id] = status
 }
 
 // ServeHTTP answers one request, with JSON.
@@ -99,14 +123,24 @@ func (s *Service) submit(r *http.Request) (int, object) {
 }
 
 func (s *Service) lookUp(id string) (int, object) {
-	if !slices.ContainsFunc(s.Jobs(), func(j Job) bool { return j.ID == id }) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.ContainsFunc(s.jobs, func(j Job) bool { return j.ID == id }) {
 		return refuse(http.StatusNotFound, "not_found", "There is no such job.")
 	}
-	file := object{"type": "video", "content_type": "video/mp4", "url": "https://files.sume.example/" + id + ".mp4"}
-	return http.StatusOK, object{"data": object{
-		"job": object{"id": id}, "status": "COMPLETED", "sume_status": "completed", "terminal": true,
-		"result": object{"artifacts": []object{file}},
-	}}
+	status, ended := s.ended[id]
+	switch {
+	case !ended && s.Hold:
+		return http.StatusOK, object{"data": object{"job": object{"id": id}, "status": "IN_PROGRESS", "sume_status": "processing", "terminal": false}}
+	case !ended:
+		status = Completed
+	}
+	data := object{"job": object{"id": id}, "status": strings.ToUpper(string(status)), "sume_status": status, "terminal": true}
+	if status == Completed {
+		file := object{"type": "video", "content_type": "video/mp4", "url": "https://files.sume.example/" + id + ".mp4"}
+		data["result"] = object{"artifacts": []object{file}}
+	}
+	return http.StatusOK, object{"data": data}
 }
 
 func refuse(status int, code, message string) (int, object) {

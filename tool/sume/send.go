@@ -27,6 +27,7 @@ type request struct {
 	path   string // escaped, and relative to the base URL
 	body   []byte
 	key    string // the Idempotency-Key of a request with a body
+	once   bool   // it is not sent again, even if Sume invites that
 }
 
 // do sends a request, and again while Sume invites that. Resending after
@@ -41,7 +42,7 @@ func (c *client) do(ctx context.Context, req request) (*reply, error) {
 		if f == nil {
 			return r, nil
 		}
-		if f.resend && sends < maxSends && f.wait <= maxWait && sleep(ctx, f.wait) {
+		if f.resend && !req.once && sends < maxSends && f.wait <= maxWait && sleep(ctx, f.wait) {
 			if f.doubt {
 				doubt = f.text
 			}

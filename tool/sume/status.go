@@ -31,18 +31,22 @@ func JobStatus(cfg Config) *signoff.Tool {
 }
 
 func (c *client) status(ctx context.Context, in jobRef) (jobStatus, error) {
+	return c.lookUp(ctx, in.JobID, false)
+}
+
+func (c *client) lookUp(ctx context.Context, id string, once bool) (jobStatus, error) {
 	// Escaping leaves these as they are, and each would name another route.
-	if in.JobID == "" || in.JobID == "." || in.JobID == ".." {
-		return jobStatus{}, fmt.Errorf("%q is not a job id", in.JobID)
+	if id == "" || id == "." || id == ".." {
+		return jobStatus{}, fmt.Errorf("%q is not a job id", id)
 	}
-	r, err := c.do(ctx, request{method: http.MethodGet, path: "jobs/" + url.PathEscape(in.JobID)})
+	r, err := c.do(ctx, request{method: http.MethodGet, path: "jobs/" + url.PathEscape(id), once: once})
 	if err != nil {
 		return jobStatus{}, err
 	}
 	if r.status() == "" {
 		return jobStatus{}, errors.New("the reply from Sume holds no status")
 	}
-	out := jobStatus{JobID: in.JobID, Status: c.hide(r.status())}
+	out := jobStatus{JobID: id, Status: c.hide(r.status())}
 	for _, file := range r.files() {
 		out.Files = append(out.Files, c.hide(file))
 	}

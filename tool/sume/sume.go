@@ -30,6 +30,9 @@ type Config struct {
 	// the request, so that a repeated prompt returns the first job. Otherwise
 	// each approved call makes a job of its own.
 	DedupePrefix string
+	// Wait makes a call of [StartVideo] wait for its job to end, as an external
+	// call that holds no process. A worker or a resume looks at the job.
+	Wait bool
 	// HTTPClient replaces [http.DefaultClient]. It follows no redirects here,
 	// whatever its own policy.
 	HTTPClient *http.Client

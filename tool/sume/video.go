@@ -26,9 +26,19 @@ type Video struct {
 // id. It is idempotent: every request for one call carries the same
 // Idempotency-Key. If a request may have arrived but no job id came back, the
 // outcome is unknown.
+//
+// With [Config.Wait], the result comes when the job is completed, and is that of
+// [JobStatus]. A job that fails or is canceled fails the call.
 func StartVideo[R signoff.Rule[Video]](cfg Config, rule R) *signoff.Tool {
-	s := starter{newClient(cfg), cmp.Or(cfg.Model, defaultModel), cfg.DedupePrefix}
-	tool := signoff.NewTool("start_video", "Start a paid Sume video job and return its job id.", rule, s.start)
+	s := starter{newClient(cfg), cmp.Or(cfg.Model, defaultModel), cfg.DedupePrefix, cfg.Wait}
+	description := "Start a paid Sume video job and return its job id."
+	if s.wait {
+		description = "Make a video with a paid Sume job, and wait until it ends. " +
+			"Returns the job id, its status and the URLs of its files, so there is no need to check on the job."
+	}
+	tool := signoff.NewTool("start_video", description, rule, s.start)
+	// Even without Wait, since a call may wait from before that was turned off.
+	tool.Poll = s.poll
 	tool.Idempotent, tool.Timeout = true, callTimeout
 	tool.Source = fmt.Sprintf("%s, model %q", s.source, s.model)
 	if s.prefix != "" {
@@ -40,6 +50,7 @@ func StartVideo[R signoff.Rule[Video]](cfg Config, rule R) *signoff.Tool {
 type starter struct {
 	*client
 	model, prefix string
+	wait          bool
 }
 
 func (s starter) start(ctx context.Context, in Video) (string, error) {
@@ -63,6 +74,9 @@ func (s starter) start(ctx context.Context, in Video) (string, error) {
 	}
 	if r.id() == "" {
 		return "", unknown("Sume accepted the request, but its reply holds no job id")
+	}
+	if s.wait {
+		return "", signoff.Defer(s.hide(r.id()))
 	}
 	return s.hide(r.id()), nil
 }
