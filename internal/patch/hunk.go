@@ -1,0 +1,92 @@
+package patch
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+type hunk struct {
+	at    int // the line of the patch at which it starts
+	lines []line
+	// These say that its last old or new line is marked as having no newline.
+	oldBare, newBare bool
+}
+
+type line struct {
+	op   byte // ' ', '-' or '+'
+	text string
+	crlf bool
+}
+
+var usualOp = map[Action]byte{Change: ' ', Create: '+', Delete: '-'}
+
+var counts = regexp.MustCompile(`^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+
+// hunk reads from a line "@@" to whatever starts next, whatever its counts say.
+func (p *parser) hunk(action Action) (hunk, error) {
+	h := hunk{at: p.next + 1}
+	var oldLeft, newLeft int
+	if m := counts.FindStringSubmatch(p.peek(0)); m != nil {
+		oldLeft, _ = strconv.Atoi(cmp.Or(m[1], "1"))
+		newLeft, _ = strconv.Atoi(cmp.Or(m[2], "1"))
+	}
+	// An empty line has lost its first character, unless nothing follows it.
+	blanks := 0
+	for p.next++; p.next < len(p.lines) && !p.endsHunk(oldLeft == 1 && newLeft == 1); p.next++ {
+		text := p.peek(0)
+		switch {
+		case text == "":
+			blanks, oldLeft, newLeft = blanks+1, oldLeft-1, newLeft-1
+			continue
+		case text[0] == '\\' && len(h.lines) > 0 && strings.HasPrefix(text, `\ `):
+			op := h.lines[len(h.lines)-1].op
+			h.oldBare, h.newBare = h.oldBare || op != '+', h.newBare || op != '-'
+			continue
+		case !hasPrefix(text, " ", "-", "+"):
+			return h, p.errorf(`%.200q is in a hunk, so it must start with " " if it stays, "-" if it goes or "+" if it is new`, text)
+		case h.oldBare && text[0] != '+', h.newBare && text[0] != '-':
+			return h, p.errorf(`a line follows one that is marked "\ No newline at end of file"; only a file's last line can have that mark`)
+		}
+		for ; blanks > 0; blanks-- {
+			h.lines = append(h.lines, line{op: usualOp[action]})
+		}
+		h.lines = append(h.lines, line{text[0], text[1:], text != p.lines[p.next]})
+		if text[0] != '+' {
+			oldLeft--
+		}
+		if text[0] != '-' {
+			newLeft--
+		}
+	}
+	return h, nil
+}
+
+// endsHunk reports whether the next line starts something else. Removing "-- x"
+// and adding "++ y" looks like a header: as a hunk's last lines, only its counts
+// tell them from one, and lastPair says that they do.
+func (p *parser) endsHunk(lastPair bool) bool {
+	if !p.atNames() {
+		return strings.HasPrefix(p.peek(0), "@@") || separates(p.peek(0))
+	}
+	a, b := name(p.peek(0)[4:]), name(p.peek(1)[4:])
+	from, to := unprefixed(a, b)
+	switch {
+	case from == noFile || to == noFile || from == to && a != b:
+		return true
+	case !strings.HasPrefix(p.peek(2), "@@"):
+		return false
+	}
+	return from == to || !lastPair
+}
+
+// old returns the lines that the hunk expects in the file.
+func (h hunk) old() (lines []string) {
+	for _, l := range h.lines {
+		if l.op != '+' {
+			lines = append(lines, l.text)
+		}
+	}
+	return lines
+}
