@@ -1,6 +1,6 @@
-// Package files provides tools that read, list and delete files in one folder,
-// the root. No path leaves it, whether by "..", by being absolute or through a
-// symbolic link.
+// Package files provides tools that read, list, patch and delete files in one
+// folder, the root. No path leaves it, whether by "..", by being absolute or
+// through a symbolic link.
 package files
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/signoff-go/signoff"
 )
 
-// Args are the arguments of every tool in this package.
+// Args are the arguments of [Read], [List] and [Delete].
 type Args struct {
 	// Path is relative to the root. A rule gets it as the model wrote it.
 	Path string `json:"path" jsonschema:"A path relative to the tool's root folder, such as notes/todo.txt. The root itself is \".\"."`
@@ -23,42 +23,73 @@ type Args struct {
 
 type operation[Out any] func(ctx context.Context, root *os.Root, path string) (Out, error)
 
-// newTool opens the root for each call, so that a waiting run holds no file.
-func newTool[Out any, R signoff.Rule[Args]](name, description, verb, root string, rule R, op operation[Out]) *signoff.Tool {
-	dir, dirErr := filepath.Abs(root)
-	tool := signoff.NewTool(name, description, rule, func(ctx context.Context, in Args) (out Out, err error) {
-		if err = dirErr; err == nil {
-			out, err = within(ctx, dir, in.Path, op)
-		}
+var errMissing = errors.New("there is no such file")
+
+// A folder is a tool's root. It is opened for each call, so that a waiting run
+// holds no file.
+type folder struct {
+	path string
+	err  error // why it has no absolute path
+}
+
+func newFolder(root string) folder {
+	path, err := filepath.Abs(root)
+	return folder{path, err}
+}
+
+func (f folder) open() (*os.Root, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	root, err := os.OpenRoot(f.path)
+	if err != nil {
+		return nil, fmt.Errorf("the root folder cannot be opened: %w", cause(err))
+	}
+	return root, nil
+}
+
+func newTool[Out any, R signoff.Rule[Args]](name, description, verb string, dir folder, rule R, op operation[Out]) *signoff.Tool {
+	tool := signoff.NewTool(name, description, rule, func(ctx context.Context, in Args) (Out, error) {
+		out, err := within(ctx, dir, in.Path, op)
 		if err != nil {
 			return out, fmt.Errorf("cannot %s %q: %w", verb, in.Path, err)
 		}
 		return out, nil
 	})
-	tool.Source = dir
+	tool.Source = dir.path
 	return tool
 }
 
-func within[Out any](ctx context.Context, dir, path string, op operation[Out]) (out Out, err error) {
-	switch {
-	case path == "":
-		return out, errors.New(`the path is empty; the root folder is "."`)
-	case filepath.IsAbs(path):
-		return out, errors.New("the path is absolute; give one relative to the root folder")
+func within[Out any](ctx context.Context, dir folder, path string, op operation[Out]) (out Out, err error) {
+	if err := relative(path); err != nil {
+		return out, err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := dir.open()
 	if err != nil {
-		return out, fmt.Errorf("the root folder cannot be opened: %w", cause(err))
+		return out, err
 	}
 	defer root.Close()
 	out, err = op(ctx, root, path)
 	return out, cause(err)
 }
 
+func relative(path string) error {
+	switch {
+	case path == "":
+		return errors.New(`the path is empty; the root folder is "."`)
+	case filepath.IsAbs(path):
+		return errors.New("the path is absolute; give one relative to the root folder")
+	}
+	return nil
+}
+
 // cause drops the system call and the resolved path from an error.
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return cause(pathErr.Err)
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return cause(linkErr.Err)
 	}
 	return err
 }

@@ -21,7 +21,7 @@ import (
 // other content that is not UTF-8 or holds a NUL byte. Text past
 // [signoff.MaxResultBytes] is cut off, and the result says so.
 func Read[R signoff.Rule[Args]](root string, rule R) *signoff.Tool {
-	tool := newTool("read_file", "Read a text file, an image or a PDF.", "read", root, rule, read)
+	tool := newTool("read_file", "Read a text file, an image or a PDF.", "read", newFolder(root), rule, read)
 	tool.ReadOnly = true
 	return tool
 }
@@ -62,6 +62,10 @@ func readText(f io.Reader) (string, error) {
 		}
 		text = text[:last]
 	}
+	return asText(text)
+}
+
+func asText(text []byte) (string, error) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return "", errors.New("it is binary, or text that is not UTF-8")
 	}

@@ -1,0 +1,112 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/patch"
+)
+
+// PatchArgs are the arguments of [Patch].
+type PatchArgs struct {
+	// Patch is a unified diff.
+	Patch string `json:"patch" jsonschema:"A unified diff, with paths relative to the tool's root folder."`
+}
+
+const patchDescription = `Create, change or delete text files with a unified diff. ` +
+	`Start each file with the lines "--- a/path" and "+++ b/path"; /dev/null as the first creates the file, and as the second deletes it. ` +
+	`Start each hunk with a line "@@", and each of its lines with " " (kept), "-" (removed) or "+" (added). ` +
+	`Line numbers are ignored: a hunk's kept and removed lines must match the file exactly, and in only one place. ` +
+	`If any hunk does not fit, no file is changed.`
+
+// Patch returns patch_file, a tool that applies a unified diff to text files under
+// root, and so creates, changes or deletes them. It places hunks by their context,
+// and checks every file before it writes any. A file keeps its line endings, byte
+// order mark and permissions.
+//
+// Its preview is the diff that would result. If one of the files changes after
+// that, the call fails and writes nothing.
+func Patch[R signoff.Rule[PatchArgs]](root string, rule R) *signoff.Tool {
+	dir := newFolder(root)
+	tool := signoff.NewTool("patch_file", patchDescription, rule, dir.patch)
+	tool.Source = dir.path
+	return signoff.WithPreview(tool, dir.previewPatch)
+}
+
+func (f folder) previewPatch(ctx context.Context, in PatchArgs) (signoff.Preview, error) {
+	p, err := newPlan(in.Patch)
+	if err == nil {
+		err = p.inspect(ctx, f)
+	}
+	if ctx.Err() != nil {
+		return signoff.Preview{}, ctx.Err()
+	}
+	if err != nil {
+		return signoff.Preview{Text: "The patch does not apply: " + err.Error(), Stamp: p.stamp().String()}, nil
+	}
+	var diff strings.Builder
+	for _, c := range p {
+		if diff.Len() <= signoff.MaxResultBytes {
+			diff.WriteString(c.Diff(c.before, c.after))
+		}
+	}
+	text := diff.String()
+	if len(text) > signoff.MaxResultBytes {
+		text = "The diff is too long to show whole. It is of these files: " + p.paths() + ".\n" + text
+	}
+	return signoff.Preview{Text: text, Stamp: p.stamp().String()}, nil
+}
+
+func (f folder) patch(ctx context.Context, in PatchArgs) (string, error) {
+	p, err := newPlan(in.Patch)
+	if err != nil {
+		return "", stopped(nil, err)
+	}
+	seen, err := stampOf(ctx)
+	if err != nil {
+		return "", stopped(nil, err)
+	}
+	root, err := f.open()
+	if err != nil {
+		return "", stopped(nil, err)
+	}
+	defer root.Close()
+
+	changing.Lock()
+	defer changing.Unlock()
+	if err := p.prepare(ctx, root, seen); err != nil {
+		return "", stopped(nil, err)
+	}
+	if done, err := p.write(root); err != nil {
+		return "", stopped(p[:done], err)
+	}
+	return p.summary(), nil
+}
+
+var verbs = map[patch.Action]string{patch.Change: "Changed", patch.Create: "Created", patch.Delete: "Deleted"}
+
+func (p plan) summary() string {
+	var lines []string
+	for _, c := range p {
+		lines = append(lines, verbs[c.Action]+" "+c.Path+".")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (p plan) paths() string {
+	var paths []string
+	for _, c := range p {
+		paths = append(paths, c.Path)
+	}
+	return strings.Join(paths, ", ")
+}
+
+// stopped words the failure of a patch, given the part that was carried out.
+func stopped(done plan, err error) error {
+	if len(done) == 0 {
+		return fmt.Errorf("no file was changed: %w", err)
+	}
+	return fmt.Errorf("the patch was applied only in part: %w\nThis was done, and nothing else:\n%s", err, done.summary())
+}
