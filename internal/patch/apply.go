@@ -22,9 +22,12 @@ type edit struct {
 //
 // A byte order mark and the endings of unchanged lines are kept. New lines end as
 // most of the text's do or, if it has no ending, as they do in the patch.
-func (f File) Apply(text string) (string, error) {
+//
+// The diff is what changed, with true line numbers. It is for a person to read, so
+// it leaves out the mark and the carriage returns that the text keeps.
+func (f File) Apply(text string) (result, diff string, err error) {
 	body, marked := strings.CutPrefix(text, bom)
-	lines := slices.Collect(strings.Lines(body))
+	lines := split(body)
 	x := newIndex(lines)
 	finalNewline := body == "" || strings.HasSuffix(body, "\n")
 	var edits []edit
@@ -34,7 +37,7 @@ func (f File) Apply(text string) (string, error) {
 		}
 		at, err := x.locate(h.old(), h.oldBare || h.newBare)
 		if err != nil {
-			return "", fmt.Errorf("the hunk at line %d of the patch %w", h.at, err)
+			return "", "", fmt.Errorf("the hunk at line %d of the patch %w", h.at, err)
 		}
 		if h.oldBare != h.newBare {
 			finalNewline = h.oldBare
@@ -42,25 +45,20 @@ func (f File) Apply(text string) (string, error) {
 		edits = append(edits, h.edits(at)...)
 	}
 	if err := order(edits); err != nil {
-		return "", err
+		return "", "", err
 	}
-	result := splice(lines, edits, usualEnding(body))
+	ending := usualEnding(body)
+	result = splice(lines, edits, ending)
 	if !finalNewline {
 		result = bare(result)
 	}
-	if f.Action == Delete {
-		if result != "" {
-			return "", errors.New(`a patch that deletes a file must list each of its lines, after a "-"`)
-		}
-		return "", nil
+	switch {
+	case f.Action == Delete && result != "":
+		return "", "", errors.New(`a patch that deletes a file must list each of its lines, after a "-"`)
+	case f.Action == Change && result == body:
+		return "", "", errors.New("the patch leaves it as it is")
 	}
-	if marked {
-		result = bom + result
-	}
-	if f.Action == Change && result == text {
-		return "", errors.New("the patch leaves it as it is")
-	}
-	return result, nil
+	return text[:len(text)-len(body)] + result, f.diff(lines, edits, result, ending == "\r\n"), nil
 }
 
 // unmarked returns the hunk without a byte order mark that was copied from the file.
@@ -146,4 +144,9 @@ func splice(lines []string, edits []edit, ending string) string {
 	}
 	keep(lines[done:])
 	return out.String()
+}
+
+// split returns the text's lines, with their endings.
+func split(text string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
 }

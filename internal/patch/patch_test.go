@@ -24,7 +24,49 @@ func apply(text, diff string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return files[0].Apply(text)
+	result, shown, err := files[0].Apply(text)
+	plain := strings.NewReplacer("\r\n", "\n", bom, "").Replace
+	if err == nil && strictly(plain(text), plain(shown)) != plain(result) && !strings.HasSuffix(text, "\r") {
+		return "", fmt.Errorf("the diff that is shown is untrue:\n%s", shown)
+	}
+	return result, err
+}
+
+// strictly applies a diff by its numbers. If they or its lines are wrong, so is the result.
+func strictly(text, diff string) string {
+	lines := slices.Collect(strings.Lines(text))
+	var out []string
+	at := 0
+	for _, hunk := range strings.Split(strings.ReplaceAll(diff, "\n"+mark, "\x00\n"), "\n@@ ")[1:] {
+		var from, removed, to, added int
+		numbers, body, _ := strings.Cut(strings.TrimSuffix(hunk, "\n"), "\n")
+		_, _ = fmt.Sscanf(numbers, "-%d,%d +%d,%d", &from, &removed, &to, &added)
+		from, to = max(from-1, 0), max(to-1, 0)
+		out, at = append(out, lines[at:from]...), from
+		for line := range strings.Lines(body + "\n") {
+			text := strings.TrimSuffix(line[1:], "\x00\n")
+			if line[0] != '+' {
+				if at++; lines[at-1] != text {
+					return "a wrong line"
+				}
+			}
+			if line[0] != '-' {
+				out = append(out, text)
+			}
+		}
+		if at != from+removed || len(out) != to+added {
+			return "a wrong number"
+		}
+	}
+	return strings.Join(append(out, lines[at:]...), "")
+}
+
+func TestDiffShowsOnlyWhatChanges(t *testing.T) {
+	files, _ := patch.Parse(header + "@@\n-z\n+Z\n@@\n-a\n-x\n+A\n+x\n")
+	_, got, err := files[0].Apply("a\n" + strings.Repeat("x\n", 100) + "z\n")
+	if want := header + "@@ -1,4 +1,4 @@\n-a\n+A\n x\n x\n x\n@@ -99,4 +99,4 @@\n x\n x\n x\n-z\n+Z\n"; got != want {
+		t.Errorf("got %v and\n%s", err, got)
+	}
 }
 
 func TestApply(t *testing.T) {
@@ -181,9 +223,7 @@ func FuzzApply(f *testing.F) {
 	f.Fuzz(func(_ *testing.T, text, diff string) {
 		files, _ := patch.Parse(diff)
 		for _, file := range files {
-			if after, err := file.Apply(text); err == nil {
-				file.Diff(text, after)
-			}
+			_, _, _ = file.Apply(text)
 		}
 	})
 }

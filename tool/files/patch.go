@@ -48,9 +48,7 @@ func (f folder) previewPatch(ctx context.Context, in PatchArgs) (signoff.Preview
 	}
 	var diff strings.Builder
 	for _, c := range p {
-		if diff.Len() <= signoff.MaxResultBytes {
-			diff.WriteString(c.Diff(c.before, c.after))
-		}
+		diff.WriteString(c.diff)
 	}
 	text := diff.String()
 	if len(text) > signoff.MaxResultBytes {

@@ -29,8 +29,8 @@ type plan []*change
 
 type change struct {
 	patch.File
-	found         snapshot
-	before, after string
+	found       snapshot
+	after, diff string
 }
 
 func newPlan(text string) (plan, error) {
@@ -109,7 +109,7 @@ func (c *change) clash(others plan) error {
 	return nil
 }
 
-func (c *change) apply() (err error) {
+func (c *change) apply() error {
 	switch info := c.found.info; {
 	case info == nil && c.Action == patch.Create:
 	case info == nil:
@@ -125,9 +125,10 @@ func (c *change) apply() (err error) {
 	case c.found.unread != nil:
 		return c.found.unread
 	}
-	if c.before, err = asText(c.found.content); err != nil {
+	before, err := asText(c.found.content)
+	if err != nil {
 		return err
 	}
-	c.after, err = c.Apply(c.before)
+	c.after, c.diff, err = c.Apply(before)
 	return err
 }
