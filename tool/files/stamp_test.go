@@ -118,3 +118,16 @@ func TestUnchangedFileIsDeleted(t *testing.T) {
 		}
 	})
 }
+
+func TestAnotherRootIsPreviewedAnew(t *testing.T) {
+	tooltest.BothWays(t, func(t *testing.T, g *tooltest.Gate) {
+		root := newRoot(t)
+		call := g.Propose(func() *signoff.Tool { return deleter(root)() }, at("a.txt"))
+		root = newRoot(t)
+		write(t, root, "a.txt", "abc")
+		if call = g.Resume(call.Approve()); call.State != ledger.Pending || !strings.Contains(call.Preview, "3 bytes") {
+			t.Fatalf("the call is %s, with the preview %q", call.State, call.Preview)
+		}
+		tooltest.Expect(t, g.Resume(call.Approve()), ledger.Succeeded)
+	})
+}
