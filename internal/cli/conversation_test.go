@@ -20,9 +20,9 @@ import (
 var apis = map[string]strict.API{"openai": strict.Responses{}, "openai-chat": strict.Chat{}, "anthropic": &strict.Anthropic{}, "gemini": strict.Gemini{}}
 
 // providers FILE serves each API strictly, at $MODEL_URL/NAME. Line N of the file
-// is the model's Nth turn: text, then calls as NAME=ARGS, all separated by tabs. A
-// text that ends in "…" is cut off. The last request is left in the files "body",
-// as it came, and "asked", a message a line.
+// is the model's Nth turn: text, then calls as NAME=ARGS or, if hosted, as
+// SERVER/NAME=ARGS, all separated by tabs. A text that ends in "…" is cut off. The
+// last request is left in the files "body", as it came, and "asked", a message a line.
 func providers(ts *testscript.TestScript, _ bool, args []string) {
 	script, bodyPath, askedPath := ts.MkAbs(args[0]), ts.MkAbs("body"), ts.MkAbs("asked")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -49,7 +49,11 @@ func turnOf(n int, line string) strict.Turn {
 	turn := strict.Turn{Message: model.Text(model.Assistant, fields[0]), Opaque: fmt.Sprint("signed", n), CutOff: strings.HasSuffix(fields[0], "…")}
 	for i, call := range fields[1:] {
 		name, args, _ := strings.Cut(call, "=")
-		turn.Message.Parts = append(turn.Message.Parts, model.Part{Call: &model.Call{ProviderID: fmt.Sprintf("c%d_%d", n, i), Name: name, Args: args}})
+		c := &model.Call{ProviderID: fmt.Sprintf("c%d_%d", n, i), Name: name, Args: args}
+		if server, tool, hosted := strings.Cut(name, "/"); hosted {
+			c.Hosted, c.Server, c.Name = true, server, tool
+		}
+		turn.Message.Parts = append(turn.Message.Parts, model.Part{Call: c})
 	}
 	return turn
 }

@@ -75,3 +75,12 @@ func dedupe(n *node) (string, error) {
 	}
 	return "signoff-", nil
 }
+
+func outputLimit(n *node) (int, error) {
+	const most = 255 << 10
+	limit, err := n.count()
+	if limit > most {
+		err = n.errorf("max_output cannot be %d; write at most %d bytes", limit, most)
+	}
+	return limit, err
+}

@@ -57,7 +57,7 @@ func (l *loader) readMCP(n *node) error {
 	l.file.servers = append(l.file.servers, s)
 	switch {
 	case s.hosted && n.get("url") == nil:
-		return n.errorf("the provider calls a hosted server, so %q needs a url", n.key)
+		return n.errorf("the provider calls a hosted server, so %q needs a url; give it one, or remove hosted", n.key)
 	case s.hosted:
 		return n.without("a hosted server", "command", "env", "read_only", "idempotency_key", "timeout")
 	case n.get("url") != nil:

@@ -13,6 +13,9 @@ func TestMistakes(t *testing.T) {
 	tool := func(lines ...string) string { return withTool("\n    " + strings.Join(lines, "\n    ")) }
 	command := func(line string) string { return tool("command: [cat]", line) }
 	params := func(line string) string { return tool("command: [cat]", "parameters:", "  "+line) }
+	server := func(lines ...string) string { return "mcp:\n  fs:\n    " + strings.Join(lines, "\n    ") }
+	local := func(line string) string { return server("command: [cat]", line) }
+	hosted := func(agent string) string { return server("url: https://mcp.example", "hosted: true") + "\nagents: {a: " + agent + "}" }
 	const unsupported = "this version of signoff does not support "
 
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
@@ -24,7 +27,7 @@ func TestMistakes(t *testing.T) {
 	tests := []struct{ name, file, want string }{
 		{"not a mapping", "- a", "1: the file must be a mapping, not a list"},
 		{"near key", "\nagnets: {}", `2: unknown key "agnets" in the file; did you mean "agents"?`},
-		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, lease, tools`},
+		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, lease, mcp, tools`},
 		{"key in capitals", "APP: x", `1: unknown key "APP" in the file; did you mean "app"?`},
 		{"repeated key", "app: a\n\napp: b", `3: the key "app" is already on line 1`},
 		{"two documents", "app: a\n---\napp: b", "2: a second YAML document starts here"},
@@ -134,18 +137,42 @@ func TestMistakes(t *testing.T) {
 		{"old draft", params("$schema: http://json-schema.org/draft-04/schema#"), "6: $schema names a draft other than"},
 		{"dangling reference", params(`$ref: "#/$defs/x"`), "5: the schema is not valid"},
 
-		{"mcp", "mcp: {}", "1: " + unsupported + "mcp"},
+		{"absent agent", tool("agent: gone"), `4: there is no agent "gone"`},
+		{"near handoff", agent("model: test", "handoffs: [biling]") + "\n  billing: {model: test}", `5: there is no agent "biling"; did you mean "billing"?`},
+		{"handoff to itself", agent("model: test", "handoffs: [a]"), `5: agent "a" cannot hand off to itself`},
+		{"handoff twice", agent("model: test", "handoffs: [b, b]") + "\n  b: {model: test}", `3: agent "a" has two tools named "transfer_to_b"`},
+		{"handoff without agent", agent("handoffs: [{approval: always}]"), "4: this handoff names no agent"},
+		{"one handoff", agent("handoffs: b"), "4: handoffs must be a list"},
+		{"not external", tool("external: false"), "4: external can only be true"},
+		{"external command", tool("external: true", "command: [cat]"), "5: command does not apply to an external tool"},
+		{"external timeout", tool("external: true", "timeout: 1s"), "5: timeout does not apply to an external tool"},
+		{"shell without root", tool("builtin: shell"), "3: shell needs a root"},
+		{"long output", tool("builtin: shell", "max_output: 1000000"), "5: max_output cannot be 1000000"},
+		{"wait on a command", command("wait: true"), "5: wait does not apply to a command"},
+
+		{"server nowhere", server("approval: never"), `2: server "fs" is nowhere`},
+		{"server name", "mcp: {a__b: {command: [cat]}}", `1: "a__b" cannot name a server`},
+		{"server address", server("url: localhost:80/mcp"), "3: url is not an http or https URL; write it like https://mcp.example/mcp (in the server fs)"},
+		{"server in two places", local("url: https://mcp.example"), "3: command does not apply to a server with a url"},
+		{"headers on stdio", local("headers: {A: b}"), "4: headers does not apply to a server with a command"},
+		{"header with colon", server("url: https://mcp.example", `headers: {"A: hidden-value": ""}`), "4: this entry of headers"},
+		{"server approval", local("approval: alway"), `4: approval cannot be "alway"; did you mean "always"?`},
+		{"server approval key", local("approval: {nevr: [a]}"), `4: unknown key "nevr" in approval; did you mean "never"?`},
+		{"server approval list", local("approval: [a]"), "4: approval must be a word or a mapping"},
+		{"empty approval list", local("approval: {never: []}"), "4: never lists no tool"},
+		{"approval glob", local(`approval: {never: ["read_*"]}`), "4: never takes whole names"},
+		{"always and never", local("approval: {always: [a], never: [b, a]}"), `4: the tool "a" is under both always and never`},
+		{"tool named as a server's", local("") + "\ntools: {fs__read: {command: [cat]}}", `5: the tool "fs__read" is named like those of the server "fs"`},
+		{"server as a tool", local("") + "\nagents: {a: {model: test, tools: [fs]}}", `5: "fs" is a server; for all its tools, write "fs__*"`},
+		{"hosted command", local("hosted: true"), `2: the provider calls a hosted server, so "fs" needs a url; `},
+		{"hosted elsewhere", hosted(`{model: "anthropic:m", tools: ["fs__*"]}`), `5: the server "fs" is hosted, which takes a model that starts with openai:`},
+		{"hosted glob", hosted(`{model: "openai:m", tools: ["fs__r*"]}`), "5: the tools of a hosted server are not known here"},
+
 		{"rules", "rules: []", "1: " + unsupported + "rules"},
 		{"budgets", "budgets:", "1: " + unsupported + "budgets"},
 		{"notify", "notify: []", "1: " + unsupported + "notify"},
-		{"handoffs", agent("handoffs: [b]"), "4: " + unsupported + "handoffs"},
 		{"cost", command("cost: 1"), "5: " + unsupported + "cost"},
-		{"external", tool("external: true"), "4: " + unsupported + "external"},
 		{"remote", tool("remote: true"), "4: " + unsupported + "remote"},
-		{"agent", tool("agent: a"), "4: " + unsupported + "agent"},
-		{"wait", tool("builtin: sume.start_video", "wait: true"), "5: " + unsupported + "wait"},
-		{"shell", tool("builtin: shell"), "4: " + unsupported + "the builtin shell"},
-		{"files.patch", tool("builtin: files.patch"), "4: " + unsupported + "the builtin files.patch"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -76,7 +76,7 @@ func (l *loader) readTool(n *node) error {
 		"root":        into(&t.root, l.folder),
 		"dedupe":      into(&t.dedupePrefix, dedupe),
 		"wait": into(&t.wait, (*node).bool),
-		"max_output": into(&t.maxOutput, (*node).count),
+		"max_output": into(&t.maxOutput, outputLimit),
 		"external": into(&isExternal, (*node).bool),
 		"agent": into(new(string), (*node).word),
 		"cost": nil,

@@ -26,9 +26,9 @@ func wantNoEffect(t *testing.T, what any, m model.Model, req model.Request, want
 }
 
 func TestOnlyARefusalOfTheWholeRequestHasNoEffect(t *testing.T) {
-	refusals := []int{301, 307, 400, 401, 402, 403, 404, 405, 413, 422, 429}
+	refusals := []int{301, 307, 400, 401, 402, 403, 404, 405, 413, 422}
 	eachAdapter(t, func(t *testing.T, a adapter) {
-		for _, status := range append([]int{200, 408, 409, 424, 500, 503}, refusals...) {
+		for _, status := range append([]int{200, 408, 409, 424, 429, 500, 503}, refusals...) {
 			var requests atomic.Int32
 			url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 				requests.Add(1)

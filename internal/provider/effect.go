@@ -32,14 +32,14 @@ func (c *contact) watch(ctx context.Context) context.Context {
 // neverMade is false for a transport that reports nothing.
 func (c *contact) neverMade() bool { return c.sought.Load() && !c.made.Load() }
 
-// turnedDown reports whether a response refuses its request as a whole.
+// turnedDown reports whether a response refuses its request as a whole. The output
+// of a call that the provider has just run can fill the context, or pass a rate limit.
 func turnedDown(status int, f *Fault) bool {
 	switch status {
 	case http.StatusBadRequest:
-		// The output of a call that the provider has just run can fill the context.
 		return !f.is("context_length_exceeded")
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
-		http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusTooManyRequests:
+		http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return true
 	}
 	return status >= http.StatusMultipleChoices && status < http.StatusBadRequest
