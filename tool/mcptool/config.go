@@ -1,0 +1,170 @@
+package mcptool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff"
+)
+
+const defaultTimeout = 10 * time.Minute
+
+// A Config says where a server is, and which of its calls need approval. It
+// needs a Label, and either a Command or a URL.
+type Config struct {
+	// Label names the server, and its tools are named LABEL__TOOL. It has at most
+	// 32 letters, digits, '-' or single '_', and starts with a letter.
+	Label string
+
+	// Command is a program that speaks MCP on standard input and output, and its
+	// arguments. No shell reads them. A bare name is looked up in this process's
+	// PATH; a relative path starts at Dir.
+	Command []string
+	// Dir is the program's working folder. The default is the current one, as it
+	// is when the server is made.
+	Dir string
+	// Env holds KEY=value entries that are added to the inherited environment.
+	Env []string
+
+	// URL is a streamable HTTP endpoint. Redirects are not followed.
+	URL string
+	// Headers are sent with every request. Their values count as Secrets.
+	Headers map[string]string
+
+	// Approval is the rule of tools in neither Always nor Never. The default asks.
+	Approval signoff.Approval
+	// Always and Never hold the server's own names of the tools that always ask,
+	// and of those that never do.
+	Always, Never []string
+	// Rule, if set, takes the place of Approval. It gets the server's own name of
+	// the tool, and is otherwise a [signoff.Rule].
+	Rule func(ctx context.Context, tool string, args json.RawMessage) (signoff.Verdict, error)
+	// ReadOnly names the tools that get [signoff.Tool.ReadOnly]. They ask like any
+	// other. What the server says of its own tools counts for nothing.
+	ReadOnly []string
+	// FillIdempotencyKey hides from the model any argument named idempotency_key,
+	// and sends the call's own key in it. Such tools are [signoff.Tool.Idempotent]:
+	// if the server ignores the key, a call may have its effect more than once.
+	FillIdempotencyKey bool
+
+	// Timeout bounds one call, whose outcome is then unknown. The default is ten
+	// minutes.
+	Timeout time.Duration
+	// Expires bounds the wait for a decision; zero means no bound.
+	Expires time.Duration
+	// Secrets are values that are replaced by [redacted] in results, errors and
+	// the tools' Source.
+	Secrets []string
+}
+
+var (
+	// No label holds or ends in the separator, so two servers' names never meet.
+	validLabel  = regexp.MustCompile(`^[a-zA-Z](_?[a-zA-Z0-9-])*$`)
+	headerName  = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	headerValue = regexp.MustCompile(`^[^\x00-\x08\x0a-\x1f\x7f]*$`)
+	ownHeader   = regexp.MustCompile(`(?i)^(accept|content-(type|length)|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$`)
+)
+
+// check quotes no value that may hold a secret.
+func (c *Config) check() error {
+	switch {
+	case !validLabel.MatchString(c.Label) || len(c.Label) > 32:
+		return errors.New("its label must be 1 to 32 letters, digits, '-' or single '_', start with a letter, and not end in '_'")
+	case len(c.Command) == 0 && c.URL == "":
+		return errors.New("it needs a command or a URL")
+	case len(c.Command) > 0 && c.URL != "":
+		return errors.New("it has both a command and a URL; remove one")
+	case c.URL == "" && c.Command[0] == "":
+		return errors.New("its command names no program")
+	case c.URL == "" && len(c.Headers) > 0:
+		return errors.New("headers go with a URL, not with a command")
+	case c.URL != "" && (c.Dir != "" || len(c.Env) > 0):
+		return errors.New("a folder and an environment go with a command, not with a URL")
+	case c.Approval != signoff.AlwaysAsk && c.Approval != signoff.NeverAsk:
+		return fmt.Errorf("its approval is %d, which is neither AlwaysAsk nor NeverAsk", c.Approval)
+	case c.Timeout < 0 || c.Expires < 0:
+		return errors.New("its timeout and expiry cannot be negative")
+	}
+	for _, name := range c.Always {
+		if slices.Contains(c.Never, name) {
+			return fmt.Errorf("%q is under both Always and Never; remove one", name)
+		}
+	}
+	for i, entry := range c.Env {
+		if strings.Index(entry, "=") < 1 {
+			return fmt.Errorf("entry %d of its environment is not KEY=value", i+1)
+		}
+	}
+	for name, value := range c.Headers {
+		switch {
+		case !headerName.MatchString(name):
+			return errors.New("a header's name is empty, or has a space, a colon or the like")
+		case !headerValue.MatchString(value):
+			return fmt.Errorf("the header %s has a line break or another control character", name)
+		case ownHeader.MatchString(name):
+			return fmt.Errorf("the header %s belongs to the protocol; remove it", name)
+		}
+	}
+	return nil
+}
+
+func parseURL(text string) (*url.URL, error) {
+	const hint = "an address such as https://example.com/mcp"
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Opaque != "" || u.Host == "":
+		// There is no telling which part of it is a password.
+		if strings.ContainsAny(text, "@?#") {
+			return nil, errors.New("its URL is not " + hint)
+		}
+	case (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && validPort(u.Port()):
+		return u, nil
+	default:
+		text = public(u)
+	}
+	return nil, fmt.Errorf("its URL %q is not %s", text, hint)
+}
+
+func validPort(port string) bool {
+	_, err := strconv.ParseUint(port, 10, 16)
+	return port == "" || err == nil
+}
+
+// public returns u without its user, password and query.
+func public(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
+
+// sourceOf shows the server to an approver, as in
+//
+//	MCP server files: npx server-files "two words" (in /srv/shop)
+func sourceOf(c *Config, u *url.URL) string {
+	// Only Secrets are hidden: a new header must not void an approval.
+	var known secrets
+	known.add(c.Secrets...)
+	words := []string{"MCP server " + c.Label + ":"}
+	if u != nil {
+		return words[0] + " " + known.hide(public(u))
+	}
+	for _, arg := range c.Command {
+		words = append(words, quote(known.hide(arg)))
+	}
+	return strings.Join(append(words, "(in "+quote(known.hide(c.Dir))+")"), " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)
+
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return strconv.Quote(word)
+}
