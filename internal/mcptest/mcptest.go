@@ -16,6 +16,10 @@ import (
 	"strings"
 )
 
+// Announce names a tool that every server has, listed or not. A call of it sends
+// the notification that the list of tools has changed.
+const Announce = "announce"
+
 // A Spec says how a server behaves. Without mcp.json, it has one tool, send.
 type Spec struct {
 	Tools []Tool `json:"tools"`
@@ -45,8 +49,6 @@ type Tool struct {
 	Seconds int `json:"seconds,omitempty"`
 	// Dies ends the process, or breaks the HTTP connection, in place of an answer.
 	Dies bool `json:"dies,omitempty"`
-	// Announces sends a notification that the list of tools has changed.
-	Announces bool `json:"announces,omitempty"`
 }
 
 // Write sets the behaviour of the server in dir.

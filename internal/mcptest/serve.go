@@ -105,6 +105,9 @@ func (s Spec) call(ctx context.Context, server *mcp.Server, params *mcp.CallTool
 		return nil, ctx.Err()
 	}
 	switch {
+	case params.Name == Announce:
+		// The SDK notifies only of changes to its own list, which is never shown.
+		server.AddTool(&mcp.Tool{Name: "unseen", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
 	case !ok:
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no such tool"}
 	case tool.Dies:
@@ -114,9 +117,6 @@ func (s Spec) call(ctx context.Context, server *mcp.Server, params *mcp.CallTool
 		return nil, &jsonrpc.Error{Code: tool.Code, Message: "not today"}
 	case tool.Result != nil:
 		return &rawResult{text: tool.Result}, nil
-	case tool.Announces:
-		// The SDK notifies only of changes to its own list, which is never shown.
-		server.AddTool(&mcp.Tool{Name: "unseen", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: tool.Name + " " + string(params.Arguments)}}}, nil
 }
