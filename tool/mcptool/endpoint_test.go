@@ -77,7 +77,7 @@ func inFakeTime(t *testing.T, stateless bool, first front, test func(*fixture, *
 		// The SDK holds a mutex while it waits for a session's end, which stops fake time.
 		hasty := front(func(_ http.ResponseWriter, r *http.Request, _ request) bool {
 			if r.Method == http.MethodDelete {
-				go inner.ServeHTTP(httptest.NewRecorder(), r)
+				go inner.ServeHTTP(httptest.NewRecorder(), r.Clone(context.Background()))
 			}
 			return r.Method == http.MethodDelete
 		})
@@ -130,6 +130,31 @@ func TestABrokenStreamOfNotificationsEndsNoCall(t *testing.T) {
 	}
 }
 
+func TestABrokenAnswerIsResumedAndNeverRepeated(t *testing.T) {
+	for start, state := range map[string]ledger.State{"id: 1\ndata:\n\n": ledger.Succeeded, ": nothing\n\n": ledger.Unknown} {
+		var calls atomic.Int32
+		var id atomic.Value
+		inFakeTime(t, false, func(w http.ResponseWriter, r *http.Request, msg request) bool {
+			text := start
+			switch {
+			case msg.Method == "tools/call":
+				calls.Add(1)
+				id.Store(msg.ID)
+			case r.Header.Get("Last-Event-ID") == "1":
+				text = fmt.Sprintf("data: {\"jsonrpc\":\"2.0\",\r\ndata: \"id\":%s,\"result\":{\"content\":[]}}", id.Load())
+			default:
+				return false
+			}
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, text)
+			return true
+		}, func(f *fixture, s *mcptool.Server) {
+			expect(f.t, approved(f.t, s, "a__send {}").Calls()[0], state)
+			equal(f.t, calls.Load(), 1)
+		})
+	}
+}
+
 func TestAListGrowsOld(t *testing.T) {
 	inFakeTime(t, true, nil, func(f *fixture, s *mcptool.Server) {
 		equal(f.t, names(f.t, s), "a__send")
@@ -156,7 +181,7 @@ func TestASilentServerFailsInBoundedTime(t *testing.T) {
 		check(f.t, err)
 		listed := signoff.ToolsetFunc(func(context.Context, signoff.Scope) ([]*signoff.Tool, error) { return tools, nil })
 		expect(f.t, approved(f.t, listed, "a__send {}").Calls()[0], ledger.Failed, "not sent")
-	})
+	}, func(cfg *mcptool.Config) { cfg.Timeout = time.Minute })
 }
 
 func TestAFailedListingEndsNoOtherCall(t *testing.T) {

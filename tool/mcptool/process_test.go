@@ -19,8 +19,8 @@ import (
 )
 
 // behindShell returns a server that a script starts, as "$0".
-func behindShell(t *testing.T, script string, tools ...tool) *fixture {
-	f := newFixture(t, "stdio", tools...)
+func behindShell(t *testing.T, script string) *fixture {
+	f := newFixture(t, "stdio")
 	f.Command = []string{"sh", "-c", script, f.Command[0]}
 	return f
 }
