@@ -28,7 +28,7 @@ import (
 func TestMain(m *testing.M) {
 	// The race detector otherwise holds every process for a second as it exits.
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
-	testscript.Main(m, map[string]func(){"signoff": func() { os.Exit(cli.Main(os.Args[1:])) }})
+	testscript.Main(m, map[string]func(){"signoff": func() { os.Exit(cli.Main(os.Args[1:])) }, "mcpserver": mcpServer})
 }
 
 func params(pattern string, setup func(*testscript.Env)) testscript.Params {
@@ -42,7 +42,7 @@ func params(pattern string, setup func(*testscript.Env)) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "grab": grab, "eventually": eventually, "sql": runSQL, "chat": chat, "providers": providers,
+			"status": status, "grab": grab, "eventually": eventually, "sql": runSQL, "chat": chat, "providers": providers, "sume": sume,
 		},
 	}
 }

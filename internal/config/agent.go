@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ type agent struct {
 	baseURL   *node
 	keyName   string
 	patterns  []*node
-	handoffs []handoff
+	handoffs  []handoff
 	stream    bool
 	rejection string
 
@@ -54,7 +55,7 @@ func (l *loader) readAgent(n *node) error {
 		"stream":            into(&a.stream, (*node).bool),
 		"rejection_message": into(&a.rejection, (*node).string),
 		"independent_calls": into(&a.IndependentCalls, (*node).bool),
-		"handoffs": into(&a.handoffs, handoffs),
+		"handoffs":          into(&a.handoffs, handoffs),
 	})
 	if err != nil {
 		return err

@@ -92,4 +92,3 @@ func (l *loader) checkProgram(n *node) error {
 	}
 	return n.errorf("there is no program %s; a relative path starts at this file's folder", where)
 }
-

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/spelling"
 )
 
 // A File is a valid signoff.yaml, with the environment as [Load] found it.
@@ -21,8 +22,8 @@ type File struct {
 	// Lease is zero unless the file sets it.
 	Lease time.Duration
 
-	given  string // the path as the user wrote it, for messages
-	agents []*agent
+	given   string // the path as the user wrote it, for messages
+	agents  []*agent
 	servers []*mcpServer
 }
 
@@ -131,7 +132,7 @@ func (f *File) find(name string) (*agent, error) {
 	case len(names) == 0:
 		return nil, errors.New(f.given + " has no agents; add one under agents")
 	case name != "":
-		return nil, fmt.Errorf("%s has no agent %q; %sits agents are %s", f.given, name, guess(name, names), strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s has no agent %q; %sits agents are %s", f.given, name, spelling.Guess(name, names), strings.Join(names, ", "))
 	case len(names) > 1:
 		return nil, fmt.Errorf("%s has several agents (%s); choose one with --agent", f.given, strings.Join(names, ", "))
 	}

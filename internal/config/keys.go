@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/spelling"
 )
 
 // keys holds a reader for each key of a mapping. A nil reader marks a key that
@@ -54,7 +56,7 @@ func supported(known keys) []string {
 
 // choices is the way out for a name that is not among names.
 func choices(name string, names []string) string {
-	if near := guess(name, names); near != "" {
+	if near := spelling.Guess(name, names); near != "" {
 		return strings.TrimSpace(near)
 	}
 	return "use one of " + strings.Join(names, ", ")

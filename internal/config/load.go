@@ -72,7 +72,7 @@ func (l *loader) load(data []byte) error {
 		"lease":   into(&l.file.Lease, (*node).duration),
 		"agents":  each(l.readAgent),
 		"tools":   each(l.readTool),
-		"mcp": each(l.readMCP),
+		"mcp":     each(l.readMCP),
 		"rules":   nil,
 		"budgets": nil,
 		"notify":  nil,

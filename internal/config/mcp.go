@@ -1,14 +1,12 @@
 package config
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/tool/mcptool"
 )
 
@@ -29,8 +27,8 @@ var (
 )
 
 func (l *loader) readMCP(n *node) error {
-	if !serverLabel.MatchString(n.key) {
-		return n.errorf("%q cannot name a server; use a-z, A-Z, 0-9, - and single _, starting with a letter", n.key)
+	if !serverLabel.MatchString(n.key) || len(n.key) > 32 {
+		return n.errorf("%q cannot name a server; use up to 32 of a-z, A-Z, 0-9, - and single _, starting with a letter", n.key)
 	}
 	s := &mcpServer{Config: mcptool.Config{Label: n.key}, at: n}
 	user := "the server " + n.key
@@ -145,4 +143,3 @@ func (l *loader) buildMCP(s *mcpServer) (err error) {
 }
 
 func (s *mcpServer) prefix() string { return s.Label + "__" }
-

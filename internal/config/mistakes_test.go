@@ -15,7 +15,9 @@ func TestMistakes(t *testing.T) {
 	params := func(line string) string { return tool("command: [cat]", "parameters:", "  "+line) }
 	server := func(lines ...string) string { return "mcp:\n  fs:\n    " + strings.Join(lines, "\n    ") }
 	local := func(line string) string { return server("command: [cat]", line) }
-	hosted := func(agent string) string { return server("url: https://mcp.example", "hosted: true") + "\nagents: {a: " + agent + "}" }
+	hosted := func(agent string) string {
+		return server("url: https://mcp.example", "hosted: true") + "\nagents: {a: " + agent + "}"
+	}
 	const unsupported = "this version of signoff does not support "
 
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/anthropic"
 	"github.com/signoff-go/signoff/model/gemini"
@@ -104,7 +104,7 @@ func findProvider(at *node, prefix string) (provider, error) {
 		}
 		names, forms = append(names, p.name), forms+p.name+":NAME, "
 	}
-	return provider{}, at.errorf("unknown model %q; %swrite %sor %s", at.text, guess(prefix, names), forms, testProvider)
+	return provider{}, at.errorf("unknown model %q; %swrite %sor %s", at.text, spelling.Guess(prefix, names), forms, testProvider)
 }
 
 func (a *agent) buildModel() (model.Model, error) {
@@ -122,7 +122,7 @@ func (a *agent) buildModel() (model.Model, error) {
 		calls[i] = strings.TrimSpace(calls[i])
 		served := slices.ContainsFunc(a.selections, func(s selection) bool { return strings.HasPrefix(calls[i], s.prefix()) })
 		if !served && !slices.Contains(offered, calls[i]) {
-			return nil, a.model.errorf("the test model cannot call %q; %sname only tools that agent %q lists", calls[i], guess(calls[i], offered), a.Name)
+			return nil, a.model.errorf("the test model cannot call %q; %sname only tools that agent %q lists", calls[i], spelling.Guess(calls[i], offered), a.Name)
 		}
 	}
 	return modeltest.New(calls...), nil

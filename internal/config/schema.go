@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/spelling"
 )
 
 var (
@@ -96,7 +97,7 @@ func checkKeyword(n *node) error {
 }
 
 func checkValue(n *node) error {
-	if near := guess(n.key, constraints); near != "" && !slices.Contains(constraints, n.key) {
+	if near := spelling.Guess(n.key, constraints); near != "" && !slices.Contains(constraints, n.key) {
 		return n.errorf("%q is not a JSON Schema keyword; %s", n.key, strings.TrimSpace(near))
 	}
 	s, err := keyword(n)

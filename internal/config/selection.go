@@ -1,7 +1,12 @@
 package config
 
 import (
-"github.com/signoff-go/signoff"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff"
 )
 
 // mayOffer reports whether a name or a glob can stand for tools of the server.

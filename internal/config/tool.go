@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/spelling"
 )
 
 // A tool is one entry under tools.
@@ -26,9 +27,9 @@ type tool struct {
 	idempotent, readOnly bool
 	root                 string
 	dedupePrefix         string
-	wait bool
-	maxOutput int
-	agent *agent
+	wait                 bool
+	maxOutput            int
+	agent                *agent
 
 	lacks lacks
 	built *signoff.Tool
@@ -43,7 +44,7 @@ type toolKind struct {
 	// keyName is the variable that holds the key of the tool's service.
 	keyName   string
 	neverAsks bool
-	build func(*loader, *tool) *signoff.Tool
+	build     func(*loader, *tool) *signoff.Tool
 }
 
 var commonKeys = []string{"builtin", "description", "approval", "timeout", "expires"}
@@ -75,12 +76,12 @@ func (l *loader) readTool(n *node) error {
 		"builtin":     into(&t.kind, builtin),
 		"root":        into(&t.root, l.folder),
 		"dedupe":      into(&t.dedupePrefix, dedupe),
-		"wait": into(&t.wait, (*node).bool),
-		"max_output": into(&t.maxOutput, outputLimit),
-		"external": into(&isExternal, (*node).bool),
-		"agent": into(new(string), (*node).word),
-		"cost": nil,
-		"remote": nil,
+		"wait":        into(&t.wait, (*node).bool),
+		"max_output":  into(&t.maxOutput, outputLimit),
+		"external":    into(&isExternal, (*node).bool),
+		"agent":       into(new(string), (*node).word),
+		"cost":        nil,
+		"remote":      nil,
 	})
 	switch {
 	case err != nil:
@@ -144,7 +145,7 @@ func approval(n *node) (signoff.Approval, error) {
 	case n.text == "never":
 		return signoff.NeverAsk, nil
 	}
-	return signoff.AlwaysAsk, n.errorf("approval cannot be %q; %s%s", n.text, guess(n.text, []string{"always", "never"}), wayOut)
+	return signoff.AlwaysAsk, n.errorf("approval cannot be %q; %s%s", n.text, spelling.Guess(n.text, []string{"always", "never"}), wayOut)
 }
 
 func (l *loader) buildTool(t *tool) (err error) {

@@ -3,13 +3,19 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 )
 
-// ownGroup puts cmd out of reach of the terminal's signals, and has the end of
-// its context kill its descendants too.
-func ownGroup(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-}
+// OwnGroup puts cmd out of reach of the terminal's signals.
+func OwnGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+
+// Terminate asks a process and its descendants to end.
+func Terminate(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGTERM) }
+
+// Kill ends a process and its descendants.
+func Kill(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGKILL) }
+
+// Sweep ends what a process that has exited left behind.
+func Sweep(p *os.Process) { _ = Kill(p) }

@@ -1,13 +1,19 @@
 package process
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
-// An Output is a writer that keeps the start and the end of what it is given.
+// An Output is a writer that keeps the start and the end of what it is given. It
+// is safe for concurrent use.
 type Output struct {
 	head, tail int
 	secrets    Secrets
 	// margin is kept beyond each cut, to recognize a secret that lies across it.
-	margin      int
+	margin int
+
+	mu          sync.Mutex
 	first, last []byte
 	total       int64
 }
@@ -19,6 +25,8 @@ func NewOutput(head, tail int, secrets Secrets) *Output {
 
 // Write never fails.
 func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	o.total += int64(len(p))
 	o.first = append(o.first, p[:min(o.head+o.margin-len(o.first), len(p))]...)
 	keep := o.tail + o.margin
@@ -33,6 +41,8 @@ func (o *Output) Write(p []byte) (int, error) {
 // Text returns what was kept, without its secrets, and how many bytes between
 // start and end were not. If none was omitted, start holds it all.
 func (o *Output) Text() (start string, omitted int64, end string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	omitted = o.total - int64(o.head+o.tail)
 	if omitted <= 0 {
 		rest := int(o.total) - len(o.first)

@@ -51,7 +51,8 @@ func Run(ctx context.Context, p Program) (Ending, error) {
 	cmd.Env = append(append([]string{}, inherited...), p.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
 	cmd.WaitDelay = pipeGrace
-	ownGroup(cmd)
+	cmd.Cancel = func() error { return Kill(cmd.Process) }
+	OwnGroup(cmd)
 
 	if err := cmd.Start(); err != nil {
 		return Ending{}, fmt.Errorf("the command could not start in %s: %w", p.Dir, err)

@@ -6,7 +6,12 @@ import "strings"
 type Secrets []string
 
 // Hide returns text with [redacted] in place of each secret.
-func (s Secrets) Hide(text string) string { return s.excerpt(text, 0, len(text)) }
+func (s Secrets) Hide(text string) string {
+	if len(s) == 0 {
+		return text
+	}
+	return s.excerpt(text, 0, len(text))
+}
 
 func (s Secrets) longest() (n int) {
 	for _, value := range s {

@@ -1,13 +1,14 @@
-package config
+// Package spelling finds what a person meant to type.
+package spelling
 
 import (
 	"fmt"
 	"strings"
 )
 
-// guess returns `did you mean "NAME"? ` if name is a near miss of one of names,
+// Guess returns `did you mean "NAME"? ` if name is a near miss of one of names,
 // and otherwise "".
-func guess(name string, names []string) string {
+func Guess(name string, names []string) string {
 	typed := []rune(strings.ToLower(name))
 	best, limit := "", min(max(len(typed)/3, 1), 2)
 	for _, candidate := range names {
