@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/modeltest"
 )
 
@@ -126,4 +127,20 @@ func ExampleToolsetFunc() {
 	// Output:
 	// pay is pending because this tool always asks
 	// {"pay":"paid 1"}
+}
+
+func ExampleHostedServer() {
+	// In place of openai.New("gpt-5"), this provider asks about one call, and runs it.
+	provider := modeltest.Func(func(_ context.Context, req model.Request) (model.Reply, error) {
+		if len(req.Messages) == 1 {
+			return model.Reply{Message: modeltest.Calls(model.Call{Hosted: true, Server: "mail", Name: "send", ProviderID: "1", Args: "{}"})}, nil
+		}
+		return model.Reply{Message: modeltest.Say("Sent."), Hosted: []model.HostedResult{{ProviderID: "1", Text: "sent"}}}, nil
+	})
+	agent := &signoff.Agent{Model: provider, Hosted: []signoff.HostedServer{{Label: "mail", URL: "https://mail.example/mcp"}}}
+
+	pauseAndResume(agent, func(c signoff.Call) any { return "on the " + c.Source }, signoff.Call.Approve)
+	// Output:
+	// mail__send is pending on the hosted MCP server mail at https://mail.example/mcp
+	// Sent.
 }

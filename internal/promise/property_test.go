@@ -19,11 +19,10 @@ import (
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
-	"github.com/signoff-go/signoff/model/modeltest"
 )
 
-// TestThePromiseHolds drives one run with random decisions, resumes, crashes
-// and store errors. Try other histories with -rapid.seed and -rapid.checks.
+// TestThePromiseHolds drives one run, of every kind of call, with random decisions,
+// resumes, crashes and store errors. Try other histories with -rapid.seed and -rapid.checks.
 func TestThePromiseHolds(t *testing.T) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
@@ -48,7 +47,7 @@ func TestThePromiseHolds(t *testing.T) {
 type world struct {
 	*rapid.T
 	ledger    *ledger.Ledger
-	script    model.Model
+	scripts   []model.Model // by agent
 	snapshots []*signoff.Run
 	manner    map[int]string // how each call's tool behaves
 
@@ -71,17 +70,7 @@ func newWorld(t *rapid.T) *world {
 		T: t, ledger: ledger.Memory(), manner: map[int]string{}, approved: map[string]map[int]bool{},
 		acknowledged: map[string]ledger.Decision{}, retries: map[string]int{}, effects: map[string]int{}, keys: map[string]string{},
 	}
-	var turns []model.Message
-	for range rapid.IntRange(1, 3).Draw(t, "turns") {
-		var calls []model.Call
-		for _, tool := range rapid.SliceOfN(rapid.SampledFrom([]string{"pay", "pay", "keyed", "receipt"}), 1, 3).Draw(t, "tools") {
-			n := len(w.manner)
-			w.manner[n] = rapid.SampledFrom([]string{"works", "works", "slow", "declines", "doubts", "dies"}).Draw(t, "manner")
-			calls = append(calls, modeltest.Call(tool, fmt.Sprintf(`{"n":%d,"amount":100}`, n)))
-		}
-		turns = append(turns, modeltest.Calls(calls...))
-	}
-	w.script = modeltest.Script(append(turns, modeltest.Say("done"))...)
+	w.drawScript(0)
 	w.snapshots = append(w.snapshots, must((&signoff.Runner{Ledger: w.ledger}).Submit(t.Context(), w.agent(&process{}), signoff.Request{Prompt: "go"})))
 	return w
 }
@@ -122,27 +111,6 @@ func (w *world) newProcess() (*process, *ledger.Ledger) {
 	})
 }
 
-func (w *world) agent(p *process) *signoff.Agent {
-	run := func(ctx context.Context, o order) (string, error) {
-		if p.dead.Load() || w.manner[o.N] == "declines" {
-			return "", errors.New("declined")
-		}
-		w.effect(signoff.CallFrom(ctx), o)
-		switch w.manner[o.N] {
-		case "slow":
-			time.Sleep(3 * signoff.DefaultLease)
-		case "doubts":
-			return "", signoff.ErrUnknownOutcome
-		case "dies":
-			p.dead.Store(true)
-		}
-		return "ok", nil
-	}
-	pay, keyed := signoff.NewTool("pay", "", signoff.AlwaysAsk, run), signoff.NewTool("keyed", "", signoff.AlwaysAsk, run)
-	pay.Expires, keyed.Idempotent = 10*time.Minute, true
-	return &signoff.Agent{Model: w.script, Tools: []*signoff.Tool{pay, keyed, signoff.NewTool("receipt", "", signoff.NeverAsk, run)}}
-}
-
 // effect checks the promise at the moment when it could be broken.
 func (w *world) effect(call ledger.Call, o order) {
 	w.mu.Lock()
@@ -157,7 +125,7 @@ func (w *world) effect(call ledger.Call, o order) {
 	for fault, is := range map[string]bool{
 		"ran too often":              w.effects[call.ID] > allowed,
 		"ran under another key":      w.keys[call.ID] != call.IdempotencyKey,
-		"ran unapproved":             call.Tool != "receipt" && !w.approved[call.ID][o.Amount],
+		"ran unapproved":             gated(call) && !w.approved[call.ID][o.Amount],
 		"ran against what was acked": decided && (first.Action != ledger.Approve || (first.Args != nil) != (o.Amount == 20)),
 	} {
 		if is {
@@ -176,12 +144,12 @@ func (w *world) pick() (ledger.Call, bool) {
 		return ledger.Call{}, false
 	}
 	call := calls[rapid.IntRange(0, len(calls)-1).Draw(w.T, "call")]
-	return call, call.Tool != "receipt"
+	return call, gated(call) || call.Tool == "pick"
 }
 
 func (w *world) decide() {
 	call, ok := w.pick()
-	if !ok || call.Edited {
+	if !ok || call.Edited || !gated(call) {
 		return
 	}
 	d, amount := call.Approve(), 100
@@ -258,16 +226,36 @@ func (w *world) finish() {
 	for _, call := range run.Calls() {
 		ran, byPerson := w.effects[call.ID] > 0, call.ResolvedBy != ""
 		_, decided := w.acknowledged[call.ID]
+		waitsForOthers := call.Hosted || strings.Contains(call.Tool, "agent")
 		for fault, is := range map[string]bool{
-			"is stuck":                    call.State == ledger.Approved || call.State == ledger.Running,
+			"is stuck":                    (call.State == ledger.Approved || call.State == ledger.Running) && (!waitsForOthers || !run.Waiting()),
 			"waits in a run that doesn't": (call.State == ledger.Pending || call.State == ledger.Held) && !run.Waiting(),
 			"lost its decision":           decided && call.DecidedBy == "",
-			"succeeded with no effect":    call.State == ledger.Succeeded && !ran && !byPerson,
-			"hides its effect":            ran && call.State != ledger.Succeeded && call.State != ledger.Unknown && (!byPerson || call.Result != "not seen"),
+			"succeeded with no effect":    call.State == ledger.Succeeded && gated(call) && !ran && !byPerson,
+			"hides its effect":            ran && call.State != ledger.External && call.State != ledger.Succeeded && call.State != ledger.Unknown && (!byPerson || call.Result != "not seen"),
 		} {
 			if is {
 				w.Fatalf("%s %s, which is %s, %s", call.Tool, call.Args, call.State, fault)
 			}
 		}
+	}
+	w.seeThrough(run)
+}
+
+// seeThrough shows that every state has a way out: answering what is listed ends the run.
+func (w *world) seeThrough(run *signoff.Run) {
+	for run.Waiting() {
+		if len(run.Pending()) == 0 {
+			w.Fatalf("the run waits for nothing: %+v", run.Calls())
+		}
+		call := run.Pending()[0]
+		d := call.Fail("not seen")
+		if call.State == ledger.Pending {
+			d = call.Reject("no")
+		}
+		run = must((&signoff.Runner{Ledger: w.ledger}).Resume(w.Context(), w.agent(&process{}), run, d))
+	}
+	if run.Status() != ledger.StatusDone && run.Status() != ledger.StatusCanceled || len(w.faults) > 0 {
+		w.Fatalf("the run is %s, with the faults %q", run.Status(), w.faults)
 	}
 }
