@@ -47,7 +47,7 @@ func (s *shop) host(then func(*model.Reply) error, turns ...model.Message) *sign
 		var err error
 		sent := reply.Hosted
 		if req.Once && then != nil {
-			err = then(&reply)
+			err = errors.Join(then(&reply), ctx.Err())
 		}
 		if refusal, ok := errors.AsType[*model.Error](err); !ok || !refusal.NoEffect {
 			for _, r := range sent {
