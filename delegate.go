@@ -48,6 +48,8 @@ func (t *Tool) leadingTo(agent *Agent, kind toolKind) *Tool {
 
 func (t *Tool) is(kind toolKind) bool { return t != nil && t.kind == kind }
 
+func (t *Tool) comesLast() bool { return t.is(hosted) || t.is(handoff) }
+
 // introduce returns what is fixed when an agent is given a conversation.
 func (p *pass) introduce(agent *Agent) (*journal.Start, error) {
 	instructions, err := agent.instructions(p.ctx, p.Data)
@@ -106,19 +108,6 @@ func finishing(thread, answer string) journal.Event {
 		return journal.Event{Type: journal.RunFinished, Text: answer}
 	}
 	return journal.Event{Type: journal.CallReturned, Call: thread, Text: clip(answer)}
-}
-
-// follow returns the agent that has the conversation after a history's handoffs.
-func (c crew) follow(a *Agent, messages []model.Message) *Agent {
-	for i := 1; i < len(messages); i++ {
-		calls, own := messages[i-1].Calls(), c[journal.Clean(a.Name)]
-		for j, result := range messages[i].Results() {
-			if tool := own.find(naming(calls[j])); tool.is(handoff) && result.Outcome == model.Succeeded {
-				a = tool.agent
-			}
-		}
-	}
-	return a
 }
 
 // checkNotBegun refuses calls that are half way through an agent: a history does

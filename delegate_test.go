@@ -2,6 +2,7 @@ package signoff_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -306,4 +307,45 @@ func TestMistakesInACrewAreNamed(t *testing.T) {
 	} {
 		(&shop{T: t}).mentions(agent.Check(), want)
 	}
+}
+
+func TestAnEarlierRunsHandoffDoesNotChangeWhoseCallIsApproved(t *testing.T) {
+	overRoutes(t, allRoutes, func(s *shop) {
+		billing := s.hire("billing")
+		billing.Tools = []*signoff.Tool{signoff.NewTool("pay", "Pay.", signoff.AlwaysAsk, func(ctx context.Context, _ charge) (string, error) {
+			s.note(ctx, "billing's pay")
+			return "", nil
+		})}
+		s.offer(signoff.NewHandoff(billing, signoff.NeverAsk))
+		run := s.start(turn(transfer("billing")), modeltest.Say("unused"), turn(payCall(1)))
+		run = s.must(s.do(signoff.Request{History: run.Messages(), Prompt: "again"}))
+		call := s.waits(run, 1)[0]
+		s.equal("agents", []string{call.Agent, s.resume(run, call.Approve()).CurrentAgent()}, []string{"shop", "shop"})
+		s.ran("pay 1")
+	})
+}
+
+func TestAHandoffOutlastsTheNewAgentsFailure(t *testing.T) {
+	overRoutes(t, append([]route{byHistory}, runRoutes...), func(s *shop) {
+		billing := s.hire("billing")
+		working := billing.Model
+		billing.Model = modeltest.Func(func(context.Context, model.Request) (model.Reply, error) { return model.Reply{}, errors.New("down") })
+		s.offer(signoff.NewHandoff(billing, signoff.NeverAsk))
+		s.script(turn(transfer("billing")))
+		run, err := s.do(signoff.Request{Prompt: "go"})
+		s.mentions(err, "down")
+		billing.Model = working
+		s.equal("agent", s.resume(run).CurrentAgent(), "billing")
+	})
+}
+
+func TestAHandoffIsNotJudgedAgainWhileItWaitsForASibling(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		judged := 0
+		s.agent.GuardCall = func(context.Context, signoff.Call) error { judged++; return nil }
+		s.payThen(signoff.NeverAsk, func(context.Context, int) (string, error) { time.Sleep(time.Minute); return "ok", nil })
+		s.offer(signoff.NewHandoff(s.hire("billing"), signoff.NeverAsk))
+		s.start(turn(payCall(1), transfer("billing")))
+		s.equal("judgements", judged, 3)
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -35,6 +36,10 @@ func AskFirst(reason string, metadata map[string]string) error {
 	return &asking{cmp.Or(reason, "the tool asks about this call"), journal.CleanMap(metadata)}
 }
 
+// maxAsks keeps a tool that always asks and an approver that always agrees from
+// going on for ever.
+const maxAsks = 20
+
 type asking struct {
 	reason   string
 	metadata map[string]string
@@ -60,6 +65,9 @@ func (t *Tool) suspension(ctx context.Context, call Call, err error) (journal.Ev
 	a, ok := errors.AsType[*asking](err)
 	if !ok {
 		return journal.Event{}, false
+	}
+	if call.Attempts > maxAsks {
+		return journal.Event{Type: journal.CallFailed, Text: clip(fmt.Sprintf("the tool still asks after %d attempts: %s", maxAsks, a.reason))}, true
 	}
 	req := &journal.Request{Salt: journal.NewID("salt")}
 	req.Question = journal.Question{Reason: clip(a.reason), Metadata: bounded(a.metadata), ExpiresAt: deadline(journal.Now(), t.Expires)}

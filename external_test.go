@@ -238,3 +238,61 @@ func (s *shop) events(run *signoff.Run) (events []ledger.Event) {
 	}
 	return events
 }
+
+func TestAnEditedExternalCallKeepsItsArgumentsAndKey(t *testing.T) {
+	overRoutes(t, allRoutes, func(s *shop) {
+		s.offer(signoff.NewExternalTool[charge]("pay", "", signoff.AlwaysAsk))
+		run, call := s.pause(turn(payCall(100)))
+		run = s.resume(run, call.Edit(amount(20)))
+		key := run.Pending()[0].IdempotencyKey
+		run = s.resume(run)
+		call = s.waits(run, 1)[0]
+		s.equal("call", []any{call.State, string(call.Args), call.IdempotencyKey}, []any{ledger.External, amount(20), key})
+		s.done(s.resume(run, call.Succeed("paid")))
+		s.mentions(s.told(model.Succeeded), amount(20))
+	})
+}
+
+func TestAResultGivenOnlyToACopyIsNotLostInSilence(t *testing.T) {
+	inShop(t, byLedgerJSON, func(s *shop) {
+		s.offer(signoff.NewExternalTool[charge]("pay", "", signoff.NeverAsk))
+		run, call := s.pause(turn(payCall(100)))
+		copied := viaJSON(s, run)
+		s.ok(copied.Decide(s.Context(), call.Succeed("paid")))
+		s.mentions(s.refuses(ledger.ErrConflict, copied), "the ledger lacks")
+		s.done(s.resume(copied, call.Succeed("paid")))
+	})
+}
+
+func alwaysAsksFirst(context.Context, int) (string, error) { return "", signoff.AskFirst("big", nil) }
+
+func TestASiblingThatHasNotStartedWaitsBehindAToolThatAsks(t *testing.T) {
+	overRoutes(t, stateRoutes, func(s *shop) {
+		s.agent.MaxParallel = 1
+		s.payThen(signoff.NeverAsk, alwaysAsksFirst)
+		run, call := s.pause(turn(payCall(1), receiptCall))
+		s.states(run, ledger.Pending, ledger.Held)
+		s.states(s.done(s.resume(run, call.Reject(""))), ledger.Rejected, ledger.Skipped)
+	})
+}
+
+func TestAToolCannotAskForEver(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.payThen(signoff.NeverAsk, alwaysAsksFirst)
+		s.runner.Approver = func(_ context.Context, c signoff.Call) (signoff.Decision, error) { return c.Approve(), nil }
+		s.done(s.start(turn(payCall(1))))
+		s.mentions(s.told(model.Failed), "still asks after 20 attempts")
+	})
+}
+
+func TestAskingDoesNotUseUpAPersonsRetry(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.payThen(signoff.AlwaysAsk, func(_ context.Context, n int) (string, error) {
+			return "paid", map[int]error{1: signoff.ErrUnknownOutcome, 2: signoff.AskFirst("the fare changed", nil)}[n]
+		})
+		run, call := s.pause(turn(payCall(1)))
+		run = s.resume(run, call.Approve())
+		run = s.resume(run, s.waits(run, 1)[0].Retry())
+		s.states(s.done(s.resume(run, s.waits(run, 1)[0].Approve())), ledger.Succeeded)
+	})
+}

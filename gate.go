@@ -135,7 +135,7 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 			then = denial(j)
 		case j.kind == ask && standing != nil:
 			then = followStanding(standing)
-		case j.kind == allow && blocked && !tool.ReadOnly && !p.agent.IndependentCalls:
+		case j.kind == allow && blocked && p.yields(tool):
 			then = journal.Event{Type: journal.CallHeld}
 		case j.kind == allow:
 			then = allowance()
@@ -145,6 +145,9 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		p.preview(c)
 	}
 	p.In(p.t, journal.Event{Type: journal.CallRequested, Call: c.ID, Request: &c.Request, Digest: c.Digest})
+	if m.Begun && m.Edit != "" {
+		p.add(c, journal.Event{Type: journal.CallApproved, Via: journal.ViaDecision, By: journal.Anonymous, Args: m.Edit})
+	}
 	if then.Type != "" {
 		p.add(c, then)
 	}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
 )
@@ -28,6 +29,8 @@ type history struct {
 	// results are those that the turn does have, and queued is what follows.
 	results []model.Result
 	queued  []model.Message
+	// agent has the conversation, if a handoff gave it to another than the run's own.
+	agent string
 }
 
 func readHistory(given []model.Message) (*history, error) {
@@ -38,6 +41,9 @@ func readHistory(given []model.Message) (*history, error) {
 	})
 	ids := map[string]bool{}
 	for i, m := range given {
+		if m.Agent != "" || m.Role == model.Assistant {
+			h.agent = m.Agent
+		}
 		m = cleaned(m)
 		err := cmp.Or(checkParts(m), adoptFiles(m))
 		switch {
@@ -70,6 +76,9 @@ func checkParts(m model.Message) error {
 	for _, p := range m.Parts {
 		if p.Call != nil {
 			calls++
+			if _, err := args.Parse(cmp.Or(p.Call.Edit, "{}")); err != nil {
+				return fmt.Errorf("the edit of its call to %q is unusable: %w", p.Call.Name, err)
+			}
 		}
 		if p.Call != nil && m.Role != model.Assistant || p.File != nil && m.Role != model.User || (p.Result != nil) != (m.Role == model.Tool) {
 			return errors.New("calls belong in assistant messages, files in user messages, and results, alone, in tool messages")
@@ -176,30 +185,37 @@ func (h *history) replay(tx *journal.Tx, by string) {
 	}
 }
 
-// takeUp returns the step that takes a history's unanswered calls through the gate
-// like any others, but leaves pending those that the decisions answer.
+// takeUp returns the step that gives a history to the agent that had it, and takes
+// its unanswered calls through the gate like any others, but leaves pending those
+// that the decisions answer.
 func (d *drive) takeUp(ctx context.Context, h *history, start *journal.Start, decisions []Decision) (step, error) {
-	if len(h.unanswered) == 0 {
-		return func(*pass) error { return nil }, nil
+	name := cmp.Or(h.agent, start.Agent)
+	k := d.gate.crew[name]
+	if k == nil {
+		return nil, journal.Errorf(journal.ErrConflict, "the history is with the agent %q, which %q does not lead to; resume it with the agent that started it", name, start.Agent)
 	}
-	agent := d.gate.crew.follow(d.agent, h.messages)
-	name := journal.Clean(agent.Name)
-	k, err := d.gate.crew[name].current(ctx, Scope{Run: start.ID, Agent: name, Data: maps.Clone(start.Data), Messages: h.messages})
-	if err == nil {
-		err = k.checkNotBegun(h.unanswered)
+	var answers []journal.Event
+	var err error
+	if len(h.unanswered) > 0 {
+		if k, err = k.current(ctx, Scope{Run: start.ID, Agent: name, Data: maps.Clone(start.Data), Messages: h.messages}); err == nil {
+			err = k.checkNotBegun(h.unanswered)
+		}
+		if err != nil {
+			return nil, err
+		}
+		d.gate.listed[""] = k
+		answers, err = k.agent.weighCalls(ctx, h.unanswered)
 	}
-	if err != nil {
-		return nil, err
-	}
-	d.gate.listed[""] = k
-	answers, err := agent.weighCalls(ctx, h.unanswered)
 	return func(p *pass) error {
-		if agent != d.agent {
-			to, err := p.introduce(agent)
+		if k.agent != d.agent {
+			to, err := p.introduce(k.agent)
 			if err != nil {
 				return err
 			}
 			p.Add(journal.Event{Type: journal.AgentChanged, Start: to})
+		}
+		if len(h.unanswered) == 0 {
+			return nil
 		}
 		p.Add(answers...)
 		if err := callLimit(p.Run, p.Root); err != nil {

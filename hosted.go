@@ -39,6 +39,10 @@ type HostedServer struct {
 func (s HostedServer) check(earlier []HostedServer) error {
 	address, err := url.Parse(s.URL)
 	both := slices.IndexFunc(s.Always, func(name string) bool { return slices.Contains(s.Never, name) })
+	named := slices.Concat(s.Always, s.Never)
+	stray := slices.IndexFunc(named, func(name string) bool {
+		return len(s.Tools) > 0 && !slices.Contains(s.Tools, name) || strings.HasPrefix(name, hostedPrefix(s.Label))
+	})
 	switch {
 	case !toolName.MatchString(s.Label):
 		return errors.New("its label must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'")
@@ -48,6 +52,8 @@ func (s HostedServer) check(earlier []HostedServer) error {
 		return errors.New("its URL is not an http or https URL; write it like https://mcp.example/mcp")
 	case both >= 0:
 		return fmt.Errorf("the tool %q is under both Always and Never; remove it from one", s.Always[both])
+	case stray >= 0:
+		return fmt.Errorf("its approval names %q, which is not among its tools; use the server's own name for the tool, without the label", named[stray])
 	case s.Approval > NeverAsk || s.Expires < 0:
 		return errors.New("its Approval must be AlwaysAsk or NeverAsk, and its Expires cannot be negative")
 	}

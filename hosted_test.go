@@ -205,3 +205,13 @@ func TestInnerAgentCanHaveHostedServers(t *testing.T) {
 		s.ran("1")
 	})
 }
+
+func TestAHostedApprovalCannotNameAToolThatIsNotThere(t *testing.T) {
+	for _, server := range []signoff.HostedServer{{Tools: []string{"send"}, Always: []string{"sned"}}, {Never: []string{"mail__send"}}} {
+		server.Label, server.URL = "mail", "https://mail.example"
+		err := (&signoff.Agent{Hosted: []signoff.HostedServer{server}}).Check()
+		if err == nil || !strings.Contains(err.Error(), "not among its tools") {
+			t.Errorf("%+v: got %v", server, err)
+		}
+	}
+}

@@ -15,7 +15,7 @@ func identify(m model.Message) model.Message {
 	m.Parts = slices.DeleteFunc(m.Parts, func(p model.Part) bool { return p.Result != nil || p.File != nil })
 	for _, p := range m.Parts {
 		if p.Call != nil {
-			p.Call.ID, p.Call.Salt, p.Call.Begun = journal.NewID("call"), journal.NewID("salt"), false
+			p.Call.ID, p.Call.Salt, p.Call.Begun, p.Call.Edit = journal.NewID("call"), journal.NewID("salt"), false, ""
 		}
 	}
 	return withoutRepeats(m)
@@ -42,7 +42,7 @@ func withoutRepeats(m model.Message) model.Message {
 // cleaned returns a copy of m that reads the same before and after it is stored.
 func cleaned(m model.Message) model.Message {
 	m = m.Clone()
-	m.Native.JSON = journal.Clean(m.Native.JSON)
+	m.Native.JSON, m.Agent = journal.Clean(m.Native.JSON), ""
 	for i, p := range m.Parts {
 		m.Parts[i].Text = journal.Clean(p.Text)
 		if c := p.Call; c != nil {

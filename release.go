@@ -3,6 +3,7 @@ package signoff
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/signoff-go/signoff/internal/journal"
 )
@@ -56,7 +57,9 @@ func (p *pass) move(pl *plan) {
 		}
 		return
 	case len(t.Open) > 0:
-		p.release(pl)
+		for p.release(pl); !p.lastMayStart(); {
+			p.release(pl)
+		}
 		p.handOff()
 		p.tell(p.Tx, t)
 		p.settleAnswer()
@@ -89,6 +92,11 @@ func (p *pass) release(pl *plan) {
 			p.add(c, journal.Event{Type: journal.CallSkipped})
 		case c.State == journal.Held && !waits:
 			p.add(c, allowance())
+		case c.State == journal.Approved && waits && c.Via == journal.ViaRule && len(c.Attempts) == 0 && p.yields(p.toolOf(c)):
+			// An earlier call has come to ask since this one was let through.
+			if p.add(c, journal.Event{Type: journal.CallHeld}); broken {
+				p.add(c, journal.Event{Type: journal.CallSkipped})
+			}
 		}
 		if c.State == journal.Approved {
 			p.start(c, pl)
@@ -103,10 +111,10 @@ func (p *pass) release(pl *plan) {
 }
 
 // start begins an approved call, as its kind of tool requires. A hosted call and a
-// handoff are only checked: they wait for the rest of their turn.
+// handoff wait for the rest of their turn.
 func (p *pass) start(c *journal.Call, pl *plan) {
 	switch tool := p.toolOf(c); {
-	case tool.is(function) && pl.room == 0, !p.mayStart(c):
+	case tool.comesLast(), tool.is(function) && pl.room == 0, !p.mayStart(c):
 	case tool.is(function):
 		p.add(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: tool.safety()})
 		pl.calls, pl.room = append(pl.calls, claimed{c, tool}), pl.room-1
@@ -115,6 +123,26 @@ func (p *pass) start(c *journal.Call, pl *plan) {
 	case tool.is(delegate):
 		p.enter(c, tool.agent)
 	}
+}
+
+// lastMayStart checks the calls that come last in their turn, once nothing else is
+// under way. It reports false if that changed one of them.
+func (p *pass) lastMayStart() bool {
+	var last []*journal.Call
+	for c := range p.t.Calls() {
+		switch {
+		case c.State == journal.Approved && p.toolOf(c).comesLast():
+			last = append(last, c)
+		case c.State == journal.Running:
+			return true
+		}
+	}
+	return !slices.ContainsFunc(last, func(c *journal.Call) bool { return !p.mayStart(c) })
+}
+
+// yields reports whether a call that needs no approval waits behind one that does.
+func (p *pass) yields(tool *Tool) bool {
+	return tool != nil && !tool.ReadOnly && !p.agent.IndependentCalls
 }
 
 // applyStanding decides a pending call by an "always" given since it asked.

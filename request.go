@@ -99,7 +99,8 @@ func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
 		case held == nil:
 		case (len(c.Attempts) > 0 && !slices.Contains(held.Attempts, c.LastAttempt()) || c.Child != "" && held.Child == "") && !held.Ended():
 			return journal.Errorf(journal.ErrConflict, "in this copy of the run %s has run, and the ledger does not know; reject it there, or cancel the run", c.ID)
-		case c.Own.Action != "" && held.State == journal.Pending && !slices.ContainsFunc(decisions, func(d Decision) bool { return d.Call == c.ID }):
+		case (c.Own.Action != "" && held.State == journal.Pending || c.Resolution != held.Resolution && c.Resolution.Action != "" && held.Waits()) &&
+			!slices.ContainsFunc(decisions, func(d Decision) bool { return d.Call == c.ID }):
 			return journal.Errorf(journal.ErrConflict, "this copy of the run holds a decision on %s that the ledger lacks; give it to Resume or to Ledger.Decide", c.ID)
 		}
 	}

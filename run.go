@@ -113,8 +113,14 @@ func (r *Run) Messages() []model.Message {
 			}
 			if c := r.fold().Call(p.Call.ID); c != nil && !c.Ended() {
 				p.Call.Salt, p.Call.Begun = c.Salt, c.Nests() || c.State == journal.External
+				if p.Call.Begun && c.Edited {
+					p.Call.Edit = c.Args
+				}
 			}
 		}
+	}
+	if state := r.fold(); !state.Closed() && state.Current != state.Agent {
+		messages[len(messages)-1].Agent = state.Current
 	}
 	return messages
 }

@@ -144,11 +144,12 @@ func (t *Tool) Wrap(around func(ctx context.Context, next func(context.Context) 
 	}
 	wrapped.run = func(ctx context.Context, args string) (Result, error) {
 		var entered atomic.Bool
+		call := CallFrom(ctx)
 		result, err := around(ctx, func(ctx context.Context) (Result, error) {
 			if entered.Swap(true) {
 				return Result{}, fmt.Errorf("%w: a wrapper tried to enter the tool twice", ErrUnknownOutcome)
 			}
-			return run(ctx, args)
+			return run(withCall(ctx, call), args)
 		})
 		return resultOf(result), err
 	}

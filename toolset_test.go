@@ -100,3 +100,14 @@ func TestWrappedToolKeepsItsGateAndRunsOnce(t *testing.T) {
 		s.ran("pay 1")
 	})
 }
+
+func TestAWrapperCannotHideTheCallFromItsTool(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.offer(s.payTool().Wrap(func(_ context.Context, next func(context.Context) (signoff.Result, error)) (signoff.Result, error) {
+			return next(s.Context())
+		}))
+		run, call := s.pause(turn(payCall(1)))
+		s.resume(run, call.Approve())
+		s.equal("call", s.entered[0].ID, call.ID)
+	})
+}

@@ -24,6 +24,9 @@ type Message struct {
 	// wrote it sends it back, so that signatures and vendor fields survive;
 	// any other adapter works from Parts.
 	Native Native `json:"native,omitzero"`
+	// Agent is set on the last message of an unfinished run that has been handed
+	// off, so that its history goes on with the agent that had it.
+	Agent string `json:"agent,omitempty"`
 }
 
 // Native is a provider's own form of an assistant turn.
@@ -66,10 +69,12 @@ type Call struct {
 	// [Server] with this label. Name is then that server's own for the tool.
 	Hosted bool   `json:"hosted,omitempty"`
 	Server string `json:"server,omitempty"`
-	// Salt and Begun are signoff's too. A history keeps them, so that the call has
-	// the same digest when it is resumed, and is not begun twice.
+	// The rest is signoff's too. A history keeps it, so that the call has the same
+	// digest when it is resumed, and is not begun twice. Edit holds an approver's
+	// arguments, if it was begun with those.
 	Salt  string `json:"salt,omitempty"`
 	Begun bool   `json:"begun,omitempty"`
+	Edit  string `json:"edit,omitempty"`
 }
 
 // A Result is what a model is told about one of its calls.

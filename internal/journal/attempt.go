@@ -29,6 +29,9 @@ func (c *Call) applyOutcome(e *Event) error {
 	succeeded := e.Type == CallSucceeded
 	switch {
 	case e.Type == CallAsked && awaited && e.Request != nil:
+		if c.Resolution.Action == Retry && c.Resolution.Attempts == len(c.Attempts)-1 {
+			c.Resolution.Attempts++ // asking has not used up the retry
+		}
 		c.Asks, c.Insists = c.Asks+1, c.Insists || c.Allowed()
 		// With a new salt, no decision on an earlier question fits this one.
 		c.Salt, c.Question, c.Gated, c.Blocks = e.Request.Salt, e.Request.Question, true, true

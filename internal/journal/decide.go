@@ -263,6 +263,8 @@ func (c *Call) refusal(d Decision, now time.Time) error {
 		why = "it is external, and waits for a result; resolve it with that, or with an error"
 	case c.State == Pending:
 		why = "it has not run; approve or reject it"
+	case c.Nests() && d.Action != Approve:
+		why = "it is under way in the agent " + c.Child + "; decide on the calls made there, or cancel the run"
 	case c.State == Held:
 		why = "it needs no approval, and waits for an earlier call of its turn"
 	case c.Resolution.Action != "" && d.Action != Approve && d.Action != Reject:

@@ -12,7 +12,7 @@ import (
 // allowedFrom lists the states in which each event may happen. News of an
 // attempt may come in any.
 var allowedFrom = map[Type][]State{
-	CallHeld:     {Pending},
+	CallHeld:     {Pending, Approved},
 	CallApproved: {Pending, Held},
 	CallRejected: {Pending, Held, Approved},
 	CallReopened: {Pending, Held, Approved},
@@ -43,6 +43,7 @@ func (c *Call) apply(e *Event) error {
 	}
 	switch e.Type {
 	case CallHeld:
+		c.undecide()
 		c.State = Held
 	case CallApproved:
 		c.decide(e, Approve)
