@@ -9,6 +9,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
 )
 
 // A State is where a call stands. It is a string, as it appears in JSON.
@@ -42,19 +43,34 @@ type Call struct {
 	Tool   string   `json:"tool"`
 	// Source is where the tool acts: its command, folder or server.
 	Source string `json:"source,omitempty"`
+	// Server is the label of its MCP server, if any.
+	Server string `json:"server,omitempty"`
 	// Hosted means that the model's provider runs the call. It cannot be edited.
-	Hosted bool  `json:"hosted,omitempty"`
-	State  State `json:"state"`
+	Hosted bool `json:"hosted,omitempty"`
+	// Shell means that a shell runs its argument "command".
+	Shell bool  `json:"shell,omitempty"`
+	State State `json:"state"`
 	// Args is the JSON object that the tool gets, after any edit. It is nil
 	// when the model's text is unusable, which is then in RawArgs.
 	Args    json.RawMessage `json:"args"`
 	RawArgs string          `json:"raw_args,omitempty"`
 	// Edited means that an approver replaced the model's arguments.
 	Edited bool `json:"edited,omitempty"`
-	// Digest binds the arguments to the tool's name, source and schema, and to Stamp.
+	// Digest binds the arguments to the tool's name, source and schema, to Stamp, and
+	// to the price that was quoted.
 	Digest string `json:"digest"`
 	// Reason says why the call asks or, if it is unknown, why that is so.
 	Reason string `json:"reason"`
+	// Rule names the rule or the budget that asked, allowed or denied, if it has a name.
+	Rule string `json:"rule,omitempty"`
+	// Cost is the call's estimated price or, once reported, its real one. It is empty
+	// if there is none or it is not known, as between an edit and the start.
+	Cost money.Amount `json:"cost"`
+	// Spent is what its attempts have cost or, if they have no result, may have. It
+	// is empty before the first, and if that is not known.
+	Spent money.Amount `json:"spent,omitempty"`
+	// Budgets are those over the call, as they stood when it asked.
+	Budgets []money.Balance `json:"budgets,omitempty"`
 	// Preview is the tool's account of what would happen, made when the call
 	// asked; an edit clears it. Stamp is the tool's note of what it looked at.
 	Preview string `json:"preview,omitempty"`
@@ -96,19 +112,21 @@ type Call struct {
 	Conflict string `json:"conflict,omitempty"`
 }
 
-// MarshalJSON writes null for an expiry, a decider or a result that the call
-// does not have.
+// MarshalJSON writes null for a cost, an expiry, a decider or a result that the
+// call does not have.
 func (c Call) MarshalJSON() ([]byte, error) {
 	type fields Call
 	return marshal(struct {
 		fields
-		RawArgs   *string    `json:"raw_args,omitempty"`
-		ExpiresAt *time.Time `json:"expires_at"`
-		DecidedBy *string    `json:"decided_by"`
-		Result    *string    `json:"result"`
+		RawArgs   *string       `json:"raw_args,omitempty"`
+		Cost      *money.Amount `json:"cost"`
+		ExpiresAt *time.Time    `json:"expires_at"`
+		DecidedBy *string       `json:"decided_by"`
+		Result    *string       `json:"result"`
 	}{
 		fields(c),
 		when(c.Args == nil, c.RawArgs),
+		when(c.Cost != "", c.Cost),
 		when(!c.ExpiresAt.IsZero(), c.ExpiresAt),
 		when(c.DecidedBy != "", c.DecidedBy),
 		when(c.State == Succeeded || c.State == Failed, c.Result),

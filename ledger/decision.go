@@ -3,8 +3,10 @@ package ledger
 import (
 	"cmp"
 	"encoding/json"
+	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
 )
 
 // An Action is what a [Decision] does. It is a string, as it appears in JSON.
@@ -16,6 +18,7 @@ const (
 	Approve Action = journal.Approve
 	Reject  Action = journal.Reject
 	Later   Action = journal.Later   // leaves the call waiting
+	Revoke  Action = journal.Revoke  // ends the standing decision that was given on the call
 	Retry   Action = journal.Retry   // runs it again, under the same idempotency key
 	Succeed Action = journal.Succeed // records that it had its effect
 	Fail    Action = journal.Fail    // records that it did not
@@ -36,6 +39,13 @@ type Decision struct {
 	// Standing makes the decision cover, for the rest of the run, the agent's
 	// other calls to this tool that get no decision of their own.
 	Standing bool `json:"always,omitempty"`
+	// MaxCalls, MaxCost and Until bound a standing approval: how many other calls it
+	// covers, what they may cost together, and by when they must start.
+	MaxCalls int          `json:"max_calls,omitempty"`
+	MaxCost  money.Amount `json:"max_cost,omitempty"`
+	Until    time.Time    `json:"until,omitzero"`
+	// Cost, with a result or an error, is what the call really cost.
+	Cost money.Amount `json:"cost,omitempty"`
 	// By names who decided. The default is "program".
 	By string `json:"by,omitempty"`
 	// Note is kept in the ledger. The model does not see it.
@@ -51,6 +61,17 @@ type Decision struct {
 // Always returns d as a standing decision.
 func (d Decision) Always() Decision {
 	d.Standing = true
+	return d
+}
+
+// UpTo returns an approval as a standing one that covers at most this many other
+// calls, costing at most this much together, for at most this long. A zero count or
+// time, or an empty cost, sets no such bound.
+func (d Decision) UpTo(calls int, cost money.Amount, period time.Duration) Decision {
+	d.Standing, d.MaxCalls, d.MaxCost, d.Until = true, calls, cost, time.Time{}
+	if period != 0 {
+		d.Until = time.Now().Add(period)
+	}
 	return d
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/money"
 )
 
 // An Event is one line of a run's audit trail. Which fields are set depends on
@@ -22,6 +23,8 @@ type Event struct {
 	// Via is the ground of an approval or a rejection: "decision", "standing",
 	// "repeat" or "rule".
 	Via string `json:"via,omitempty"`
+	// Rule names the rule or the budget behind a request, an approval or a rejection.
+	Rule string `json:"rule,omitempty"`
 	// Parent is the call to an agent in whose conversation the event happened.
 	Parent string `json:"parent,omitempty"`
 	// Agent is the one that starts, is entered or takes over.
@@ -36,6 +39,8 @@ type Event struct {
 	Digest  string `json:"digest,omitempty"`
 	Attempt string `json:"attempt,omitempty"`
 	Action  Action `json:"action,omitempty"`
+	// Cost was quoted with a request, reserved at a start, or reported with a result.
+	Cost money.Amount `json:"cost,omitempty"`
 	// Text is a reason, a message, a result, an error or an output.
 	Text     string          `json:"text,omitempty"`
 	Note     string          `json:"note,omitempty"`
@@ -55,12 +60,8 @@ type Event struct {
 // and the rest follow; any other error is the last. It shows what is stored,
 // without checking it: see [Ledger.Verify].
 func (l *Ledger) Events(ctx context.Context, run string) iter.Seq2[Event, error] {
-	heads := l.journal().Heads(ctx, journal.Query{})
-	if run != "" {
-		heads = func(yield func(journal.Head, error) bool) { yield(l.store().Head(ctx, run)) }
-	}
 	return func(yield func(Event, error) bool) {
-		for head, err := range heads {
+		for head, err := range l.heads(ctx, run) {
 			var records []journal.Record
 			if err == nil || head.Damage != nil {
 				records, err = l.store().Records(ctx, head.ID, 0, head.Len)

@@ -8,6 +8,7 @@ package ledger
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -67,6 +68,14 @@ func query[S ~string](f Filter, states []S) journal.Query {
 		q.States = append(q.States, string(s))
 	}
 	return q
+}
+
+// heads yields one run or, if run is empty, all with these statuses.
+func (l *Ledger) heads(ctx context.Context, run string, statuses ...Status) iter.Seq2[journal.Head, error] {
+	if run == "" {
+		return l.journal().Heads(ctx, query(Filter{}, statuses))
+	}
+	return func(yield func(journal.Head, error) bool) { yield(l.store().Head(ctx, run)) }
 }
 
 // Call returns one call.

@@ -13,6 +13,7 @@ func (c *Call) applyOutcome(e *Event) error {
 	if !slices.Contains(c.Open, e.Attempt) {
 		return fmt.Errorf("%s has no open attempt %s", c.ID, e.Attempt)
 	}
+	defer c.settle(e)
 	awaited := c.State == Running && e.Attempt == c.LastAttempt()
 	switch {
 	case e.Type == CallLost:

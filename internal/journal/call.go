@@ -60,6 +60,9 @@ type Call struct {
 	Answered map[string]string `json:"answered,omitempty"`
 	// Own is the decision that named this call. It outlasts a later deny.
 	Own Ruling `json:"own,omitzero"`
+	// Gave holds the bounds of a standing decision that was given on this call.
+	Gave    *Bounds `json:"gave,omitzero"`
+	Revoked bool    `json:"revoked,omitzero"`
 	// Resolution is the latest decision on an unknown outcome.
 	Resolution Ruling `json:"resolution,omitzero"`
 
@@ -77,6 +80,7 @@ type Call struct {
 	Safety Safety `json:"safety,omitzero"`
 	// Open lists the attempts that have no result.
 	Open   []string `json:"open,omitempty"`
+	Holds  []Hold   `json:"holds,omitempty"`
 	Result string   `json:"result,omitzero"`
 	// Files are in the events only, to keep a store's copy small.
 	Files []model.File `json:"-"`
@@ -99,11 +103,14 @@ type Ruling struct {
 	Attempts int `json:"attempts,omitzero"`
 }
 
-// Digest binds a call's arguments to its tool, and to what its preview looked at.
-// The salt keeps it from giving away arguments that are not shown.
+// Digest binds a call's arguments to its tool, its price and what its preview looked
+// at. The salt keeps it from giving away arguments that are not shown.
 func (r *Request) Digest() string {
-	return Sum("call", r.Salt, r.Tool, r.Source, r.ToolHash, r.Args, r.Stamp)
+	return Sum("call", r.Salt, r.Tool, r.Source, r.ToolHash, r.Args, r.Stamp, string(r.Cost))
 }
+
+// Priced reports whether the call has a price, known or not.
+func (c *Call) Priced() bool { return c.Cost != "" || c.Unpriced || len(c.Holds) > 0 }
 
 // Input returns the arguments as a tool gets them.
 func (c *Call) Input() string {

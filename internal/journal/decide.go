@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/money"
 )
 
 // An Action is what a decision does.
@@ -23,6 +24,7 @@ const (
 	Retry   Action = "retry"
 	Succeed Action = "succeed"
 	Fail    Action = "fail"
+	Revoke  Action = "revoke"
 )
 
 // Decision is ledger.Decision, which converts to it and describes the fields.
@@ -32,6 +34,10 @@ type Decision struct {
 	Args     json.RawMessage
 	Message  string
 	Standing bool
+	MaxCalls int
+	MaxCost  money.Amount
+	Until    time.Time
+	Cost     money.Amount
 	By       string
 	Note     string
 	Digest   string
@@ -116,7 +122,7 @@ func (j *Journal) readCalls(ctx context.Context, decisions []Decision) (map[stri
 			if err != nil {
 				return nil, err
 			}
-			tx = begin(newRun(head))
+			tx = j.begin(newRun(head))
 			byRun[c.Run] = tx
 			// The commit compares the head, so the call must be no older than it.
 			if c, err = j.store.Call(ctx, d.Call); err != nil {
@@ -151,15 +157,24 @@ func (j *Journal) catchUp(ctx context.Context, tx *Tx) error {
 // check finds what is wrong with a decision whatever its call.
 func (d *Decision) check() error {
 	var problem string
+	_, badAmount := cmp.Or(d.MaxCost, d.Cost, "0").Micros()
 	switch {
-	case !slices.Contains([]Action{Approve, Reject, Later, Retry, Succeed, Fail}, d.Action):
-		return Errorf(ErrInvalid, "the decision on %q has the action %q; it must be approve, reject, later, retry, succeed or fail", d.Call, d.Action)
+	case !slices.Contains([]Action{Approve, Reject, Later, Retry, Succeed, Fail, Revoke}, d.Action):
+		return Errorf(ErrInvalid, "the decision on %q has the action %q; it must be approve, reject, later, retry, succeed, fail or revoke", d.Call, d.Action)
 	case d.Call == "":
 		return Errorf(ErrInvalid, "the decision to %s names no call", d.Action)
 	case len(d.Args) > 0 && d.Action != Approve:
 		problem = "only an approval can replace arguments"
 	case d.Standing && d.Action != Approve && d.Action != Reject:
 		problem = `only an approval or a rejection can be for "always"`
+	case d.bounds() != Bounds{} && (!d.Standing || d.Action != Approve):
+		problem = `only an approval for "always" can have bounds`
+	case d.Cost != "" && d.Action != Succeed && d.Action != Fail:
+		problem = "only a result or an error can come with a cost"
+	case d.MaxCalls < 0:
+		problem = "its number of calls is negative"
+	case badAmount != nil:
+		problem = badAmount.Error()
 	case max(len(d.Message), len(d.Note), Size(d.Metadata)) > MaxText:
 		problem = "its message, its note and its metadata may each be 256 KiB at most"
 	default:
@@ -182,6 +197,8 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 	case c.Digest != c.Request.Digest():
 		return Errorf(ErrDamaged, "the stored tool and arguments of %s do not match their digest; verify the ledger", c.ID)
 	case d.Action == Later:
+	case d.Action == Revoke:
+		err = revoke(tx, c, d)
 	case d.Action == Approve || d.Action == Reject:
 		err = j.rule(ctx, tx, c, d)
 	default:
@@ -216,11 +233,8 @@ func (j *Journal) rule(ctx context.Context, tx *Tx, c *Call, d Decision) error {
 		}
 		tx.Add(e)
 	}
-	if d.Standing && !c.Own.Always && !tx.Closed() {
-		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: &Standing{
-			Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
-			Action: d.Action, Message: Clean(d.Message), By: d.By,
-		}})
+	if d.Standing {
+		return grant(tx, c, d)
 	}
 	return nil
 }
@@ -338,7 +352,7 @@ func resolve(tx *Tx, c *Call, d Decision) error {
 	case d.Action == Retry && (tx.Closed() || !c.Gated):
 		return Errorf(ErrConflict, "cannot retry %s: its run has gone on without it; record a result or an error instead", c.ID)
 	default:
-		tx.Add(Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata})
+		tx.Add(Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata, Cost: d.Cost.Times(1)})
 	}
 	return nil
 }

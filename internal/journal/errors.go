@@ -17,6 +17,9 @@ var (
 // ErrBehind is a [Store]'s answer to a commit that another got in ahead of.
 var ErrBehind = errors.New("the run changed meanwhile")
 
+// ErrOver is its answer to a commit with a [Charge] whose ceiling is passed.
+var ErrOver = errors.New("a budget was spent meanwhile")
+
 // Errorf returns an error that matches kind without naming it.
 func Errorf(kind error, format string, a ...any) error {
 	return &kindError{kind, fmt.Sprintf(format, a...)}

@@ -5,13 +5,15 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/money"
 )
 
 // A Type names a kind of event. The names are stored, so they never change.
 type Type string
 
 // The events, with the fields that each uses besides Type, At and By. Those
-// about a conversation also name their Thread.
+// about a conversation also name their Thread, and news of an attempt may have
+// the Cost that its tool reported.
 const (
 	RunStarted  Type = "run.started"  // Start, Limits, Trace
 	RunResumed  Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace
@@ -26,30 +28,32 @@ const (
 	AgentChanged Type = "agent.changed" // Start's Agent and Instructions, after a handoff
 	HostedRan    Type = "hosted.ran"    // Tool, Args, Text and Outcome of a call that the provider ran unasked
 	ToolDefined  Type = "tool.defined"  // Tool
-	StandingSet  Type = "standing.set"  // Call it was given on; Standing
+
+	StandingSet     Type = "standing.set"     // Call it was given on; Standing
+	StandingRevoked Type = "standing.revoked" // Call it was given on; Note
 
 	AnswerHeld    Type = "answer.held"    // Call that gave it; Text is the output, if the turn's other calls succeed
 	AnswerRefused Type = "answer.refused" // Text says why it does not fit its type
 
 	CallRequested Type = "call.requested" // Call, Request, Digest
 	CallHeld      Type = "call.held"      // Call
-	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note, Metadata
-	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Note, Metadata
-	CallReopened  Type = "call.reopened"  // Call, Request's terms, Digest
+	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note, Metadata, Rule
+	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Note, Metadata, Rule
+	CallReopened  Type = "call.reopened"  // Call, Request's salt and terms, Digest
 	CallExpired   Type = "call.expired"   // Call
 	CallSkipped   Type = "call.skipped"   // Call; Text says why, unless an earlier call did not succeed
 	CallCanceled  Type = "call.canceled"  // Call
 	CallRefused   Type = "call.refused"   // Call; Text says why it cannot enter its tool
-	CallStarted   Type = "call.started"   // Call, Attempt, Digest, Safety of the tool now
+	CallStarted   Type = "call.started"   // Call, Attempt, Digest, Safety of the tool now, Reserve
 	CallSucceeded Type = "call.succeeded" // Call, Attempt, Text, Files
 	CallFailed    Type = "call.failed"    // Call, Attempt, Text
 	CallLost      Type = "call.lost"      // Call, Attempt; Text says why its outcome is unknown
 	CallAsked     Type = "call.asked"     // Call, Attempt that had no effect; Request holds a new salt and what is shown
 	CallWithdrawn Type = "call.withdrawn" // Call, Attempt that never reached its tool; Text says why
-	CallDeferred  Type = "call.deferred"  // Call; Attempt and its job in Text, if it started one; Until is its expiry
+	CallDeferred  Type = "call.deferred"  // Call; Attempt and its job in Text, if it started one, or else Reserve; Until is its expiry
 	CallEntered   Type = "call.entered"   // Call, Digest, Start's Agent and Instructions, Messages: it begins a thread
 	CallReturned  Type = "call.returned"  // Call to an agent or a handoff; Text; Outcome if it failed
-	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note, Metadata
+	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note, Metadata, Cost
 	CallTold      Type = "call.told"      // Call; Text is what the model reads before its result; Outcome and Files if it never met the gate
 )
 
@@ -88,6 +92,10 @@ type Event struct {
 	Outcome model.Outcome `json:"outcome,omitzero"`
 	Safety  Safety        `json:"safety,omitzero"`
 	Files   []model.File  `json:"files,omitempty"`
+
+	Rule    string       `json:"rule,omitzero"`
+	Reserve *Reservation `json:"reserve,omitzero"`
+	Cost    money.Amount `json:"cost,omitzero"`
 
 	Metadata map[string]string `json:"metadata,omitempty"`
 }
@@ -157,9 +165,17 @@ type Terms struct {
 	// ToolSeq is the number of the event that defines the tool.
 	ToolSeq int `json:"tool_seq"`
 
-	// Hosted means that the provider runs the call, on the Server with this label.
+	// Server is the label of the tool's server. Hosted means that the provider runs
+	// the call there, and Shell that a shell runs its argument "command".
 	Hosted bool   `json:"hosted,omitzero"`
 	Server string `json:"server,omitzero"`
+	Shell  bool   `json:"shell,omitzero"`
+
+	// Cost is the price that was quoted. Unpriced means that there should be one.
+	Cost     money.Amount `json:"cost,omitzero"`
+	Unpriced bool         `json:"unpriced,omitzero"`
+	// Budgets are those over the call, as its approver is shown them.
+	Budgets []money.Balance `json:"budgets,omitempty"`
 
 	Question
 	// Gated means that a person or a rule has to allow the call.
@@ -172,23 +188,12 @@ type Terms struct {
 // A Question is what an approver is shown beside the call itself.
 type Question struct {
 	Reason    string            `json:"reason,omitzero"`
+	Rule      string            `json:"rule,omitzero"`
 	ExpiresAt time.Time         `json:"expires_at,omitzero"`
 	Metadata  map[string]string `json:"metadata,omitempty"`
 	Preview   string            `json:"preview,omitzero"`
 	// Stamp is the tool's own note of what Preview looked at.
 	Stamp string `json:"stamp,omitzero"`
-}
-
-// A Standing decision covers, for the rest of a run, an agent's calls to one
-// tool that have no decision of their own.
-type Standing struct {
-	Agent    string `json:"agent"`
-	Tool     string `json:"tool"`
-	Source   string `json:"source,omitzero"`
-	ToolHash string `json:"tool_hash"`
-	Action   Action `json:"action"`
-	Message  string `json:"message,omitzero"`
-	By       string `json:"by"`
 }
 
 // Via says on what ground a call was approved or rejected.

@@ -27,10 +27,10 @@ type Run struct {
 	threads  map[string]*Thread
 	byID     map[string]*Call
 	tools    map[string]int // definition's hash → Seq
-	standing map[standingKey]*Standing
+	standing map[standingKey]*Grant
+	grants   []*Grant
+	grantOf  map[string]*Grant // by the call that it approved
 }
-
-type standingKey struct{ agent, source, tool string }
 
 func newRun(head Head) *Run {
 	r := &Run{
@@ -38,7 +38,8 @@ func newRun(head Head) *Run {
 		threads:  map[string]*Thread{},
 		byID:     map[string]*Call{},
 		tools:    map[string]int{},
-		standing: map[standingKey]*Standing{},
+		standing: map[standingKey]*Grant{},
+		grantOf:  map[string]*Grant{},
 	}
 	r.Root = r.newThread("")
 	return r
@@ -61,16 +62,6 @@ func (r *Run) OpenCalls() iter.Seq[*Call] {
 			}
 		}
 	}
-}
-
-// StandingFor returns the standing decision that covers the call, or nil. An
-// approval does not carry over to a changed tool, or to one that insists.
-func (r *Run) StandingFor(c *Call) *Standing {
-	s := r.standing[standingKey{c.Agent, c.Source, c.Tool}]
-	if s != nil && s.Action == Approve && (s.ToolHash != c.ToolHash || c.Insists) {
-		return nil
-	}
-	return s
 }
 
 // extend checks that the records continue the chain, and folds them in.
@@ -172,8 +163,8 @@ func (r *Run) applyToCall(e *Event) error {
 	switch {
 	case c == nil:
 		return fmt.Errorf("%q is not about a call of this run", e.Type)
-	case e.Type == StandingSet:
-		return r.stand(c, e.Standing)
+	case e.Type == StandingSet || e.Type == StandingRevoked:
+		return r.stand(c, e)
 	}
 	r.count(c, -1)
 	if err := c.apply(e); err != nil {
@@ -183,22 +174,15 @@ func (r *Run) applyToCall(e *Event) error {
 	if c.State == Approved || r.Held > 0 || r.Nested > 0 || r.Waiting == 0 {
 		r.wake()
 	}
+	if e.Type == CallApproved && e.Via == ViaStanding {
+		r.cover(c)
+	}
 	if e.Type == CallEntered {
 		t := r.newThread(c.ID)
 		t.Above = r.threads[c.Parent].path()
 		t.hear(e.Messages)
 		return t.pass(e.Start)
 	}
-	return nil
-}
-
-func (r *Run) stand(c *Call, s *Standing) error {
-	if s == nil {
-		return errors.New("the decision is missing")
-	}
-	r.standing[standingKey{s.Agent, s.Source, s.Tool}] = s
-	c.Own.Always = true
-	r.wake()
 	return nil
 }
 

@@ -60,6 +60,9 @@ type Head struct {
 	Nested  int `json:"nested,omitzero"`
 	Jobs    int `json:"jobs,omitzero"`
 
+	// Granted means that a standing decision has been given.
+	Granted bool `json:"granted,omitzero"`
+
 	// Due is when the run next needs attention, or zero for never: the end of
 	// the lease while it is held. It is not part of the fold.
 	Due time.Time `json:"-"`

@@ -61,7 +61,7 @@ func (l *Log) rewind(n int) {
 }
 
 // Update commits the events that plan adds. If another writer gets in first,
-// it reads their events and calls plan again, so plan must have no other
+// on the run or on a budget, it calls plan again, so plan must have no other
 // effect. After an error the log holds only what is known to be stored.
 func (l *Log) Update(ctx context.Context, plan func(*Tx) error) error {
 	for {
@@ -72,6 +72,9 @@ func (l *Log) Update(ctx context.Context, plan func(*Tx) error) error {
 		}
 		l.Due = due
 		l.rewind(base)
+		if errors.Is(err, ErrOver) {
+			continue
+		}
 		if !errors.Is(err, ErrBehind) {
 			return err
 		}
@@ -86,7 +89,7 @@ func (l *Log) Update(ctx context.Context, plan func(*Tx) error) error {
 }
 
 func (l *Log) try(ctx context.Context, plan func(*Tx) error) error {
-	tx := begin(l.Run)
+	tx := l.journal.begin(l.Run)
 	if err := cmp.Or(plan(tx), tx.err); err != nil || tx.empty() {
 		return err
 	}

@@ -15,7 +15,8 @@ type Memory struct {
 	heads   table[Head]
 	calls   table[Call]
 	records map[string][]Record
-	callsOf map[string][]string // ids, by run
+	callsOf map[string][]string         // ids, by run
+	totals  map[string]map[string]Total // by period, then by id
 }
 
 // A table keeps rows in the order in which they were added. A pruned row
@@ -98,7 +99,15 @@ func (m *Memory) Commit(_ context.Context, changes ...Change) error {
 		}
 	}
 	if m.records == nil {
-		m.records, m.callsOf = map[string][]Record{}, map[string][]string{}
+		m.records, m.callsOf, m.totals = map[string][]Record{}, map[string][]string{}, map[string]map[string]Total{}
+	}
+	for _, charge := range Charges(changes) {
+		if m.totals[charge.Period] == nil {
+			m.totals[charge.Period] = map[string]Total{}
+		}
+		before := m.totals[charge.Period][charge.ID()]
+		charge.Micros, charge.Unpriced = charge.Micros+before.Micros, charge.Unpriced+before.Unpriced
+		m.totals[charge.Period][charge.ID()] = charge.Total
 	}
 	for _, change := range changes {
 		id := change.Head.ID
@@ -131,7 +140,29 @@ func (m *Memory) admit(change Change) error {
 			return err
 		}
 	}
+	for _, charge := range change.Charges {
+		if m.totals[charge.Period][charge.ID()].Micros > charge.Ceiling {
+			return ErrOver
+		}
+	}
 	return nil
+}
+
+// Totals implements [Store].
+func (m *Memory) Totals(_ context.Context, app string, a Account, allParts bool) (found []Total, _ error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if total, ok := m.totals[a.Period][(&Total{App: app, Account: a}).ID()]; ok && !allParts {
+		return []Total{total}, nil
+	} else if !allParts {
+		return nil, nil
+	}
+	for _, total := range m.totals[a.Period] {
+		if total.App == app && total.Budget == a.Budget {
+			found = append(found, total)
+		}
+	}
+	return found, nil
 }
 
 // Renew implements [Store].
@@ -228,6 +259,7 @@ func (m *Memory) Prune(_ context.Context, run string, length int) error {
 	delete(m.callsOf, run)
 	m.heads.put(run, nil)
 	delete(m.records, run)
+	delete(m.totals, run)
 	return nil
 }
 

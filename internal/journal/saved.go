@@ -115,8 +115,11 @@ func (j *Journal) Import(ctx context.Context, run *Run) error {
 	change := Change{Head: run.Head, Records: run.Records}
 	change.Head.Due = run.UpdatedAt
 	change.Head.Due = change.Head.due()
+	spent := charges{}
 	for _, c := range run.Calls {
 		change.Added = append(change.Added, *c)
+		spent.add(c, 1)
 	}
+	change.Charges = spent.list()
 	return j.commit(ctx, change)
 }

@@ -10,9 +10,9 @@ import (
 type Store interface {
 	// Commit applies all the changes or none, durably. It returns [ErrBehind]
 	// if a run's length is not what its change builds on, or if a new call's id
-	// is taken, and [ErrPruned] if a run or call was pruned. After any other
-	// error the commit may still have landed. A commit that keeps a run's holder
-	// never shortens its lease.
+	// is taken, [ErrOver] if an account is past a charge's ceiling, and [ErrPruned]
+	// if a run or call was pruned. After any other error the commit may still have
+	// landed. A commit that keeps a run's holder never shortens its lease.
 	Commit(ctx context.Context, changes ...Change) error
 	// Renew moves a run's due time if holder still holds it, and says whether.
 	Renew(ctx context.Context, run, holder string, due time.Time) (bool, error)
@@ -34,8 +34,13 @@ type Store interface {
 	// It ignores q.After.
 	Due(ctx context.Context, by time.Time, q Query) ([]Head, error)
 
-	// Prune deletes a run of this length, and remembers its id and those of its
-	// calls for ever. It returns [ErrBehind] if the length differs.
+	// Totals returns an app's account, if it was ever charged. With allParts, it
+	// returns those of every part, in no order.
+	Totals(ctx context.Context, app string, a Account, allParts bool) ([]Total, error)
+
+	// Prune deletes a run of this length, with the accounts whose period it is, and
+	// remembers its id and those of its calls for ever. It returns [ErrBehind] if
+	// the length differs.
 	Prune(ctx context.Context, run string, length int) error
 	Close() error
 }
@@ -55,6 +60,7 @@ type Change struct {
 	Records []Record
 	// Added and Changed are the calls that Records create and alter.
 	Added, Changed []Call
+	Charges        []Charge
 }
 
 // Base returns the length of the run that the change builds on.

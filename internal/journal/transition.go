@@ -49,7 +49,7 @@ func (c *Call) apply(e *Event) error {
 		c.decide(e, Approve)
 		c.State = Approved
 		if e.Args != "" {
-			c.Args, c.Flaw, c.Preview, c.Edited = e.Args, "", "", true
+			c.Args, c.Flaw, c.Preview, c.Cost, c.Edited = e.Args, "", "", "", true
 			c.Digest = c.Request.Digest()
 		}
 	case CallRejected:
@@ -74,6 +74,7 @@ func (c *Call) apply(e *Event) error {
 		if c.State = Running; len(c.Attempts) == 0 || e.Safety < c.Safety {
 			c.Safety = e.Safety
 		}
+		c.reserve(e)
 		c.Attempts = append(slices.Clip(c.Attempts), e.Attempt)
 		c.Open = append(slices.Clip(c.Open), e.Attempt)
 	case CallEntered:
@@ -87,6 +88,7 @@ func (c *Call) apply(e *Event) error {
 		}
 	case CallDeferred:
 		c.State, c.Deferred, c.ExpiresAt = External, true, e.Until
+		c.reserve(e)
 	case CallResolved:
 		return c.resolve(e)
 	}
@@ -98,13 +100,16 @@ func (c *Call) decide(e *Event, action Action) {
 	if e.Via == ViaDecision {
 		c.Own = Ruling{Action: action, By: e.By}
 	}
+	if e.Via == ViaRule {
+		c.Rule = e.Rule
+	}
 }
 
 func (c *Call) reopen(e *Event) error {
 	if e.Request == nil {
 		return errors.New("the request is missing")
 	}
-	c.Terms = e.Request.Terms
+	c.Salt, c.Terms = e.Request.Salt, e.Request.Terms
 	c.undecide()
 	return nil
 }
@@ -144,5 +149,6 @@ func (c *Call) resolve(e *Event) error {
 	default:
 		return fmt.Errorf("%q resolves nothing", e.Action)
 	}
+	c.settle(e)
 	return nil
 }

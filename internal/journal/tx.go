@@ -16,10 +16,17 @@ type Tx struct {
 	firstCall int // index in Calls of the first new one
 	touched   map[string]bool
 	err       error
+
+	store   Store
+	totals  map[Account]Total // as they were read
+	charges charges
 }
 
-func begin(r *Run) *Tx {
-	return &Tx{Run: r, Now: Now(), first: len(r.Records), firstCall: len(r.Calls), touched: map[string]bool{}}
+func (j *Journal) begin(r *Run) *Tx {
+	return &Tx{
+		Run: r, Now: Now(), first: len(r.Records), firstCall: len(r.Calls), touched: map[string]bool{},
+		store: j.store, totals: map[Account]Total{}, charges: charges{},
+	}
 }
 
 // Now returns the time, as precisely as stores keep it.
@@ -51,13 +58,15 @@ func (tx *Tx) add(e Event) {
 		tx.err = fmt.Errorf("encoding %s: %w", e.Type, err)
 		return
 	}
+	tx.charges.add(tx.Call(e.Call), -1)
 	tx.err = tx.push(Record{Run: tx.ID, Seq: tx.Len + 1, Body: body, Hash: chain(tx.Hash, body), event: &e})
+	tx.charges.add(tx.Call(e.Call), 1)
 	if e.Type != CallTold {
 		tx.touched[e.Call] = true
 	}
 }
 
-// Err returns the error of the first event that the fold refused.
+// Err returns why the commit will fail, if it will. No further event is added then.
 func (tx *Tx) Err() error { return tx.err }
 
 // Define records a tool's definition unless the run already holds it, and
@@ -85,7 +94,7 @@ func (tx *Tx) empty() bool { return len(tx.Records) == tx.first }
 
 func (tx *Tx) change() Change {
 	tx.Due = tx.due()
-	change := Change{Head: tx.Head, Records: tx.Records[tx.first:]}
+	change := Change{Head: tx.Head, Records: tx.Records[tx.first:], Charges: tx.charges.list()}
 	for _, c := range tx.Calls[tx.firstCall:] {
 		change.Added = append(change.Added, *c)
 		delete(tx.touched, c.ID)

@@ -8,19 +8,22 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/money"
 )
 
 // CallView is ledger.Call, which converts from it and describes the fields.
 type CallView struct {
 	ID, Run, Agent               string
 	Path                         []string
-	Parent, Tool, Source         string
-	Hosted                       bool
+	Parent, Tool, Source, Server string
+	Hosted, Shell                bool
 	State                        State
 	Args                         json.RawMessage
 	RawArgs                      string
 	Edited                       bool
-	Digest, Reason               string
+	Digest, Reason, Rule         string
+	Cost, Spent                  money.Amount
+	Budgets                      []money.Balance
 	Preview, Stamp               string
 	Metadata                     map[string]string
 	ProviderID                   string
@@ -48,6 +51,15 @@ func (c *Call) View() CallView {
 		Attempts: len(c.Attempts), ResolvedBy: c.Resolution.By, Conflict: c.Conflict,
 		Path: slices.Clone(c.Path), Parent: c.Parent, Hosted: c.Hosted, Preview: c.Preview, Stamp: c.Stamp, Job: c.Job,
 		Metadata: maps.Clone(c.Metadata), DecisionMetadata: maps.Clone(c.Answered), Approved: c.Allowed(),
+		Server: c.Server, Shell: c.Shell, Rule: c.Rule, Cost: c.Cost, Budgets: slices.Clone(c.Budgets),
+	}
+	if n := len(c.Holds); n > 0 {
+		if v.Spent = money.FromMicros(c.Spent()); c.State != Pending && c.State != Approved {
+			v.Cost = c.Holds[n-1].Cost
+		}
+		if slices.ContainsFunc(c.Holds, func(h Hold) bool { return h.Cost == "" && c.counts(h) }) {
+			v.Spent = ""
+		}
 	}
 	if c.Flaw != "" {
 		v.Args, v.RawArgs = nil, c.Args
@@ -73,25 +85,26 @@ func (c *Call) View() CallView {
 
 // EventView is ledger.Event, which converts from it and describes the fields.
 type EventView struct {
-	Run        string
-	Seq        int
-	At         time.Time
-	Type       string
-	By, Via    string
-	Parent     string
-	Agent      string
-	Call, Tool string
-	Args       json.RawMessage
-	RawArgs    string
-	Digest     string
-	Attempt    string
-	Action     Action
-	Text, Note string
-	Messages   []model.Message
-	Files      []model.File
-	Preview    string
-	Metadata   map[string]string
-	Hash       string
+	Run           string
+	Seq           int
+	At            time.Time
+	Type          string
+	By, Via, Rule string
+	Parent        string
+	Agent         string
+	Call, Tool    string
+	Args          json.RawMessage
+	RawArgs       string
+	Digest        string
+	Attempt       string
+	Action        Action
+	Cost          money.Amount
+	Text, Note    string
+	Messages      []model.Message
+	Files         []model.File
+	Preview       string
+	Metadata      map[string]string
+	Hash          string
 }
 
 // View returns the record as callers see it. It shares only files' data with r.
@@ -103,7 +116,7 @@ func (r *Record) View() (EventView, error) {
 	v := EventView{
 		Run: r.Run, Seq: r.Seq, At: e.At, Type: string(e.Type), By: e.By, Via: string(e.Via), Call: e.Call,
 		Digest: e.Digest, Attempt: e.Attempt, Action: e.Action, Text: e.Text, Note: e.Note, Files: slices.Clone(e.Files), Hash: r.Hash,
-		Parent: e.Thread, Metadata: maps.Clone(e.Metadata),
+		Parent: e.Thread, Metadata: maps.Clone(e.Metadata), Rule: e.Rule, Cost: e.Cost,
 	}
 	for _, m := range e.Messages {
 		v.Messages = append(v.Messages, m.Clone())
@@ -112,7 +125,9 @@ func (r *Record) View() (EventView, error) {
 	switch {
 	case e.Request != nil:
 		v.Tool, v.Text, v.Metadata, text = e.Request.Tool, e.Request.Reason, maps.Clone(e.Request.Metadata), e.Request.Args
-		v.Preview = e.Request.Preview
+		v.Preview, v.Rule, v.Cost = e.Request.Preview, e.Request.Rule, cmp.Or(e.Cost, e.Request.Cost)
+	case e.Reserve != nil:
+		v.Cost = e.Reserve.Cost
 	case e.Start != nil:
 		v.Agent = e.Start.Agent
 	case e.Type == HostedRan || e.Type == CallReturned:
@@ -122,7 +137,7 @@ func (r *Record) View() (EventView, error) {
 	case e.Tool != nil:
 		v.Tool, v.Text = e.Tool.Name, e.Tool.Source
 	case e.Standing != nil:
-		v.Tool, v.Action, v.Text = e.Standing.Tool, e.Standing.Action, e.Standing.Message
+		v.Tool, v.Action, v.Text = e.Standing.Tool, e.Standing.Action, cmp.Or(e.Standing.Text(), e.Standing.Message)
 	}
 	if e.Request != nil && e.Request.Flaw != "" || e.Type == HostedRan && !json.Valid([]byte(text)) {
 		v.RawArgs = text

@@ -19,7 +19,7 @@ func (s *Store) Commit(ctx context.Context, changes ...journal.Change) error {
 				return err
 			}
 		}
-		return nil
+		return putCharges(ctx, tx, changes)
 	})
 }
 
@@ -162,6 +162,7 @@ func (s *Store) Prune(ctx context.Context, run string, length int) error {
 			"DELETE FROM signoff_calls WHERE run = $1",
 			"DELETE FROM signoff_events WHERE run = $1",
 			"DELETE FROM signoff_run_data WHERE run = $1",
+			"DELETE FROM signoff_budgets WHERE period = $1",
 		} {
 			if _, err := tx.ExecContext(ctx, statement, run); err != nil {
 				return err

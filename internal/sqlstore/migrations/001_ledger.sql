@@ -46,3 +46,15 @@ CREATE INDEX signoff_run_data_run ON signoff_run_data (run);
 CREATE TABLE signoff_pruned (
     id {id} PRIMARY KEY
 );
+
+-- What each budget has spent or reserved. A row outlives the runs that it counts.
+CREATE TABLE signoff_budgets (
+    id       {id} PRIMARY KEY, -- a hash of the next four
+    app      TEXT NOT NULL,
+    budget   TEXT NOT NULL,
+    period   {id} NOT NULL,
+    part     TEXT NOT NULL,
+    micros   BIGINT NOT NULL,
+    unpriced BIGINT NOT NULL
+);
+CREATE INDEX signoff_budgets_period ON signoff_budgets (period);

@@ -1,0 +1,190 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff/money"
+)
+
+// A Standing decision covers, for the rest of a run, an agent's calls to one
+// tool that have no decision of their own.
+type Standing struct {
+	Agent    string `json:"agent"`
+	Tool     string `json:"tool"`
+	Source   string `json:"source,omitzero"`
+	ToolHash string `json:"tool_hash"`
+	Action   Action `json:"action"`
+	Message  string `json:"message,omitzero"`
+	By       string `json:"by"`
+	Bounds
+}
+
+// Bounds limit the further calls that a standing approval covers. Zero is no limit.
+type Bounds struct {
+	MaxCalls int          `json:"max_calls,omitzero"`
+	MaxCost  money.Amount `json:"max_cost,omitzero"`
+	Until    time.Time    `json:"until,omitzero"`
+}
+
+// Text returns the bounds in words, or "" if there are none.
+func (b Bounds) Text() string {
+	var parts []string
+	if b.MaxCalls > 0 {
+		parts = append(parts, fmt.Sprintf("up to %d more", b.MaxCalls))
+	}
+	if b.MaxCost != "" {
+		parts = append(parts, fmt.Sprintf("costing up to %s together", b.MaxCost))
+	}
+	if !b.Until.IsZero() {
+		parts = append(parts, "until "+b.Until.Format(time.RFC3339))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A Grant is the fold of a standing decision.
+type Grant struct {
+	Standing
+	// Call is the one that it was given on.
+	Call    string
+	At      time.Time
+	revoked bool
+	covered []*Call
+}
+
+type standingKey struct{ agent, source, tool string }
+
+func (c *Call) standingKey() standingKey { return standingKey{c.Agent, c.Source, c.Tool} }
+
+// StandingFor returns the standing decision on the call's tool, or nil. An
+// approval does not carry over to a changed tool, or to one that insists.
+func (r *Run) StandingFor(c *Call) *Grant {
+	g := r.standing[c.standingKey()]
+	if g == nil || g.revoked || g.Action == Approve && (g.ToolHash != c.ToolHash || c.Insists) {
+		return nil
+	}
+	return g
+}
+
+// GrantOf returns the standing decision that last approved the call, or nil.
+func (r *Run) GrantOf(c *Call) *Grant { return r.grantOf[c.ID] }
+
+// used returns how many calls the grant has covered, other than except, and what
+// they have cost or are about to.
+func (g *Grant) used(except *Call) (calls int, micros int64) {
+	for _, c := range g.covered {
+		if c == except {
+			continue
+		}
+		if calls, micros = calls+1, micros+c.Spent(); c.State == Approved && !c.Reserved() {
+			micros += Micros(c.Cost)
+		}
+	}
+	return calls, micros
+}
+
+// Lapse says why the grant does not cover a call of this cost, or returns "".
+func (g *Grant) Lapse(c *Call, cost money.Amount, now time.Time) string {
+	switch {
+	case g.revoked:
+		return "was revoked"
+	case !g.Until.IsZero() && !now.Before(g.Until):
+		return "has run out of time"
+	case g.MaxCalls == 0 && g.MaxCost == "":
+		return ""
+	}
+	switch calls, micros := g.used(c); {
+	case g.MaxCalls > 0 && calls >= g.MaxCalls:
+		return "has run out of calls"
+	case g.MaxCost != "" && (cost == "" || micros+Micros(cost) > Micros(g.MaxCost)):
+		return fmt.Sprintf("has %s of %s left", money.FromMicros(max(Micros(g.MaxCost)-micros, 0)), g.MaxCost)
+	}
+	return ""
+}
+
+// stand folds the giving or the revoking of a standing decision.
+func (r *Run) stand(c *Call, e *Event) error {
+	if e.Type == StandingRevoked {
+		for _, g := range r.grants {
+			g.revoked = g.revoked || g.Call == c.ID
+		}
+		c.Revoked = true
+		return nil
+	}
+	if e.Standing == nil {
+		return errors.New("the decision is missing")
+	}
+	g := &Grant{Standing: *e.Standing, Call: c.ID, At: e.At}
+	r.standing[c.standingKey()], r.grants = g, append(r.grants, g)
+	c.Own.Always, c.Gave, c.Revoked, r.Granted = true, &e.Standing.Bounds, false, true
+	r.wake()
+	return nil
+}
+
+// cover notes that the call was approved by the standing decision on its tool.
+func (r *Run) cover(c *Call) {
+	if g := r.standing[c.standingKey()]; g != nil && r.grantOf[c.ID] != g {
+		r.grantOf[c.ID], g.covered = g, append(g.covered, c)
+	}
+}
+
+// StandingView is ledger.Standing, which converts from it and describes the fields.
+type StandingView struct {
+	Call, Run, Agent, Tool string
+	Action                 Action
+	By                     string
+	At                     time.Time
+	MaxCalls               int
+	MaxCost                money.Amount
+	Until                  time.Time
+	Calls                  int
+	Spent                  money.Amount
+}
+
+// InForce returns the standing decisions that can still cover a call, oldest first.
+func (r *Run) InForce(now time.Time) (views []StandingView) {
+	for _, g := range r.grants {
+		if r.Closed() || r.standing[standingKey{g.Agent, g.Source, g.Tool}] != g || g.Lapse(nil, "0", now) != "" {
+			continue
+		}
+		calls, micros := g.used(nil)
+		views = append(views, StandingView{g.Call, r.ID, g.Agent, g.Tool, g.Action, g.By, g.At, g.MaxCalls, g.MaxCost, g.Until, calls, money.FromMicros(micros)})
+	}
+	return views
+}
+
+// grant adds the standing part of a decision, unless that repeats one.
+func grant(tx *Tx, c *Call, d Decision) error {
+	bounds := d.bounds()
+	switch {
+	case c.Own.Always && (c.Gave.MaxCalls != bounds.MaxCalls || c.Gave.MaxCost != bounds.MaxCost || c.Gave.Until.IsZero() != bounds.Until.IsZero()):
+		return Errorf(ErrConflict, `the "always" given on %s has other bounds; revoke it, and give the new one on the next call that asks`, c.ID)
+	case c.Own.Always || tx.Closed():
+	case !bounds.Until.IsZero() && !tx.Now.Before(bounds.Until):
+		return Errorf(ErrInvalid, `the "always" on %s would end at %s, which has passed`, c.ID, bounds.Until.Format(time.RFC3339))
+	case bounds.MaxCost != "" && !c.Priced() && !c.Edited:
+		return Errorf(ErrInvalid, `%s has no price, so an "always" on it cannot be bounded by cost; bound it by calls or time`, c.Tool)
+	default:
+		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: &Standing{
+			Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
+			Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: bounds,
+		}})
+	}
+	return nil
+}
+
+func (d *Decision) bounds() Bounds {
+	return Bounds{d.MaxCalls, d.MaxCost.Times(1), d.Until.UTC().Truncate(time.Microsecond)}
+}
+
+func revoke(tx *Tx, c *Call, d Decision) error {
+	if c.Gave == nil {
+		return Errorf(ErrConflict, `no "always" was given on %s; name the call that it was given on`, c.ID)
+	}
+	if !c.Revoked {
+		tx.Add(Event{Type: StandingRevoked, Call: c.ID, By: d.By, Note: d.Note})
+	}
+	return nil
+}

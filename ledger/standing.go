@@ -1,0 +1,55 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
+)
+
+// A Standing is an "always" that is in force.
+type Standing struct {
+	// Call is the one that it was given on, and serves as its id.
+	Call   string    `json:"call"`
+	Run    string    `json:"run"`
+	Agent  string    `json:"agent"`
+	Tool   string    `json:"tool"`
+	Action Action    `json:"action"`
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	// These are the [Decision]'s bounds.
+	MaxCalls int          `json:"max_calls,omitempty"`
+	MaxCost  money.Amount `json:"max_cost,omitempty"`
+	Until    time.Time    `json:"until,omitzero"`
+	// Calls counts those that it has approved, and Spent is what they have cost or
+	// are about to.
+	Calls int          `json:"calls"`
+	Spent money.Amount `json:"spent"`
+}
+
+// Revoke returns the decision that ends s. Calls that s approved and that have not
+// started ask again.
+func (s Standing) Revoke() Decision { return Decision{Call: s.Call, Action: Revoke} }
+
+// Standing lists a run's standing decisions or, if run is empty, those of every
+// unfinished run, oldest first.
+func (l *Ledger) Standing(ctx context.Context, run string) ([]Standing, error) {
+	all := []Standing{}
+	for head, err := range l.heads(ctx, run, StatusReady, StatusRunning, StatusWaiting, StatusFailed) {
+		if err != nil {
+			return all, err
+		}
+		if !head.Granted {
+			continue
+		}
+		log, err := l.journal().Open(ctx, head.ID)
+		if err != nil {
+			return all, err
+		}
+		for _, view := range log.InForce(journal.Now()) {
+			all = append(all, Standing(view))
+		}
+	}
+	return all, nil
+}
