@@ -57,7 +57,7 @@ func (p *pass) move(pl *plan) {
 		}
 		return
 	case len(t.Open) > 0:
-		for p.release(pl); !p.lastMayStart(); {
+		for p.release(pl); !p.lastMayStart() && p.Err() == nil; {
 			p.release(pl)
 		}
 		p.handOff()
