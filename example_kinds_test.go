@@ -141,6 +141,6 @@ func ExampleHostedServer() {
 
 	pauseAndResume(agent, func(c signoff.Call) any { return "on the " + c.Source }, signoff.Call.Approve)
 	// Output:
-	// mail__send is pending on the hosted MCP server mail at https://mail.example/mcp
+	// mail__send is pending on the hosted MCP server mail at https://mail.example #fa65c4d5
 	// Sent.
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/source"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -20,7 +21,7 @@ import (
 type HostedServer struct {
 	// Label names the server, in letters, digits, '_' and '-'.
 	Label string
-	// URL is stored and shown without its user, password and query.
+	// URL may hold a secret: only its host is stored and shown.
 	URL string
 	// Headers go to the provider with every request, and are never stored.
 	Headers map[string]string
@@ -94,7 +95,7 @@ func (a *Agent) hostedTool(named journal.Terms) *Tool {
 	for _, s := range a.Hosted {
 		if s.Label == named.Server && (len(s.Tools) == 0 || slices.Contains(s.Tools, name)) {
 			address, _ := url.Parse(s.URL) // it has been checked
-			tool.Source = fmt.Sprintf("hosted MCP server %s at %s://%s%s", s.Label, address.Scheme, address.Host, address.EscapedPath())
+			tool.Source = "hosted MCP server " + s.Label + " at " + source.Mark(address.Scheme+"://"+address.Host, source.Address(address))
 			tool.never = slices.Contains(s.Never, name) || s.Approval == NeverAsk && !slices.Contains(s.Always, name)
 			tool.Expires = s.Expires
 			return &tool
@@ -152,8 +153,12 @@ func hostedOutcomes(claims []claim, reply *model.Reply, err error) []journal.Eve
 			e.Text = clip("the request that carried its approval failed: " + err.Error())
 		default:
 			if j := slices.IndexFunc(reply.Hosted, func(r model.HostedResult) bool { return r.ProviderID == c.providerID }); j >= 0 {
-				if e.Type, e.Text = journal.CallSucceeded, clip(reply.Hosted[j].Text); reply.Hosted[j].Failed {
+				switch e.Text = clip(reply.Hosted[j].Text); {
+				case reply.Hosted[j].Doubtful:
+				case reply.Hosted[j].Failed:
 					e.Type = journal.CallFailed
+				default:
+					e.Type = journal.CallSucceeded
 				}
 			}
 		}

@@ -24,7 +24,7 @@ func (s *shop) host(then func(*model.Reply) error, turns ...model.Message) *sign
 	s.Helper()
 	for _, label := range []string{"a", "b"} {
 		s.agent.Hosted = append(s.agent.Hosted, signoff.HostedServer{
-			Label: label, URL: "https://user:secret@" + label + ".example/mcp?key=secret", Headers: map[string]string{"Authorization": "secret"},
+			Label: label, URL: "https://user:secret@" + label + ".example/secret/mcp?key=secret", Headers: map[string]string{"Authorization": "secret"},
 		})
 	}
 	s.script(turns...)
@@ -63,7 +63,7 @@ func TestHostedAnswersGoOutTogetherAndOnce(t *testing.T) {
 	overRoutes(t, stateRoutes, func(s *shop) {
 		run := s.host(nil, turn(hostedCall("a", "1"), hostedCall("a", "2"), hostedCall("b", "3"), payCall(1)), turn(lookCall))
 		calls := s.waits(run, 4)
-		s.equal("shown", []any{calls[0].Tool, calls[0].Source, calls[0].Hosted}, []any{"a__send", "hosted MCP server a at https://a.example/mcp", true})
+		s.equal("shown", []any{calls[0].Tool, calls[0].Source, calls[0].Hosted}, []any{"a__send", "hosted MCP server a at https://a.example #da906fa8", true})
 		run = s.resume(run, calls[0].Approve(), calls[1].Reject("not them"), calls[3].Approve())
 		s.ran("pay 1")
 		s.asked(1)
@@ -109,7 +109,13 @@ func TestHostedCallCannotBeEditedAndNeedsItsLabelAndID(t *testing.T) {
 
 func TestDoubtfulFailureMakesHostedCallsUnknownUntilAPersonRetries(t *testing.T) {
 	for name, fault := range map[string]func(*model.Reply) error{
-		"lost":   func(*model.Reply) error { return &model.Error{Status: 502, Message: "bad gateway"} },
+		"lost": func(*model.Reply) error { return &model.Error{Status: 502, Message: "bad gateway"} },
+		"timed out": func(r *model.Reply) error {
+			for i := range r.Hosted {
+				r.Hosted[i].Failed, r.Hosted[i].Doubtful = true, true
+			}
+			return nil
+		},
 		"silent": func(r *model.Reply) error { r.Hosted = nil; return nil },
 	} {
 		t.Run(name, func(t *testing.T) {

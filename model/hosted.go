@@ -24,4 +24,6 @@ type HostedResult struct {
 	// Text is the output or, if Failed, the error.
 	Text   string
 	Failed bool
+	// Doubtful means that it failed in a way that may follow its effect, as by a timeout.
+	Doubtful bool
 }

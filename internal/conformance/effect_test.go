@@ -56,6 +56,9 @@ func TestAFailureMayFollowAnEffect(t *testing.T) {
 				w.WriteHeader(http.StatusTooManyRequests)
 			}
 		}), "m"), hello, false)
+		wantNoEffect(t, "flagged content", a.model(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error":{"code":"invalid_prompt"}}`, http.StatusBadRequest)
+		}), "m"), hello, false)
 		wantNoEffect(t, "a full context", a.model(serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, `{"error":{"code":"context_length_exceeded"}}`, http.StatusBadRequest)
 		}), "m"), helloOnce, false)

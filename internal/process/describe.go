@@ -4,17 +4,22 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/source"
 )
 
 // Describe shows a command to an approver, as in
 //
 //	./refund.sh --note "two words" (in /srv/shop)
 func Describe(argv []string, dir string, secrets Secrets) string {
-	var words []string
-	for _, arg := range argv {
-		words = append(words, Quote(secrets.Hide(arg)))
+	line := func(hidden Secrets) string {
+		var words []string
+		for _, arg := range argv {
+			words = append(words, Quote(hidden.Hide(arg)))
+		}
+		return strings.Join(append(words, "(in "+Quote(dir)+")"), " ")
 	}
-	return strings.Join(append(words, "(in "+Quote(dir)+")"), " ")
+	return source.Mark(line(secrets), line(nil))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"sync/atomic"
 )
 
@@ -33,11 +34,12 @@ func (c *contact) watch(ctx context.Context) context.Context {
 func (c *contact) neverMade() bool { return c.sought.Load() && !c.made.Load() }
 
 // turnedDown reports whether a response refuses its request as a whole. The output
-// of a call that the provider has just run can fill the context, or pass a rate limit.
+// of a call that the provider has just run can fill the context, trip a content filter
+// or pass a rate limit.
 func turnedDown(status int, f *Fault) bool {
 	switch status {
 	case http.StatusBadRequest:
-		return !f.is("context_length_exceeded")
+		return !slices.ContainsFunc([]Loose{"context_length_exceeded", "invalid_prompt", "content_filter", "content_policy_violation"}, f.is)
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
 		http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return true

@@ -68,6 +68,7 @@ func (s *Server) HideHosted(servers []model.Server) HostedSecrets {
 	for _, server := range servers {
 		if u, err := url.Parse(server.URL); err == nil {
 			found.addURL(u)
+			found.add(slices.DeleteFunc(strings.Split(u.Path, "/"), func(part string) bool { return len(part) < 2*longSecret })...)
 		} else {
 			found.add(server.URL)
 		}

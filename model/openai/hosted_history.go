@@ -55,7 +55,7 @@ func ranIn(t *provider.Turn) map[string]bool {
 	_ = provider.Decode(t.Received, &items) // adoptNative has read it
 	ids := map[string]bool{}
 	for _, result := range items.hosted() {
-		ids[result.ProviderID] = true
+		ids[result.ProviderID] = !result.Doubtful
 	}
 	return ids
 }

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
@@ -37,12 +38,24 @@ func (items outputItems) hosted() []model.HostedResult {
 			ProviderID: string(item.RequestID), Server: string(item.Server), Name: item.Name, Args: string(item.Arguments),
 			Text: errorText(item.Error), Failed: item.Error != "" || item.Status == "failed",
 		}
+		result.Doubtful = doubtful(item.Error)
 		if item.Error == "" && item.Output != nil {
 			result.Text = string(*item.Output)
 		}
 		results = append(results, result)
 	}
 	return results
+}
+
+// doubtful reports whether an error is of the way to the tool and back, and no refusal.
+func doubtful(failure provider.Loose) bool {
+	var object struct {
+		Type string `json:"type"`
+		Code int    `json:"code"`
+	}
+	_ = provider.Decode([]byte(failure), &object) // text is the tool's own error
+	refused := object.Code/100 == 4 && object.Code != http.StatusRequestTimeout && object.Code != 499
+	return object.Type == "mcp_protocol_error" || object.Type == "http_error" && !refused
 }
 
 // errorText reads a call's error: text, or an object with a message or the tool's content.

@@ -67,14 +67,16 @@ func TestResultsOfHostedCalls(t *testing.T) {
 		`"output":""`:          {{}},
 		`"status":"completed"`: {{}},
 		`"error":"down"`:       {{Text: "down", Failed: true}},
-		`"error":{"type":"http_error","code":502,"message":"down"}`: {{Text: "down", Failed: true}},
-		`"error":{"content":[{"type":"text","text":"down"}]}`:       {{Text: "down", Failed: true}},
-		`"error":{"content":{"n":1}}`:                               {{Text: `{"content":{"n":1}}`, Failed: true}},
-		`"error":"bad v=2, ann"`:                                    {{Text: "bad v=[hidden], [hidden]", Failed: true}},
-		`"status":"failed","output":"down"`:                         {{Text: "down", Failed: true}},
-		`"output":null,"error":null`:                                nil,
-		`"status":"incomplete","output":"ha"`:                       nil,
-		`"status":"calling","output":""`:                            nil,
+		`"error":{"type":"http_error","code":502,"message":"down"}`:            {{Text: "down", Failed: true, Doubtful: true}},
+		`"error":{"type":"http_error","code":403,"message":"no"}`:              {{Text: "no", Failed: true}},
+		`"error":{"type":"mcp_protocol_error","code":-32001,"message":"late"}`: {{Text: "late", Failed: true, Doubtful: true}},
+		`"error":{"content":[{"type":"text","text":"down"}]}`:                  {{Text: "down", Failed: true}},
+		`"error":{"content":{"n":1}}`:                                          {{Text: `{"content":{"n":1}}`, Failed: true}},
+		`"error":"bad v=2, ann"`:                                               {{Text: "bad v=[hidden], [hidden]", Failed: true}},
+		`"status":"failed","output":"down"`:                                    {{Text: "down", Failed: true}},
+		`"output":null,"error":null`:                                           nil,
+		`"status":"incomplete","output":"ha"`:                                  nil,
+		`"status":"calling","output":""`:                                       nil,
 	} {
 		reply := mustAsk(t, serve(t, 200, response(`{"type":"mcp_call",`+fields+`}`)).model(onResponses), withCRM)
 		if !reflect.DeepEqual(reply.Hosted, want) {
@@ -155,4 +157,11 @@ func TestAServersSecretsAreHidden(t *testing.T) {
 			t.Errorf("got %s", text)
 		}
 	}
+}
+
+func TestATokenInAServersPathIsHidden(t *testing.T) {
+	req := withCRM
+	req.Servers = []model.Server{{Label: "crm", URL: "https://crm.example/s/0123456789abcdef/mcp"}}
+	reply := mustAsk(t, serve(t, 200, response(`{"type":"mcp_call","error":"no /s/0123456789abcdef/mcp"}`)).model(onResponses), req)
+	wantJSON(t, reply.Hosted[0].Text, `"no /s/[hidden]/mcp"`)
 }

@@ -127,7 +127,7 @@ func TestDefinition(t *testing.T) {
 		Argv: []string{"./pay", "a b", "", "(in", "x\ny", "--key=hunter2"},
 		Dir:  "/srv/my shop", Env: []string{"TOKEN=abc"}, Secrets: []string{"hunter2"},
 	})
-	if want := `./pay "a b" "" "(in" "x\ny" "--key=[redacted]" (in "/srv/my shop")`; tool.Source != want {
+	if want := `./pay "a b" "" "(in" "x\ny" "--key=[redacted]" (in "/srv/my shop") #`; !strings.HasPrefix(tool.Source, want) {
 		t.Errorf("Source is %s, want %s", tool.Source, want)
 	}
 	if tool.Timeout != time.Minute {

@@ -65,13 +65,16 @@ func (s *Server) confirm(ctx context.Context, e entry) (*link, error) {
 }
 
 // notRun reports whether a failure says that the request was turned away. Any
-// other, such as an internal error, may have come after the tool had its effect.
+// other, such as an internal error, may have come after the tool had its effect. So may
+// "invalid params", which the TypeScript SDK also gives for a tool's malformed result.
 func notRun(o outcome) bool {
 	if o.refusal != nil {
 		switch o.refusal.Code {
-		case jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
+		case jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound,
 			mcp.CodeHeaderMismatch, mcp.CodeMissingRequiredClientCapabilities, mcp.CodeUnsupportedProtocolVersion, mcp.CodeURLElicitationRequired:
 			return true
+		case jsonrpc.CodeInvalidParams:
+			return false
 		}
 	}
 	switch o.status {

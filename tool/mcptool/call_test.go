@@ -18,7 +18,7 @@ func TestOutcomes(t *testing.T) {
 		text  string
 	}{
 		"isError":         {result(`{"isError":true,"content":[{"type":"text","text":"no funds on hunter2"}]}`), ledger.Failed, "no funds on [redacted]"},
-		"invalid params":  {tool{Code: -32602}, ledger.Failed, "not today"},
+		"invalid params":  {tool{Code: -32602}, ledger.Unknown, "not today"},
 		"header mismatch": {tool{Code: -32020}, ledger.Failed, "not today"},
 		"internal error":  {tool{Code: -32603}, ledger.Unknown, "not today"},
 		"wants input":     {result(`{"resultType":"input_required","inputRequests":{}}`), ledger.Failed, "more input"},

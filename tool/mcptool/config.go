@@ -14,6 +14,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/source"
 )
 
 const defaultTimeout = 10 * time.Minute
@@ -151,7 +152,7 @@ func sourceOf(c *Config, u *url.URL) string {
 	// Only Secrets are hidden: a new header must not void an approval.
 	known := spellings(c.Secrets)
 	if u != nil {
-		return "MCP server " + c.Label + ": " + known.Hide(public(u))
+		return "MCP server " + c.Label + ": " + source.Mark(known.Hide(public(u)), source.Address(u))
 	}
 	return "MCP server " + c.Label + ": " + process.Describe(c.Command, c.Dir, known)
 }

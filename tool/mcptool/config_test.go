@@ -58,8 +58,25 @@ func TestAToolCarriesItsServersSettingsAndNoSecret(t *testing.T) {
 		}
 		tools, err := f.open().Tools(t.Context(), signoff.Scope{})
 		check(t, err)
-		equal(t, tools[0].Source, want)
+		shown, _, marked := strings.Cut(tools[0].Source, " #")
+		equal(t, shown, want)
+		equal(t, marked, true)
 		equal(t, tools[0].Timeout, 10*time.Minute)
 		equal(t, tools[0].Expires, time.Hour)
 	})
+}
+
+func TestAnApprovalBindsWhatIsHiddenOfAnAddress(t *testing.T) {
+	f := newFixture(t, "stateless")
+	base := f.URL
+	f.Secrets = []string{"staging", "production"}
+	sourceAt := func(rest string) string {
+		f.URL = base + rest
+		tools, err := f.open().Tools(t.Context(), signoff.Scope{})
+		check(t, err)
+		return tools[0].Source
+	}
+	equal(t, sourceAt("/staging") == sourceAt("/production"), false)
+	equal(t, sourceAt("?project=a") == sourceAt("?project=b"), false)
+	equal(t, sourceAt("?project=a&api_key=old"), sourceAt("?api_key=new&project=a"))
 }

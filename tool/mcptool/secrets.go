@@ -4,23 +4,21 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/source"
 )
 
 // A header's or a query's value that is shorter than longSecret is hidden only if
 // its name suggests a secret: most are settings, such as "eu" or "2".
 const longSecret = 8
 
-var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie`)
-
 func secretsOf(c *Config, u *url.URL) process.Secrets {
 	values := append([]string{}, c.Secrets...)
 	add := func(name, value string) {
-		if len(value) >= longSecret || len(value) > 2 && secretName.MatchString(name) {
+		if len(value) >= longSecret || len(value) > 2 && source.SecretName.MatchString(name) {
 			values = append(values, value)
 		}
 	}
