@@ -12,7 +12,7 @@ const modulePath = "github.com/signoff-go/signoff"
 // floors; one that is not listed shares the floor of its nearest listed parent.
 var floors = map[string]int{
 	"/model": 0, "/internal/args": 0, "/internal/sumetest": 0, "/internal/pgtest": 0, "/internal/replay": 0, "/internal/process": 0, "/internal/patch": 0,
-	"/internal/mcptest": 0, "/internal/spelling": 0, "/internal/source": -1,
+	"/internal/mcptest": 0, "/internal/mcpname": 0, "/internal/spelling": 0, "/internal/source": -1,
 	"/internal/journal": 1, "/internal/provider": 1, "/internal/strict": 1,
 	"/ledger": 2, "/internal/sqlstore": 2, "/internal/journal/storetest": 2,
 	"": 3, "/ledger/sqlite": 3, "/ledger/postgres": 3, "/model/openai": 3, "/model/anthropic": 3, "/model/gemini": 3, "/model/modeltest": 3, "/internal/terminal": 3, "/internal/faulty": 3,

@@ -73,7 +73,7 @@ func TestGatedCallBesideAnAnswerPauses(t *testing.T) {
 		overRoutes(t, allRoutes, func(s *shop) {
 			s.typed()
 			run, call := s.pause(turn(calls...))
-			s.mentions(run.Decode(new(charge)), "waits for a decision")
+			s.mentions(run.Decode(new(charge)), "waits on pay")
 			s.answers(s.resume(run, call.Approve()), 1)
 			s.ran("pay 1")
 			s.asked(1)

@@ -84,7 +84,7 @@ func (r *Run) Output() (string, error) {
 		for _, c := range r.Pending() {
 			calls = append(calls, fmt.Sprintf("%s (%s, %s)", c.Tool, c.ID, c.State))
 		}
-		return "", fmt.Errorf("run %s has no output yet: it waits for a decision on %s", r.ID(), strings.Join(calls, ", "))
+		return "", fmt.Errorf("run %s has no output yet: it waits on %s", r.ID(), strings.Join(calls, ", "))
 	}
 	return "", fmt.Errorf("run %s has no output: it is %s", r.ID(), r.Status())
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,7 @@ func (a *app) approveCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls, for the rest of the run")
-	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`")
+	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`, or one that starts with these 12 characters")
 	return d.finish(cmd, []ledger.State{ledger.Pending}, func(calls int) error {
 		switch {
 		case !cmd.Flags().Changed("args"):
@@ -116,6 +117,11 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 		}
 		decisions[i] = d.decision.As(whoami())
 		decisions[i].Call = id
+		if digest := d.decision.Digest; len(digest) >= shortDigest {
+			if call, _ := d.ledger.Call(ctx, id); strings.HasPrefix(call.Digest, digest) {
+				decisions[i].Digest = call.Digest
+			}
+		}
 	}
 	if err := d.ledger.Decide(ctx, decisions...); err != nil {
 		return err

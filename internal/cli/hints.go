@@ -68,11 +68,14 @@ func (a *app) decidingOn(ctx context.Context, call ledger.Call, verb string, fla
 	return a.resuming(append(words, "--resume")...)
 }
 
+// shortDigest is how much of a digest is enough to tell one asking of a call from the next.
+const shortDigest = 12
+
 // hintCall says how to decide on a call.
 func (a *app) hintCall(ctx context.Context, call ledger.Call) {
 	switch call.State {
 	case ledger.Pending:
-		a.say.Say("  %s\n  %s", a.decidingOn(ctx, call, "approve"), a.decidingOn(ctx, call, "reject"))
+		a.say.Say("  %s\n  %s", a.decidingOn(ctx, call, "approve", "--digest", call.Digest[:min(shortDigest, len(call.Digest))]), a.decidingOn(ctx, call, "reject"))
 	case ledger.External:
 		if call.Job != "" {
 			a.say.Say("  A worker or a resume polls the job. To settle the call by hand:")

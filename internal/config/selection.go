@@ -7,12 +7,22 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/mcpname"
 )
 
-// mayOffer reports whether a name or a glob can stand for tools of the server.
+// mayOffer reports whether a name or a glob can stand for tools of the server. Those of
+// a hosted one are never seen, so there it must name the server or cover it whole.
 func (s *mcpServer) mayOffer(pattern string) bool {
-	label, _, named := strings.Cut(pattern, "__")
-	return named && matches(label, s.Label) || matches(pattern, s.prefix())
+	if s.hosted {
+		label, _, named := strings.Cut(pattern, "__")
+		return named && matches(label, s.Label) || matches(pattern, s.prefix())
+	}
+	for end := range len(pattern) {
+		if matches(pattern[:end+1], s.prefix()) {
+			return true
+		}
+	}
+	return false
 }
 
 // A selection is the tools of one server that an agent lists.
@@ -54,7 +64,7 @@ func (s selection) host() (signoff.HostedServer, error) {
 
 // asks reports whether a tool of the server waits for approval.
 func (s *mcpServer) asks(tool string) bool {
-	is := func(name string) bool { return s.prefix()+name == tool }
+	is := func(name string) bool { return mcpname.Of(s.Label, name) == tool }
 	return slices.ContainsFunc(s.Always, is) || s.Approval == signoff.AlwaysAsk && !slices.ContainsFunc(s.Never, is)
 }
 

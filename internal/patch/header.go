@@ -72,7 +72,11 @@ func (p *parser) named(f File, from, to string) (File, error) {
 	default:
 		return f, p.errorf("the header names both %.200q and %.200q; give one path, since a patch cannot rename a file", from, to)
 	}
-	f.Path = path.Clean(filepath.ToSlash(f.Path))
+	// After a linked folder, ".." leads elsewhere than it seems to.
+	if f.Path = filepath.ToSlash(f.Path); strings.Contains(f.Path, "/../") {
+		return f, p.errorf(`write the path %.200q without ".."`, f.Path)
+	}
+	f.Path = path.Clean(f.Path)
 	return f, nil
 }
 

@@ -68,7 +68,7 @@ func (p *parser) hunk(action Action) (hunk, error) {
 // tell them from one, and lastPair says that they do.
 func (p *parser) endsHunk(lastPair bool) bool {
 	if !p.atNames() {
-		return strings.HasPrefix(p.peek(0), "@@") || separates(p.peek(0))
+		return strings.HasPrefix(p.peek(0), "@@") || p.atSeparator()
 	}
 	a, b := name(p.peek(0)[4:]), name(p.peek(1)[4:])
 	from, to := unprefixed(a, b)

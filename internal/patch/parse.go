@@ -36,7 +36,11 @@ const format = `a unified diff has, for each file, the lines "--- a/path" and "+
 type parser struct {
 	lines []string
 	next  int
+	// fenced means that a code fence is open.
+	fenced bool
 }
+
+const fence = "```"
 
 // Parse returns the files of a patch, each once, in the order of their first
 // mention. Text before the first header, and a code fence, are passed over.
@@ -48,10 +52,11 @@ func Parse(text string) ([]File, error) {
 	var files []File
 	seen := map[string]int{}
 	for p.next < len(p.lines) {
-		if line := p.peek(0); !p.atNames() && !strings.HasPrefix(line, gitHeader) {
-			if !ignorable(line, len(files) == 0) {
+		if line := p.peek(0); !p.atHeader() {
+			if !p.ignorable(len(files) == 0) {
 				return nil, p.errorf("%.200q is outside any hunk; %s", line, format)
 			}
+			p.fenced = p.fenced != strings.HasPrefix(line, fence)
 			p.next++
 			continue
 		}
@@ -74,16 +79,33 @@ func Parse(text string) ([]File, error) {
 	return files, nil
 }
 
-// ignorable reports whether a line outside a file's section can hold no change.
-func ignorable(line string, preamble bool) bool {
+// ignorable reports whether the next line, outside a file's section, can hold no change.
+func (p *parser) ignorable(preamble bool) bool {
+	line := p.peek(0)
 	if preamble {
 		return !hasPrefix(line, "@@", "+", "-", "Binary files ")
 	}
-	return line == "" || separates(line)
+	return line == "" || p.atSeparator() || hasPrefix(line, "====", "index ", fence) && p.leadsToHeader()
 }
 
-// separates reports whether a line is one that tools put between or after files.
-func separates(line string) bool { return hasPrefix(line, "diff ", "index ", "Index: ", "====", "```") }
+// atSeparator reports whether the next line is one that tools put between or after
+// files. A line of text that has lost its prefix can look like one, so its place counts.
+func (p *parser) atSeparator() bool {
+	line := p.peek(0)
+	return strings.HasPrefix(line, gitHeader) || p.fenced && line == fence || hasPrefix(line, "diff ", "Index: ") && p.leadsToHeader()
+}
+
+func (p *parser) leadsToHeader() bool {
+	ahead := *p
+	for range 4 {
+		if ahead.next++; !hasPrefix(ahead.peek(0), "diff ", "Index: ", "index ", "====") {
+			break
+		}
+	}
+	return ahead.atHeader()
+}
+
+func (p *parser) atHeader() bool { return p.atNames() || strings.HasPrefix(p.peek(0), gitHeader) }
 
 func (p *parser) file() (File, error) {
 	f, err := p.header()

@@ -11,7 +11,7 @@ import (
 // Describe shows a command to an approver, as in
 //
 //	./refund.sh --note "two words" (in /srv/shop)
-func Describe(argv []string, dir string, secrets Secrets) string {
+func Describe(argv []string, dir string, env []string, secrets Secrets) string {
 	line := func(hidden Secrets) string {
 		var words []string
 		for _, arg := range argv {
@@ -19,7 +19,7 @@ func Describe(argv []string, dir string, secrets Secrets) string {
 		}
 		return strings.Join(append(words, "(in "+Quote(dir)+")"), " ")
 	}
-	return source.Mark(line(secrets), line(nil))
+	return source.Mark(line(secrets), line(nil)+Settings(env, secrets))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)

@@ -64,6 +64,11 @@ func Run(ctx context.Context, p Program) (Ending, error) {
 		return Ending{Status: fmt.Sprintf("its end was not seen: %v", err)}, nil
 	}
 	// On Windows, a process that is killed seems to exit.
-	exited := state.Success() || state.Exited() && ctx.Err() == nil
+	exited := state.Success() || state.Exited() && ctx.Err() == nil && !relaysSignal(state.ExitCode())
 	return Ending{Succeeded: state.Success(), Exited: exited, Status: state.String()}, nil
 }
+
+// relaysSignal reports whether a status is a shell's word for a child's death: 128
+// and the signal's number. It passes over 129, which git gives for bad usage, and
+// 141, with which a healthy pipeline can end.
+func relaysSignal(status int) bool { return 130 <= status && status < 160 && status != 141 }

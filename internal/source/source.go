@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"regexp"
 )
 
@@ -28,4 +29,13 @@ func Address(u *url.URL) string {
 	query := u.Query()
 	maps.DeleteFunc(query, func(name string, _ []string) bool { return SecretName.MatchString(name) })
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath, RawQuery: query.Encode()}).String()
+}
+
+// Folder returns the absolute path of a folder, past its symbolic links if it exists.
+func Folder(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if target, missing := filepath.EvalSymlinks(path); err == nil && missing == nil {
+		return target, nil
+	}
+	return path, err
 }

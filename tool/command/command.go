@@ -56,7 +56,7 @@ func New[R signoff.Rule[json.RawMessage]](name, description string, rule R, cfg 
 		p.err = errors.New("its Argv names no program")
 	}
 	tool := signoff.NewRawTool(name, description, cfg.Schema, rule, p.run)
-	tool.Source, tool.Timeout = process.Describe(p.argv, p.dir, p.secrets), defaultTimeout
+	tool.Source, tool.Timeout = process.Describe(p.argv, p.dir, p.env, p.secrets), defaultTimeout
 	return tool
 }
 

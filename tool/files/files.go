@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/source"
 )
 
 // Args are the arguments of [Read], [List] and [Delete].
@@ -33,9 +34,12 @@ type folder struct {
 }
 
 func newFolder(root string) folder {
-	path, err := filepath.Abs(root)
+	path, err := source.Folder(root)
 	return folder{path, err}
 }
+
+// source names the operation too, since several tools take the same arguments.
+func (f folder) source(verb string) string { return verb + " in " + f.path }
 
 func (f folder) open() (*os.Root, error) {
 	if f.err != nil {
@@ -56,7 +60,7 @@ func newTool[Out any, R signoff.Rule[Args]](name, description, verb string, dir 
 		}
 		return out, nil
 	})
-	tool.Source = dir.path
+	tool.Source = dir.source(verb)
 	return tool
 }
 

@@ -31,7 +31,7 @@ const patchDescription = `Create, change or delete text files with a unified dif
 func Patch[R signoff.Rule[PatchArgs]](root string, rule R) *signoff.Tool {
 	dir := newFolder(root)
 	tool := signoff.NewTool("patch_file", patchDescription, rule, dir.patch)
-	tool.Source = dir.path
+	tool.Source = dir.source("patch")
 	return signoff.WithPreview(tool, dir.previewPatch)
 }
 

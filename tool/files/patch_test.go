@@ -66,7 +66,7 @@ func TestPatchShowsAndThenMakesItsChanges(t *testing.T) {
 		const preview = "--- a/n\n+++ b/n\n@@ -2,5 +2,5 @@\n 2\n 3\n 4\n-5\n+five\n 6\n" +
 			"--- /dev/null\n+++ b/d/e/f\n@@ -0,0 +1,1 @@\n+new\n" +
 			"--- a/a.txt\n+++ /dev/null\n@@ -1,1 +0,0 @@\n-héllo\n"
-		if call.Preview != preview || call.Tool != "patch_file" || call.Source != root {
+		if call.Preview != preview || call.Tool != "patch_file" || call.Source != "patch in "+root {
 			t.Errorf("%s in %s has the preview\n%s", call.Tool, call.Source, call.Preview)
 		}
 		expectTree(t, root, want)
@@ -136,25 +136,26 @@ func TestPreviewThatIsCutOffNamesEveryFile(t *testing.T) {
 	}
 }
 
-func TestFailedWriteSaysWhatChanged(t *testing.T) {
+func TestFaultsThatShowOnlyWhileWritingChangeNothing(t *testing.T) {
 	root := newRoot(t)
 	must(t, os.Symlink("nowhere", filepath.Join(root, "dangling")))
 	must(t, os.Symlink("empty", filepath.Join(root, "alias")))
 	want := tree(t, root)
-
-	// No folder can be made at a link, which shows before any file is replaced.
-	call := tooltest.Approved(t, patcher(root)(), diff(greet, creating("d/e/f"), creating("dangling/x")))
-	tooltest.Expect(t, call, ledger.Failed, `no file was changed: "dangling/x"`)
-	expectTree(t, root, want)
-
-	// That two new paths are one shows only once the first is there.
-	call = tooltest.Approved(t, patcher(root)(), diff(greet, creating("empty/x"), creating("alias/x"), creating("d/e/f")))
-	tooltest.Expect(t, call, ledger.Failed, `only in part: "alias/x"`)
-	if !strings.HasSuffix(call.Result, ":\nChanged a.txt.\nCreated empty/x.") {
-		t.Errorf("the result is %q", call.Result)
+	for part, why := range map[string]string{
+		creating("dangling/x"):                        `"dangling/x"`,
+		creating("empty/x") + creating("alias/x"):     `the same file as "empty/x"`,
+		creating("empty/x") + creating("alias/x/y"):   `"empty/x"`,
+		creating("new/" + strings.Repeat("long", 70)): "too long",
+	} {
+		call := tooltest.Approved(t, patcher(root)(), diff("--- a/a.txt\n+++ /dev/null\n@@\n-héllo\n", creating("d/e/f"), part))
+		tooltest.Expect(t, call, ledger.Failed, "no file was changed", why)
+		expectTree(t, root, want)
 	}
-	want["a.txt"], want["empty/x"] = "héllo\nworld\n", "new\n"
-	expectTree(t, root, want)
+}
+
+func TestAMoveDeletesLast(t *testing.T) {
+	call := tooltest.Approved(t, patcher(newRoot(t))(), diff("--- a/a.txt\n+++ /dev/null\n@@\n-héllo\n", creating("b.txt")))
+	tooltest.Expect(t, call, ledger.Succeeded, "Created b.txt.\nDeleted a.txt.")
 }
 
 func TestPatchesOfOneTurnLoseNoChange(t *testing.T) {

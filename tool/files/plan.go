@@ -101,12 +101,16 @@ func (c *change) clash(others plan) error {
 	for _, other := range others {
 		switch {
 		case c.found.info != nil && other.found.info != nil && os.SameFile(c.found.info, other.found.info):
-			return fmt.Errorf("it is the same file as %q; give each file once", other.Path)
+			return sameFile(other)
 		case strings.HasPrefix(c.Path, other.Path+"/"), strings.HasPrefix(other.Path, c.Path+"/"):
 			return fmt.Errorf("the patch also names %q, and one path cannot be both a file and a folder", other.Path)
 		}
 	}
 	return nil
+}
+
+func sameFile(other *change) error {
+	return fmt.Errorf("it is the same file as %q; give each file once", other.Path)
 }
 
 func (c *change) apply() error {

@@ -131,3 +131,29 @@ func TestAnotherRootIsPreviewedAnew(t *testing.T) {
 		tooltest.Expect(t, g.Resume(call.Approve()), ledger.Succeeded)
 	})
 }
+
+func TestAnApprovedReadDoesNotBecomeADeletion(t *testing.T) {
+	tooltest.BothWays(t, func(t *testing.T, g *tooltest.Gate) {
+		root, build := newRoot(t), files.Read[signoff.Approval]
+		call := g.Propose(func() *signoff.Tool {
+			tool := build(root, signoff.AlwaysAsk)
+			tool.Name = "file"
+			return tool
+		}, at("a.txt"))
+		build = files.Delete[signoff.Approval]
+		if call = g.Resume(call.Approve()); call.State != ledger.Pending || !exists(root, "a.txt") {
+			t.Errorf("the call is %s", call.State)
+		}
+	})
+}
+
+func TestARootThatIsLinkedElsewhereAsksAgain(t *testing.T) {
+	tooltest.BothWays(t, func(t *testing.T, g *tooltest.Gate) {
+		link := filepath.Join(t.TempDir(), "current")
+		must(t, os.Symlink(newRoot(t), link))
+		call := g.Propose(func() *signoff.Tool { return files.Read(link, signoff.AlwaysAsk) }, at("a.txt"))
+		must(t, os.Remove(link))
+		must(t, os.Symlink(newRoot(t), link))
+		tooltest.Expect(t, g.Resume(call.Approve()), ledger.Pending)
+	})
+}

@@ -15,7 +15,8 @@ import (
 
 // write carries out a prepared plan, and returns how many of its changes it made.
 // Every new text is on disk before the first file is replaced, so that a full disk
-// or a forbidden folder changes nothing.
+// or a forbidden folder changes nothing. Deletions come last, so that a move which
+// fails loses no text.
 func (p plan) write(root *os.Root) (done int, err error) {
 	s := stage{root: root}
 	defer func() {
@@ -23,12 +24,19 @@ func (p plan) write(root *os.Root) (done int, err error) {
 			s.clear()
 		}
 	}()
+	slices.SortStableFunc(p, func(a, b *change) int { return a.rank() - b.rank() })
 	temps := make([]string, len(p))
 	for i, c := range p {
 		if c.Action == patch.Delete {
 			continue
 		}
 		if temps[i], err = s.put(c); err != nil {
+			return 0, fmt.Errorf("%q: %w", c.Path, cause(err))
+		}
+	}
+	// Only now that the folders exist do some faults of a new path show.
+	for i, c := range p {
+		if err := cmp.Or(c.unchanged(root), c.twin(root, p[:i])); err != nil {
 			return 0, fmt.Errorf("%q: %w", c.Path, cause(err))
 		}
 	}
@@ -40,12 +48,39 @@ func (p plan) write(root *os.Root) (done int, err error) {
 	return len(p), nil
 }
 
+func (c *change) rank() int {
+	if c.Action == patch.Delete {
+		return 1
+	}
+	return 0
+}
+
+func (c *change) unchanged(root *os.Root) error {
+	now, err := look(root, c.Path)
+	if err == nil && now.fingerprint != c.found.fingerprint {
+		return errors.New("it changed while the patch was being applied")
+	}
+	return err
+}
+
+// twin fails if another change reaches the same name through a linked folder.
+func (c *change) twin(root *os.Root, others plan) error {
+	for _, other := range others {
+		if path.Base(other.Path) != path.Base(c.Path) {
+			continue
+		}
+		mine, _ := root.Stat(path.Dir(c.Path))
+		if theirs, _ := root.Stat(path.Dir(other.Path)); os.SameFile(mine, theirs) {
+			return sameFile(other)
+		}
+	}
+	return nil
+}
+
 func (c *change) commit(root *os.Root, temp string) error {
-	switch now, err := look(root, c.Path); {
+	switch err := c.unchanged(root); {
 	case err != nil:
 		return err
-	case now.fingerprint != c.found.fingerprint:
-		return errors.New("it changed while the patch was being applied")
 	case c.Action == patch.Delete:
 		return root.Remove(c.Path)
 	}

@@ -154,5 +154,5 @@ func sourceOf(c *Config, u *url.URL) string {
 	if u != nil {
 		return "MCP server " + c.Label + ": " + source.Mark(known.Hide(public(u)), source.Address(u))
 	}
-	return "MCP server " + c.Label + ": " + process.Describe(c.Command, c.Dir, known)
+	return "MCP server " + c.Label + ": " + process.Describe(c.Command, c.Dir, c.Env, known)
 }

@@ -3,6 +3,7 @@ package mcptool
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -160,7 +161,12 @@ func (e *endpoint) close(session *mcp.ClientSession) {
 	e.transport.CloseIdleConnections()
 }
 
-func (e *endpoint) explain(err error) error { return err }
+func (e *endpoint) explain(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("it hung up without an answer")
+	}
+	return err
+}
 
 func (x *exchange) offerText(text []byte) {
 	if msg, err := jsonrpc.DecodeMessage(text); err == nil {

@@ -321,3 +321,14 @@ func TestEndlessPagesEnd(t *testing.T) {
 		}, func(f *fixture, s *mcptool.Server) { expectError(f.t, listError(f.t, s), want) })
 	}
 }
+
+func TestAHangUpIsNamed(t *testing.T) {
+	f := fronted(t, true, func(_ http.ResponseWriter, _ *http.Request, msg request) bool {
+		if msg.Method == "tools/call" {
+			panic(http.ErrAbortHandler)
+		}
+		return false
+	})
+	f.offer(tool{Name: "send"})
+	expect(t, approved(t, f.open(), "a__send {}").Calls()[0], ledger.Unknown, "it hung up")
+}

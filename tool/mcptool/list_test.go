@@ -73,8 +73,8 @@ func TestANameThatMatchesNoToolIsAnError(t *testing.T) {
 	f.Always, f.Never, f.ReadOnly = []string{"wrtie_file"}, []string{"a__read_file"}, []string{"zzz"}
 	s := f.open()
 	for range 2 {
-		expectError(t, listError(t, s), `Always names "wrtie_file"`, `did you mean "write_file"?`,
-			`did you mean "read_file", the server's own`, `ReadOnly names "zzz"`, `it has ["read_file" "write_file"]`)
+		expectError(t, listError(t, s), `the always list names "wrtie_file"`, `did you mean "write_file"?`,
+			`did you mean "read_file", the server's own`, `read-only list names "zzz"`, `it has ["read_file" "write_file"]`)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/mcpname"
 )
 
 // An entry is one of a server's tools.
@@ -25,7 +26,7 @@ func (s *Server) entries(defs []definition, last *listing) ([]entry, error) {
 	entries := make([]entry, len(defs))
 	taken := make(map[string]string, len(defs))
 	for i, def := range defs {
-		name := toolName(s.cfg.Label, def.Name)
+		name := mcpname.Of(s.cfg.Label, def.Name)
 		if other, ok := taken[name]; ok && other == def.Name {
 			return nil, fmt.Errorf("it has two tools named %q", def.Name)
 		} else if ok {

@@ -8,13 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/source"
 )
 
 const (
@@ -58,12 +58,12 @@ const description = "Run a command with sh -c, and get its exit status and its s
 // process group and, like any death by a signal, makes the outcome unknown.
 func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
 	s := &shell{env: slices.Clone(cfg.Env), secrets: slices.Clone(cfg.Secrets), limit: defaultOutput}
-	s.root, s.err = filepath.Abs(cfg.Root)
+	s.root, s.err = source.Folder(cfg.Root)
 	if cfg.MaxOutput > 0 {
 		s.limit = min(cfg.MaxOutput, mostOutput)
 	}
 	tool := signoff.NewTool("shell", description, rule, s.run)
-	tool.Source, tool.Timeout = s.root, defaultTimeout
+	tool.Source, tool.Timeout = source.Mark(s.root, s.root+process.Settings(s.env, s.secrets)), defaultTimeout
 	return tool
 }
 
@@ -85,7 +85,7 @@ func (s *shell) run(ctx context.Context, in Command) (string, error) {
 	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, s.secrets)
 	end, err := process.Run(ctx, process.Program{
 		Argv: []string{"sh", "-c", "--", in.Command}, Dir: s.root,
-		Withhold: s.withhold, Env: s.env,
+		Withhold: s.secrets.In, Env: s.env,
 		Stdout: output, Stderr: output,
 	})
 	switch {

@@ -48,11 +48,24 @@ func TestRunsInItsRootOnceAndOnlyAfterApproval(t *testing.T) {
 	})
 }
 
-func TestAnotherRootAsksAgain(t *testing.T) {
-	tooltest.BothWays(t, func(t *testing.T, g *tooltest.Gate) {
-		call := g.Propose(func() *signoff.Tool { return shell.New(shell.Config{Root: t.TempDir()}, signoff.AlwaysAsk) }, args("true"))
-		tooltest.Expect(t, g.Resume(call.Approve()), ledger.Pending)
-	})
+func TestAnotherRootOrSettingAsksAgain(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "current")
+	for _, config := range []func() shell.Config{
+		func() shell.Config { return shell.Config{Root: t.TempDir()} },
+		func() shell.Config { return shell.Config{Env: []string{"TARGET=" + t.TempDir()}} },
+		func() shell.Config {
+			_ = os.Remove(link)
+			if err := os.Symlink(t.TempDir(), link); err != nil {
+				t.Fatal(err)
+			}
+			return shell.Config{Root: link}
+		},
+	} {
+		tooltest.BothWays(t, func(t *testing.T, g *tooltest.Gate) {
+			call := g.Propose(func() *signoff.Tool { return shell.New(config(), signoff.AlwaysAsk) }, args("true"))
+			tooltest.Expect(t, g.Resume(call.Approve()), ledger.Pending)
+		})
+	}
 }
 
 func TestDefinition(t *testing.T) {
@@ -72,6 +85,7 @@ func TestEndings(t *testing.T) {
 		{"cat", "exit status 0", ledger.Succeeded},
 		{"echo out; echo err >&2; exit 3", "exit status 3\nout\nerr", ledger.Failed},
 		{"-x 2>/dev/null", "exit status 127", ledger.Failed},
+		{"exit 129", "exit status 129", ledger.Failed},
 		{" \n", "the command is empty", ledger.Failed},
 	} {
 		if call := run(t, shell.Config{}, tc.command); call.State != tc.state || call.Result != tc.want {
@@ -79,6 +93,7 @@ func TestEndings(t *testing.T) {
 		}
 	}
 	tooltest.Expect(t, run(t, shell.Config{}, "echo halfway; kill -KILL $$"), ledger.Unknown, "signal: killed", "halfway")
+	tooltest.Expect(t, run(t, shell.Config{}, `sh -c 'kill -KILL $$' && echo never`), ledger.Unknown, "exit status 137")
 	tooltest.Expect(t, run(t, shell.Config{Root: filepath.Join(t.TempDir(), "gone")}, "true"), ledger.Failed, "could not start", "gone")
 }
 
