@@ -31,6 +31,11 @@ func Chain(approvers ...Approver) Approver {
 	}
 }
 
+// A version is a call as it was shown.
+type version struct{ id, digest string }
+
+func versionOf(c *journal.Call) version { return version{c.ID, c.Digest} }
+
 // finish advances the run, and goes on for as long as the approver decides. If the
 // run comes with jobs and is left waiting, they are polled once.
 func (d *drive) finish(ctx context.Context, first step) error {

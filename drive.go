@@ -27,7 +27,7 @@ type drive struct {
 	runner  *Runner
 	agent   *Agent
 	model   model.Model
-	gate    gate
+	gate    *gate
 	journal *journal.Journal
 	log     *journal.Log
 	by      string
@@ -172,7 +172,7 @@ func (d *drive) hold(ctx context.Context) error {
 	defer lost()
 	defer d.log.Heartbeat(ctx, lost)()
 
-	defer clear(d.gate.listed)
+	defer d.gate.forget()
 
 	var err error
 	for err == nil && d.log.Mine() {
@@ -334,15 +334,17 @@ func stuck(r *journal.Run) bool {
 
 // observe hands on the events that were stored since it last did.
 func (d *drive) observe() {
-	for ; (d.runner.Observe != nil || d.update != nil) && d.observed < len(d.log.Records); d.observed++ {
+	for ; d.observed < len(d.log.Records); d.observed++ {
 		record := &d.log.Records[d.observed]
 		if d.runner.Observe != nil {
 			if view, err := record.View(); err == nil {
 				d.runner.Observe(ledger.Event(view))
 			}
 		}
-		if e, err := record.Event(); err == nil && d.update != nil {
-			d.announce(e)
+		if e, err := record.Event(); err == nil {
+			if d.warnOfBlankCheque(e); d.update != nil {
+				d.announce(e)
+			}
 		}
 	}
 }

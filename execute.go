@@ -19,7 +19,7 @@ const windDown = 2 * time.Second
 // the claim on the call's latest attempt. It returns the event that records the
 // outcome, and hands to late a result that comes after that.
 func execute(ctx context.Context, tool *Tool, call Call, attempt string, late func(journal.Event)) journal.Event {
-	ctx = withCall(ctx, call)
+	ctx, bill := withBill(withCall(ctx, call))
 	if tool.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, tool.Timeout, timeout(tool.Timeout))
@@ -27,7 +27,7 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 	}
 	id, input := call.ID, string(call.Args)
 	event := func(t journal.Type, text string) journal.Event {
-		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(text)}
+		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(text), Cost: bill.cost()}
 	}
 
 	returned, gaveUp := make(chan journal.Event), make(chan struct{})
@@ -45,7 +45,7 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 		switch suspended, ok := tool.suspension(ctx, call, err); {
 		case ok:
 			outcome = suspended
-			outcome.Call, outcome.Attempt = id, attempt
+			outcome.Call, outcome.Attempt, outcome.Cost = id, attempt, bill.cost()
 		case err == nil:
 			outcome = event(journal.CallSucceeded, out.Text)
 			outcome.Files = out.Files

@@ -18,13 +18,36 @@ const byRule = "rule"
 // A gate decides what becomes of calls. It only adds events, and knows nothing
 // of models or of how tools are run.
 type gate struct {
-	crew   crew
-	policy Policy
+	crew    crew
+	policy  Policy
+	prices  func(context.Context, Call) (Money, error)
+	budgets budgets
+	// quotes spares a service from being asked for one price again and again.
+	quotes map[subject]quote
+	// dry means that nobody will be shown a call.
+	dry bool
 	// listed holds, by thread, the tools of agents with toolsets.
 	listed map[string]*kit
 	// rejectionText is the runner's.
 	rejectionText func(Call) string
 }
+
+func (r *Runner) newGate(agent *Agent) (*gate, error) {
+	g := &gate{
+		crew: crew{}, policy: r.Policy, prices: r.Prices, budgets: r.Budgets,
+		quotes: map[subject]quote{}, listed: map[string]*kit{}, rejectionText: r.RejectionText,
+	}
+	return g, cmp.Or(g.crew.add(agent), g.budgets.check(r.Ledger != nil))
+}
+
+// forget drops what may have changed by the time that the run is held again.
+func (g *gate) forget() {
+	clear(g.listed)
+	clear(g.quotes)
+}
+
+// overseen reports whether more than their own rules may have a say on an agent's calls.
+func (g *gate) overseen() bool { return g.policy != nil || g.prices != nil || len(g.budgets) > 0 }
 
 // A pass is the gate at work on one commit.
 type pass struct {
@@ -33,7 +56,10 @@ type pass struct {
 	ctx context.Context
 	// verdicts spares a call that is admitted and started in one commit from
 	// being judged twice.
-	verdicts map[version]judgement
+	verdicts map[subject]judgement
+	// ahead holds, while a turn's calls are weighed together, what the earlier ones
+	// would take from each account.
+	ahead map[journal.Account]int64
 	// answered holds the calls that come with a decision, in a history. They are
 	// left pending for it, as they were when it was made.
 	answered map[string]bool
@@ -43,19 +69,8 @@ type pass struct {
 	*kit
 }
 
-// A version is a call as it stands: an edit or a changed tool makes another.
-type version struct{ id, digest string }
-
-func versionOf(c *journal.Call) version { return version{c.ID, c.Digest} }
-
-type judgement struct {
-	Verdict
-	// gated means that something other than NeverAsk had a say.
-	gated bool
-}
-
 func (g *gate) on(ctx context.Context, tx *journal.Tx) *pass {
-	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[version]judgement{}}
+	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[subject]judgement{}}
 }
 
 // in returns the same pass, at work in a thread.
@@ -65,8 +80,16 @@ func (p *pass) in(t *journal.Thread) *pass {
 	return &inner
 }
 
+// together returns the same pass, in which each call counts against the next one's budgets.
+func (p *pass) together() *pass {
+	inner := *p
+	inner.ahead = map[journal.Account]int64{}
+	return &inner
+}
+
 // admit records and judges the open turn's calls that have yet to be.
 func (p *pass) admit() {
+	p = p.together()
 	blocked := false // whether an earlier call holds back those that need no approval
 	repeats := p.justRejected()
 	for _, m := range p.t.Open {
@@ -97,7 +120,7 @@ func alike(a, b model.Call) bool {
 // asks reports whether a call that could not be judged might have held others back.
 func (p *pass) asks(m model.Call) bool {
 	tool := p.find(naming(m))
-	return tool != nil && !tool.is(handoff) && (!tool.never || p.policy != nil && !tool.ReadOnly)
+	return tool != nil && !tool.is(handoff) && (!tool.never || tool.priced() || p.overseen() && !tool.ReadOnly)
 }
 
 // admitCall records one call and what becomes of it at once, and reports
@@ -118,18 +141,21 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 	case unusable != nil:
 		then = journal.Event{Type: journal.CallRefused, Text: notRun(unusable)}
 	case m.Hosted && m.ProviderID == "":
-		p.setWait(c, judgement{Ask("the provider gave this request no id, so no answer can reach it; cancel the run"), true})
+		p.setTerms(c, p.waiting(c, Ask("the provider gave this request no id, so no answer can reach it; cancel the run")))
 	case p.answered[m.ID]:
-		p.setWait(c, judgement{Ask(c.Flaw), true})
+		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
+		c.Budgets = nil // whoever decided was not shown these
 	case earlier != nil:
 		then = journal.Event{Type: journal.CallRejected, Via: journal.ViaRepeat, By: earlier.DecidedBy, Text: earlier.Message}
 	case standing != nil && standing.Action == journal.Reject:
 		then = followStanding(standing)
 	case c.Flaw != "":
-		p.setWait(c, judgement{Ask(c.Flaw), true})
+		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
 	default:
-		j := p.judge(c)
-		p.setWait(c, j)
+		j := p.assess(c, false)
+		p.bound(&j, standing, c)
+		p.setTerms(c, j)
+		p.expect(j)
 		switch {
 		case j.kind == deny:
 			then = denial(j)
@@ -138,7 +164,7 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		case j.kind == allow && blocked && p.yields(tool):
 			then = journal.Event{Type: journal.CallHeld}
 		case j.kind == allow:
-			then = allowance()
+			then = allowance(c)
 		}
 	}
 	if then.Type == "" {
@@ -156,7 +182,7 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 
 // preview completes a call that is not yet recorded, and is to wait for a person.
 func (p *pass) preview(c *journal.Call) {
-	if tool := p.toolOf(c); tool != nil && tool.preview != nil && p.enterable(c) == nil {
+	if tool := p.toolOf(c); tool != nil && tool.preview != nil && !p.dry && p.enterable(c) == nil {
 		tool.show(p.ctx, entering(c), &c.Question)
 	}
 	c.Digest = c.Request.Digest()
@@ -187,9 +213,11 @@ func readArgs(c *journal.Call, tool *Tool) error {
 // definition too, so that its going or coming voids an approval.
 func (p *pass) terms(named journal.Terms) journal.Terms {
 	terms := p.Define(p.definition(named))
-	terms.Hosted, terms.Server = named.Hosted, named.Server
 	if tool := p.find(named); tool != nil {
-		terms.Gated = !tool.never
+		terms.Gated, terms.Server, terms.Shell = !tool.never, journal.Clean(tool.Server), tool.Shell
+	}
+	if named.Hosted {
+		terms.Hosted, terms.Server = true, named.Server
 	}
 	return terms
 }
@@ -199,58 +227,6 @@ func (k *kit) definition(named journal.Terms) journal.Tool {
 		return tool.definition()
 	}
 	return journal.Tool{Name: named.Tool}
-}
-
-// setWait puts a judgement into the terms of a call that is not yet recorded. A
-// handoff holds nothing back, since it comes last anyway.
-func (p *pass) setWait(c *journal.Call, j judgement) {
-	tool := p.toolOf(c)
-	c.Gated, c.Blocks, c.Metadata = j.gated, j.kind != allow && !tool.is(handoff), j.metadata
-	if j.kind != ask && j.kind != doubt {
-		return
-	}
-	c.Reason = clip(cmp.Or(j.reason, "the rule asks about this call"))
-	if tool != nil && j.expires == 0 {
-		j.expires = tool.Expires
-	}
-	c.ExpiresAt = deadline(p.Now, j.expires)
-}
-
-// judge consults the tool's rule, the policy and the guardrail about usable arguments.
-func (p *pass) judge(c *journal.Call) judgement {
-	if j, ok := p.verdicts[versionOf(c)]; ok {
-		return j
-	}
-	tool := p.toolOf(c)
-	j := judgement{Ask("this tool always asks"), !tool.never}
-	if tool.never {
-		j.Verdict = Allow()
-	}
-	if tool.rule != nil {
-		ctx := withCall(p.ctx, entering(c))
-		j.Verdict = consult("the tool's rule", func() (Verdict, error) { return tool.rule(ctx, c.Input()) })
-		if j.kind == undecided {
-			j.Verdict = Verdict{kind: doubt, reason: "the tool's rule gave no verdict"}
-		}
-	}
-	if p.policy != nil && j.kind != deny {
-		call := entering(c)
-		v := consult("the policy", func() (Verdict, error) { return p.policy(withCall(p.ctx, call), call) })
-		if v.kind == deny || v.kind != undecided && j.kind != doubt {
-			if v.metadata == nil {
-				v.metadata = j.metadata
-			}
-			j = judgement{v, true}
-		}
-	}
-	if p.agent.GuardCall != nil && j.kind != deny {
-		call := entering(c)
-		if err := askGuardrail(withCall(p.ctx, call), p.agent.GuardCall, "call", call); err != nil {
-			j = judgement{Deny(err.Error()), true}
-		}
-	}
-	p.verdicts[versionOf(c)] = j
-	return j
 }
 
 // entering returns the call as rules and its tool see it.
@@ -265,19 +241,12 @@ func (p *pass) add(c *journal.Call, e journal.Event) {
 	p.Add(e)
 }
 
-func allowance() journal.Event {
-	return journal.Event{Type: journal.CallApproved, Via: journal.ViaRule, By: byRule}
+func allowance(c *journal.Call) journal.Event {
+	return journal.Event{Type: journal.CallApproved, Via: journal.ViaRule, By: byRule, Rule: c.Rule}
 }
 
 func denial(j judgement) journal.Event {
-	return journal.Event{Type: journal.CallRejected, Via: journal.ViaRule, By: byRule, Text: clip(j.reason)}
-}
-
-func followStanding(s *journal.Standing) journal.Event {
-	if s.Action == journal.Approve {
-		return journal.Event{Type: journal.CallApproved, Via: journal.ViaStanding, By: s.By}
-	}
-	return journal.Event{Type: journal.CallRejected, Via: journal.ViaStanding, By: s.By, Text: s.Message}
+	return journal.Event{Type: journal.CallRejected, Via: journal.ViaRule, By: byRule, Rule: j.rule, Text: clip(j.reason)}
 }
 
 // A rejection pairs a call, as the model made it, with its record.

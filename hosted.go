@@ -30,7 +30,8 @@ type HostedServer struct {
 
 	// Approval is the rule for the tools that are in neither Always nor Never. The
 	// provider runs those that never ask by itself, and the ledger learns of them
-	// afterwards. So under a [Policy] or a GuardCall, it is told to ask about all.
+	// afterwards. So under a [Policy], prices, budgets or a GuardCall, it is told to ask
+	// about all.
 	Approval      Approval
 	Always, Never []string
 	// Expires bounds the wait for a decision; zero means no bound.
@@ -133,7 +134,7 @@ func (p *pass) carry(ready []*journal.Call) (claims []claim) {
 	p.tell(p.Tx, p.t)
 	attempt := journal.NewID("attempt")
 	for _, c := range ready {
-		p.add(c, journal.Event{Type: journal.CallStarted, Attempt: attempt})
+		p.begin(c, journal.Event{Type: journal.CallStarted, Attempt: attempt})
 		claims = append(claims, claim{c.ID, attempt, c.ProviderID})
 	}
 	return claims

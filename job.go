@@ -27,7 +27,7 @@ type JobStatus struct {
 func (d *drive) pollJobs(ctx context.Context) error {
 	ctx, cancel := d.until(ctx)
 	defer cancel()
-	defer clear(d.gate.listed)
+	defer d.gate.forget()
 	defer d.observe()
 	if err := d.gate.equip(ctx, d.log.Run); err != nil {
 		return err
@@ -65,8 +65,9 @@ func (d *drive) poll(ctx context.Context, c *journal.Call) (journal.Event, error
 	}
 	ctx, cancel := context.WithTimeout(withCall(ctx, entering(c)), cmp.Or(tool.Timeout, pollTimeout))
 	defer cancel()
+	ctx, bill := withBill(ctx)
 	status, err := guard(func() (JobStatus, error) { return tool.Poll(ctx, c.Job) })
-	outcome := journal.Event{Call: c.ID, Attempt: c.LastAttempt()}
+	outcome := journal.Event{Call: c.ID, Attempt: c.LastAttempt(), Cost: bill.cost()}
 	switch result := resultOf(status.Result); {
 	case status.Err != nil:
 		outcome.Type, outcome.Text = journal.CallFailed, clip(status.Err.Error())

@@ -91,7 +91,7 @@ func (p *pass) release(pl *plan) {
 		case c.State == journal.Held && broken:
 			p.add(c, journal.Event{Type: journal.CallSkipped})
 		case c.State == journal.Held && !waits:
-			p.add(c, allowance())
+			p.add(c, allowance(c))
 		case c.State == journal.Approved && waits && c.Via == journal.ViaRule && len(c.Attempts) == 0 && p.yields(p.toolOf(c)):
 			// An earlier call has come to ask since this one was let through.
 			if p.add(c, journal.Event{Type: journal.CallHeld}); broken {
@@ -116,10 +116,10 @@ func (p *pass) start(c *journal.Call, pl *plan) {
 	switch tool := p.toolOf(c); {
 	case tool.comesLast(), tool.is(function) && pl.room == 0, !p.mayStart(c):
 	case tool.is(function):
-		p.add(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: tool.safety()})
+		p.begin(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: tool.safety()})
 		pl.calls, pl.room = append(pl.calls, claimed{c, tool}), pl.room-1
 	case tool.is(external):
-		p.add(c, journal.Event{Type: journal.CallDeferred, Until: deadline(p.Now, tool.Expires)})
+		p.begin(c, journal.Event{Type: journal.CallDeferred, Until: deadline(p.Now, tool.Expires)})
 	case tool.is(delegate):
 		p.enter(c, tool.agent)
 	}
@@ -137,24 +137,13 @@ func (p *pass) lastMayStart() bool {
 			return true
 		}
 	}
+	p = p.together()
 	return !slices.ContainsFunc(last, func(c *journal.Call) bool { return !p.mayStart(c) })
 }
 
 // yields reports whether a call that needs no approval waits behind one that does.
 func (p *pass) yields(tool *Tool) bool {
 	return tool != nil && !tool.ReadOnly && !p.agent.IndependentCalls
-}
-
-// applyStanding decides a pending call by an "always" given since it asked.
-func (p *pass) applyStanding(c *journal.Call) {
-	s := p.StandingFor(c)
-	if s == nil {
-		return
-	}
-	if s.Action == journal.Approve && (c.Flaw != "" || c.Hosted && c.ProviderID == "" || p.changed(c) || p.enterable(c) != nil || p.judge(c).kind == doubt) {
-		return
-	}
-	p.add(c, followStanding(s))
 }
 
 // mayStart makes the last checks on an approved call. When one fails, it
@@ -168,7 +157,7 @@ func (p *pass) mayStart(c *journal.Call) bool {
 		p.reopen(c, Ask(reason))
 		return false
 	}
-	if _, judged := p.verdicts[versionOf(c)]; !judged {
+	if _, judged := p.verdicts[subjectOf(c)]; !judged {
 		if err := p.enterable(c); err != nil {
 			p.add(c, journal.Event{Type: journal.CallRefused, Text: notRun(err)})
 			return false
@@ -178,12 +167,19 @@ func (p *pass) mayStart(c *journal.Call) bool {
 		p.add(c, journal.Event{Type: journal.CallRefused, Text: "the tool is no longer safe to retry"})
 		return false
 	}
-	switch j := p.judge(c); {
+	j := p.assess(c, true)
+	if c.Via == journal.ViaStanding {
+		p.bound(&j, p.GrantOf(c), c)
+	}
+	switch outgrown := p.outgrown(c, j); {
 	case j.kind == deny:
 		p.add(c, denial(j))
 	case j.kind == doubt && c.Via != journal.ViaDecision, j.kind == ask && c.Via == journal.ViaRule:
 		p.reopen(c, j.Verdict)
+	case c.Via == journal.ViaDecision && outgrown.kind != undecided:
+		p.reopen(c, outgrown)
 	default:
+		p.expect(j)
 		return true
 	}
 	return false
@@ -199,14 +195,15 @@ func (p *pass) enterable(c *journal.Call) error {
 	return tool.accepts(c.Input())
 }
 
-// reopen makes an approved call ask again, bound to its tool as it is now.
+// reopen makes an approved call ask again, bound to its tool and its price as they are
+// now. With a new salt, no decision on the earlier question fits this one.
 func (p *pass) reopen(c *journal.Call, why Verdict) {
 	next := *c
-	next.Terms = p.terms(c.Terms)
+	next.Salt, next.Terms = journal.NewID("salt"), p.terms(c.Terms)
 	if len(c.Open) > 0 {
 		why.reason = cmp.Or(why.reason, "the rule asks") + "; an earlier attempt may have had its effect"
 	}
-	p.setWait(&next, judgement{why, true})
+	p.setTerms(&next, p.waiting(&next, why))
 	p.preview(&next)
-	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Terms: next.Terms}, Digest: next.Digest})
+	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Salt: next.Salt, Terms: next.Terms}, Digest: next.Digest})
 }

@@ -42,6 +42,7 @@ type Policy func(context.Context, Call) (Verdict, error)
 type Verdict struct {
 	kind     verdictKind
 	reason   string
+	rule     string
 	expires  time.Duration
 	metadata map[string]string
 }
@@ -72,6 +73,13 @@ func (v Verdict) ExpiresIn(d time.Duration) Verdict {
 	return v
 }
 
+// By names the rule that gave v, for the ledger and the approver. The name counts even
+// beside an error.
+func (v Verdict) By(rule string) Verdict {
+	v.rule = clip(rule)
+	return v
+}
+
 // With returns v with metadata for the call's [Call.Metadata].
 func (v Verdict) With(metadata map[string]string) Verdict {
 	v.metadata = bounded(metadata)
@@ -82,7 +90,7 @@ func (v Verdict) With(metadata map[string]string) Verdict {
 func consult(what string, rule func() (Verdict, error)) Verdict {
 	verdict, err := guard(rule)
 	if err != nil {
-		return Verdict{kind: doubt, reason: fmt.Sprintf("%s failed: %v", what, err)}
+		return Verdict{kind: doubt, rule: verdict.rule, reason: fmt.Sprintf("%s failed: %v", what, err)}
 	}
 	return verdict
 }

@@ -46,6 +46,11 @@ type Runner struct {
 
 	// Policy is a rule over every tool.
 	Policy Policy
+	// Prices, if it returns an amount or an error, takes the place of a tool's own price.
+	// It serves for tools that come from elsewhere, and is otherwise as [WithPrice].
+	Prices func(context.Context, Call) (Money, error)
+	// Budgets limit what the app's calls may cost. Every process must be given the same.
+	Budgets []Budget
 	// Approver is asked about each pending call before a run is returned as
 	// waiting.
 	Approver Approver
@@ -57,7 +62,7 @@ type Runner struct {
 	// it, once it is stored. The run waits for it to return.
 	Observe func(ledger.Event)
 	// Logger gets the errors that have no caller to return to: a worker's, and
-	// those of recording a result. The default is [slog.Default].
+	// those of recording a result. It also gets warnings. The default is [slog.Default].
 	Logger *slog.Logger
 	// Tracing, if set, gets OpenTelemetry spans of runs, turns and tools.
 	Tracing trace.TracerProvider
@@ -184,8 +189,8 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 }
 
 func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
-	agents := crew{}
-	if err := agents.add(agent); err != nil {
+	g, err := r.newGate(agent)
+	if err != nil {
 		return nil, err
 	}
 	if r.Lease != 0 && r.Lease < time.Millisecond {
@@ -193,7 +198,7 @@ func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
 	}
 	d := &drive{
 		runner: r, agent: agent, model: override, journal: (*journal.Journal)(r.Ledger), brake: brake{stop: r.Stop},
-		gate:     gate{crew: agents, policy: r.Policy, listed: map[string]*kit{}, rejectionText: r.RejectionText},
+		gate:     g,
 		reports:  make(chan report, min(cmp.Or(agent.MaxParallel, defaultMaxParallel), maxCalls)),
 		thinking: map[string]bool{},
 	}

@@ -46,6 +46,12 @@ type Tool struct {
 	// or the schema changes while a call waits, the call's approval is void.
 	// It is stored and shown, so it must hold no secret.
 	Source string
+	// Server is the label of the tool's server, and Shell means that a shell runs its
+	// argument "command". Both are for rules to read.
+	Server string
+	Shell  bool
+	// Price is what each call costs. For one that depends on the call, see [WithPrice].
+	Price Money
 
 	// ReadOnly means that the tool changes nothing. Its calls are never held
 	// behind others, and are retried if their outcome is unknown.
@@ -70,6 +76,7 @@ type Tool struct {
 	rule     func(ctx context.Context, args string) (Verdict, error)
 	run      func(ctx context.Context, args string) (Result, error)
 	preview  func(ctx context.Context, args string) (Preview, error)
+	estimate func(ctx context.Context, args string) (Money, error)
 	kind     toolKind
 	agent    *Agent // of an agent tool or a handoff
 	err      error
@@ -156,6 +163,9 @@ func (t *Tool) Wrap(around func(ctx context.Context, next func(context.Context) 
 	return &wrapped
 }
 
+// Schema returns the JSON Schema of the tool's arguments.
+func (t *Tool) Schema() json.RawMessage { return json.RawMessage(t.schema) }
+
 // noFunction stands in for the function of a tool that has none.
 func noFunction[In any](context.Context, In) (string, error) {
 	return "", errors.New("this tool has no function")
@@ -220,7 +230,7 @@ func (t *Tool) check() error {
 	case t.Timeout < 0 || t.Expires < 0:
 		return errors.New("its Timeout and Expires cannot be negative")
 	}
-	return t.err
+	return cmp.Or(t.err, t.checkPrice())
 }
 
 // accepts reports why the tool cannot be entered with these arguments, if so.

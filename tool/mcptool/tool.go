@@ -81,6 +81,7 @@ func (s *Server) newTool(name string, e entry, schema map[string]any) (*signoff.
 		tool = signoff.NewRawTool(name, description, shown, s.cfg.Approval, run)
 	}
 	tool.Source, tool.Timeout, tool.Expires = s.source, s.cfg.Timeout, s.cfg.Expires
+	tool.Server = s.cfg.Label
 	tool.ReadOnly, tool.Idempotent = slices.Contains(s.cfg.ReadOnly, e.name), keyed
 	return tool, nil
 }

@@ -64,6 +64,7 @@ func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
 	}
 	tool := signoff.NewTool("shell", description, rule, s.run)
 	tool.Source, tool.Timeout = source.Mark(s.root, s.root+process.Settings(s.env, s.secrets)), defaultTimeout
+	tool.Shell = true
 	return tool
 }
 

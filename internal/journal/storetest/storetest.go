@@ -17,17 +17,19 @@ import (
 // Run runs the suite, each part on an empty store from open.
 func Run(t *testing.T, open func(*testing.T) journal.Store) {
 	for name, test := range map[string]func(*suite){
-		"ReadsBackWhatWasCommitted":     (*suite).roundTrip,
-		"AppendsOnlyAtTheLength":        (*suite).compareAndAppend,
-		"HasOneWinnerAmongRacers":       (*suite).race,
-		"CommitsAllRunsOrNone":          (*suite).atomic,
-		"RefusesACallIDThatIsTaken":     (*suite).takenCall,
-		"RenewsOnlyForTheHolder":        (*suite).leases,
-		"PostponesOnceAndOnlyAsSeen":    (*suite).postpone,
-		"FiltersAndPagesOldestFirst":    (*suite).lists,
-		"ListsDueRunsLongestDueFirst":   (*suite).due,
-		"RemembersWhatItPruned":         (*suite).prune,
-		"ServesAJournalFromStartToDone": (*suite).journal,
+		"ReadsBackWhatWasCommitted":       (*suite).roundTrip,
+		"AppendsOnlyAtTheLength":          (*suite).compareAndAppend,
+		"HasOneWinnerAmongRacers":         (*suite).race,
+		"CommitsAllRunsOrNone":            (*suite).atomic,
+		"RefusesACallIDThatIsTaken":       (*suite).takenCall,
+		"RenewsOnlyForTheHolder":          (*suite).leases,
+		"PostponesOnceAndOnlyAsSeen":      (*suite).postpone,
+		"FiltersAndPagesOldestFirst":      (*suite).lists,
+		"ListsDueRunsLongestDueFirst":     (*suite).due,
+		"RemembersWhatItPruned":           (*suite).prune,
+		"ChargesWithinACeilingOrNotAtAll": (*suite).charges,
+		"KeepsRacersWithinACeiling":       (*suite).chargeRace,
+		"ServesAJournalFromStartToDone":   (*suite).journal,
 	} {
 		t.Run(name, func(t *testing.T) { test(&suite{t, open(t)}) })
 	}

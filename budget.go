@@ -1,0 +1,138 @@
+package signoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
+)
+
+// A Period is how long a [Budget] counts before it starts afresh.
+type Period string
+
+// The periods. All but PerRun take a [Runner.Ledger].
+const (
+	PerRun   Period = "run"
+	PerDay   Period = "day"
+	PerMonth Period = "month"
+	InTotal  Period = "total"
+)
+
+// A Budget limits what an app's calls may cost. Each attempt reserves its estimate as it
+// starts, so the limit bounds the estimates: a real cost that is higher can pass it.
+type Budget struct {
+	// Name is what the spending is stored under.
+	Name string
+	// Tools holds names or globs. A tool that matches and has no price asks. Without
+	// any, the budget covers every tool that has a price.
+	Tools []string
+	Limit Money
+	// Per is InTotal by default.
+	Per Period
+	// Zone is where a day or a month starts, at midnight. The default is UTC.
+	Zone *time.Location
+	// SplitBy is a key of [Request.Data], each of whose values has the whole limit.
+	// Runs without it share one.
+	SplitBy string
+	// Deny rejects a call that does not fit, whoever approved it. Otherwise it asks.
+	Deny bool
+}
+
+type budgets []Budget
+
+func (all budgets) check(hasLedger bool) error {
+	for i, b := range all {
+		_, badLimit := b.Limit.Micros()
+		err := glob.Check(b.Tools...)
+		switch {
+		case strings.TrimSpace(b.Name) == "" || b.Name != journal.Clean(b.Name) || strings.ContainsFunc(b.Name, unicode.IsControl):
+			err = errors.New("it needs a Name, of plain text")
+		case slices.ContainsFunc(all[:i], func(o Budget) bool { return o.Name == b.Name }):
+			err = errors.New("another has the same name; rename one")
+		case badLimit != nil:
+			err = fmt.Errorf("its Limit: %w", badLimit)
+		case !slices.Contains([]Period{"", PerRun, PerDay, PerMonth, InTotal}, b.Per):
+			err = fmt.Errorf("its period is %q, not run, day, month or total", b.Per)
+		case b.Per != PerRun && !hasLedger:
+			err = errors.New("counting across runs takes a Runner.Ledger; set one, or use PerRun")
+		}
+		if err != nil {
+			return fmt.Errorf("budget %q: %w", b.Name, err)
+		}
+	}
+	return nil
+}
+
+// name reports whether a budget lists the tool.
+func (all budgets) name(tool string) bool {
+	return slices.ContainsFunc(all, func(b Budget) bool { return glob.Match(tool, b.Tools...) })
+}
+
+// A pot is the part of a budget that a run draws on at one time.
+type pot struct {
+	*Budget
+	account journal.Account
+	limit   int64
+}
+
+func (b *Budget) pot(run string, data map[string]string, now time.Time) pot {
+	account := journal.Account{Budget: b.Name, Period: string(InTotal)}
+	switch now = now.In(cmp.Or(b.Zone, time.UTC)); b.Per {
+	case PerRun:
+		account.Period = run
+	case PerDay:
+		account.Period = now.Format(time.DateOnly)
+	case PerMonth:
+		account.Period = now.Format("2006-01")
+	}
+	if b.SplitBy != "" {
+		account.Part = strings.ReplaceAll(data[b.SplitBy], "\x00", "\uFFFD") // which PostgreSQL cannot store
+	}
+	return pot{b, account, journal.Micros(b.Limit)}
+}
+
+func (p pot) balance(total journal.Total) money.Balance {
+	return money.Balance{
+		Budget: p.Name, Period: total.Period, Part: total.Part, Unpriced: total.Unpriced, Over: total.Micros > p.limit,
+		Limit: money.FromMicros(p.limit), Spent: money.FromMicros(total.Micros), Left: money.FromMicros(max(p.limit-total.Micros, 0)),
+	}
+}
+
+// Balances returns how the runner's budgets stand now. Given a run, it returns what
+// that run draws on; given nil, every part of the budgets that are not per run.
+func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error) {
+	j := (*journal.Journal)(r.Ledger)
+	if err := budgets(r.Budgets).check(j != nil); err != nil {
+		return nil, err
+	}
+	all := []money.Balance{}
+	for _, b := range r.Budgets {
+		if b.Per == PerRun && run.ID() == "" {
+			continue
+		}
+		if j == nil {
+			j = run.journal
+		}
+		pot := b.pot(run.ID(), run.fold().Data, journal.Now())
+		totals, err := j.Store().Totals(ctx, journal.Clean(r.App), pot.account, run.ID() == "")
+		if err != nil {
+			return nil, err
+		}
+		if len(totals) == 0 {
+			totals = []journal.Total{{Account: pot.account}}
+		}
+		slices.SortFunc(totals, func(a, b journal.Total) int { return strings.Compare(a.Part, b.Part) })
+		for _, total := range totals {
+			all = append(all, pot.balance(total))
+		}
+	}
+	return all, nil
+}

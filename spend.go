@@ -1,0 +1,127 @@
+package signoff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
+)
+
+// A draw is what a call would take from a pot.
+type draw struct {
+	pot
+	money.Balance
+	// sure means that the call is over even if its turn's earlier calls do not run.
+	sure bool
+}
+
+// pots returns those that the call's next attempt draws on.
+func (p *pass) pots(c *journal.Call, q quote) (pots []pot) {
+	for i := range p.budgets {
+		if b := &p.budgets[i]; q.priced() && !p.prepaid(c) && (len(b.Tools) == 0 || glob.Match(c.Tool, b.Tools...)) {
+			pots = append(pots, b.pot(p.ID, p.Data, p.Now))
+		}
+	}
+	return pots
+}
+
+// prepaid reports whether the next attempt shares the reservation of an earlier one,
+// since between them they have one effect.
+func (p *pass) prepaid(c *journal.Call) bool {
+	return c.Reserved() && c.Safety != journal.Unsafe && p.toolOf(c).Idempotent
+}
+
+func (p *pass) draws(c *journal.Call, q quote) (draws []draw) {
+	for _, pot := range p.pots(c, q) {
+		total, cost := p.Total(p.ctx, pot.account), journal.Micros(q.cost)
+		sure := cost > 0 && total.Micros+cost > pot.limit
+		total.Micros += p.ahead[pot.account]
+		d := draw{pot, pot.balance(total), sure}
+		d.Over = q.unpriced != nil || cost > 0 && total.Micros+cost > pot.limit
+		draws = append(draws, d)
+	}
+	return draws
+}
+
+// assess holds the rules' judgement against the budgets, as they stand now. A call
+// that is not yet starting is denied only if nothing can make it fit.
+func (p *pass) assess(c *journal.Call, starting bool) judgement {
+	j := p.judge(c)
+	if j.kind == deny {
+		return j
+	}
+	j.draws = p.draws(c, j.quote)
+	for _, d := range j.draws {
+		why := fmt.Sprintf("it costs %s, and the budget %q has %s of %s left", j.cost, d.Name, d.Left, d.Balance.Limit)
+		switch {
+		case !d.Over:
+		case j.unpriced != nil && d.Deny && starting:
+			j.Verdict = Deny(fmt.Sprintf("its cost is not known (%v), so it cannot be held to the budget %q", j.unpriced, d.Name)).By(d.rule())
+			return j
+		case j.unpriced != nil && d.Deny:
+			j.doubt(fmt.Sprintf("the budget %q will deny it unless it then has a price", d.Name), d.rule())
+		case j.unpriced != nil:
+		case d.Deny && (starting || d.sure):
+			j.Verdict = Deny(why).By(d.rule())
+			return j
+		case !d.Deny:
+			j.doubt(why, d.rule())
+		}
+	}
+	return j
+}
+
+func (d draw) rule() string { return "budget " + d.Name }
+
+// expect counts a call that is yet to start against the later calls of its turn.
+func (p *pass) expect(j judgement) {
+	for _, d := range j.draws {
+		if p.ahead != nil && j.kind != deny {
+			p.ahead[d.account] += journal.Micros(j.cost)
+		}
+	}
+}
+
+// excuses reports whether the call's approver was shown that it is over this budget.
+func excuses(c *journal.Call, b *Budget) bool {
+	return !b.Deny && c.Via == journal.ViaDecision && slices.ContainsFunc(c.Budgets, func(shown money.Balance) bool {
+		return shown.Budget == b.Name && shown.Over
+	})
+}
+
+// outgrown says why a call's own approval no longer covers its cost, or returns the
+// zero Verdict.
+func (p *pass) outgrown(c *journal.Call, j judgement) Verdict {
+	quoted := c.Cost != "" || !c.Edited && !c.Unpriced
+	switch {
+	case p.prepaid(c):
+	case j.unpriced != nil && !c.Unpriced, slices.ContainsFunc(j.draws, func(d draw) bool { return d.Over && !excuses(c, d.pot.Budget) }):
+		return j.Verdict
+	case quoted && journal.Micros(j.cost) > journal.Micros(c.Cost):
+		return Ask(fmt.Sprintf("its cost has risen from %s to %s since it was approved", cmp.Or(c.Cost, "nothing"), j.cost))
+	}
+	return Verdict{}
+}
+
+// begin adds the event with which a call starts, once [pass.mayStart] has let it. The
+// commit that holds the claim also reserves the cost, and fails if another has taken
+// the money meanwhile.
+func (p *pass) begin(c *journal.Call, e journal.Event) {
+	q := p.quote(c)
+	pots := p.pots(c, q)
+	if q.priced() && !p.prepaid(c) {
+		e.Reserve = &journal.Reservation{Cost: q.cost}
+	}
+	for _, pot := range pots {
+		e.Reserve.Accounts = append(e.Reserve.Accounts, pot.account)
+	}
+	p.add(c, e)
+	for _, pot := range pots {
+		if journal.Micros(q.cost) > 0 && !excuses(c, pot.Budget) {
+			p.Bound(pot.account, pot.limit)
+		}
+	}
+}

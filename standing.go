@@ -1,0 +1,58 @@
+package signoff
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
+)
+
+func followStanding(g *journal.Grant) journal.Event {
+	if g.Action == journal.Approve {
+		return journal.Event{Type: journal.CallApproved, Via: journal.ViaStanding, By: g.By}
+	}
+	return journal.Event{Type: journal.CallRejected, Via: journal.ViaStanding, By: g.By, Text: g.Message}
+}
+
+// bound makes a call that asks wait for a decision of its own, if it is past the
+// bounds of a standing approval.
+func (p *pass) bound(j *judgement, g *journal.Grant, c *journal.Call) {
+	if g == nil || j.kind != ask {
+		return
+	}
+	if lapse := g.Lapse(c, j.cost, p.Now); lapse != "" {
+		j.doubt(fmt.Sprintf(`the "always" that %s gave %s`, g.By, lapse), "")
+	}
+}
+
+// applyStanding decides a pending call by an "always" given since it asked.
+func (p *pass) applyStanding(c *journal.Call) {
+	g := p.StandingFor(c)
+	if g == nil {
+		return
+	}
+	if g.Action == journal.Approve {
+		if c.Flaw != "" || c.Hosted && c.ProviderID == "" || p.changed(c) || p.enterable(c) != nil {
+			return
+		}
+		if slices.ContainsFunc(c.Budgets, func(b money.Balance) bool { return b.Over }) {
+			return // even if it would fit alone, as one of several hosted calls may
+		}
+		if j := p.assess(c, false); j.kind == doubt || g.Lapse(c, j.cost, p.Now) != "" {
+			return
+		}
+	}
+	p.add(c, followStanding(g))
+}
+
+// warnOfBlankCheque logs a standing approval that lets a priced tool spend with no bound.
+func (d *drive) warnOfBlankCheque(e *journal.Event) {
+	if e.Type != journal.StandingSet || e.Standing.Action != journal.Approve || e.Standing.Bounds.Text() != "" || !d.log.Call(e.Call).Priced() {
+		return
+	}
+	d.runner.logger().LogAttrs(context.Background(), slog.LevelWarn, `an "always" on a priced tool has no bound of calls, cost or time`,
+		slog.String("tool", e.Standing.Tool), slog.String("call", e.Call))
+}
