@@ -243,10 +243,8 @@ func TestInnerCallExpires(t *testing.T) {
 func transfer(agent string) model.Call { return modeltest.Call("transfer_to_"+agent, "{}") }
 
 // handoff offers a handoff to an agent whose script starts after the shop's turn.
-func (s *shop) handoff(name string, rule signoff.Approval, turns ...model.Message) *signoff.Agent {
-	agent := s.hire(name, append([]model.Message{{}}, turns...)...)
-	s.offer(signoff.NewHandoff(agent, rule))
-	return agent
+func (s *shop) handoff(name string, rule signoff.Approval, turns ...model.Message) {
+	s.offer(signoff.NewHandoff(s.hire(name, append([]model.Message{{}}, turns...)...), rule))
 }
 
 func TestHandoffBesideAGatedCallHappensOnceAndLast(t *testing.T) {

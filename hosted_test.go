@@ -30,7 +30,10 @@ func (s *shop) host(then func(*model.Reply) error, turns ...model.Message) *sign
 	s.script(turns...)
 	scripted := s.agent.Model
 	s.agent.Model = modeltest.Func(func(ctx context.Context, req model.Request) (reply model.Reply, _ error) {
-		for chunk := range scripted.Generate(ctx, req) {
+		for chunk, err := range scripted.Generate(ctx, req) {
+			if err != nil {
+				return reply, err
+			}
 			if chunk.Reply != nil {
 				reply = *chunk.Reply
 			}

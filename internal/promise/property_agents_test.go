@@ -95,7 +95,10 @@ func (w *world) tools(p *process) []*signoff.Tool {
 // hosting runs the calls that a request approves, and then lets the script reply.
 func (w *world) hosting(p *process, script model.Model) modeltest.Func {
 	return func(ctx context.Context, req model.Request) (reply model.Reply, _ error) {
-		for chunk := range script.Generate(ctx, req) {
+		for chunk, err := range script.Generate(ctx, req) {
+			if err != nil {
+				return reply, err
+			}
 			if chunk.Reply != nil {
 				reply = *chunk.Reply
 			}
@@ -128,7 +131,7 @@ func (w *world) agent(p *process) (agent *signoff.Agent) {
 			Hosted: []signoff.HostedServer{{Label: "server", URL: "https://mcp.example"}},
 		}
 		agent = new(twin)
-		agent.Name, agent.Tools = strings.TrimSuffix(twin.Name, "b"), append(twin.Tools, signoff.NewHandoff(&twin, signoff.NeverAsk))
+		agent.Name, agent.Tools = strings.TrimSuffix(twin.Name, "b"), slices.Concat(twin.Tools, []*signoff.Tool{signoff.NewHandoff(&twin, signoff.NeverAsk)})
 		tools = append(tools, signoff.NewAgentTool(agent.Name, "", signoff.NeverAsk, agent))
 	}
 	return agent
