@@ -1,0 +1,176 @@
+// Package expr compiles, checks and evaluates CEL expressions about a call.
+package expr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/ext"
+
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/spelling"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/money"
+)
+
+// Limits of one expression. Work is in CEL's units: about one for each step, or for ten
+// characters that are searched.
+const (
+	maxLength  = 4096
+	maxNesting = 32
+	maxWork    = 1_000_000
+	maxTime    = time.Second
+)
+
+var variables = map[string]*cel.Type{
+	"args": cel.MapType(cel.StringType, cel.DynType), "argv": cel.ListType(cel.StringType),
+	"tool": cel.StringType, "server": cel.StringType, "agent": cel.StringType,
+	"cost": cel.DynType, "priced": cel.BoolType, "data": cel.MapType(cel.StringType, cel.StringType),
+}
+
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	options := append(mixedArithmetic(),
+		ext.Strings(), cel.CrossTypeNumericComparisons(true),
+		cel.ParserExpressionSizeLimit(maxLength), cel.ParserRecursionLimit(maxNesting),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+	)
+	for name, t := range variables {
+		options = append(options, cel.Variable(name, t))
+	}
+	return cel.NewEnv(options...)
+})
+
+// An Expr is a compiled expression. It is safe for concurrent use.
+type Expr struct {
+	ast     *cel.Ast
+	program cel.Program
+}
+
+// Condition compiles an expression that is true or false.
+func Condition(text string) (*Expr, error) {
+	return compile(text, "true or false; write a comparison, such as args.amount <= 20", cel.BoolType)
+}
+
+// Amount compiles an expression that gives a cost: a number, or one as text.
+func Amount(text string) (*Expr, error) {
+	e, err := compile(text, "an amount; write one such as args.seconds * 0.25", cel.IntType, cel.UintType, cel.DoubleType, cel.StringType)
+	if err == nil && (e.Reads("cost") || e.Reads("priced") || e.Reads("argv")) {
+		return nil, errors.New("a price cannot depend on cost, priced or argv; use args, tool, server, agent or data")
+	}
+	return e, err
+}
+
+func compile(text, want string, fitting ...*cel.Type) (*Expr, error) {
+	env, err := environment()
+	if err != nil {
+		return nil, err
+	}
+	ast, issues := env.Compile(text)
+	if issues.Err() != nil {
+		return nil, explain(issues.Errors()[0])
+	}
+	if t := ast.OutputType(); t != cel.DynType && !slices.ContainsFunc(fitting, t.IsExactType) {
+		return nil, fmt.Errorf("it gives %s, not %s", t, want)
+	}
+	program, err := env.Program(ast, cel.CustomDecoratorV2(exactArithmetic), cel.CostLimit(maxWork), cel.InterruptCheckFrequency(16))
+	return &Expr{ast, program}, err
+}
+
+var undeclared = regexp.MustCompile(`^undeclared reference to '(\w+)'`)
+
+func explain(e *cel.Error) error {
+	const all = "args, argv, tool, server, agent, cost, priced and data"
+	if m := undeclared.FindStringSubmatch(e.Message); m != nil {
+		guess := spelling.Guess(m[1], strings.Fields(strings.NewReplacer(",", "", " and", "").Replace(all)))
+		return fmt.Errorf("%q is no variable or function; %sthe variables are %s, and text goes in quotes", m[1], guess, all)
+	}
+	if e.Location.Column() < 0 {
+		return fmt.Errorf("%.200s", e.Message)
+	}
+	return fmt.Errorf("at character %d: %.200s", e.Location.Column()+1, e.Message)
+}
+
+// Reads reports whether the expression names a variable.
+func (e *Expr) Reads(variable string) bool {
+	for _, reference := range e.ast.NativeRep().ReferenceMap() {
+		if reference.Name == variable {
+			return true
+		}
+	}
+	return false
+}
+
+// Facts are what expressions can read of one call. They are not safe for concurrent use.
+type Facts map[string]any
+
+// About returns the facts of a call. What it lacks is an error to whatever reads it.
+func About(call ledger.Call) Facts {
+	var cost ref.Val = types.NewErr("the call has no known cost")
+	if call.Cost != "" {
+		cost = parseNumber(string(call.Cost))
+	}
+	return Facts{
+		"args": sync.OnceValue(func() ref.Val {
+			object, err := args.Parse(string(call.Args))
+			if err != nil {
+				return types.WrapErr(err)
+			}
+			return valueOf(object)
+		}),
+		"argv": types.NewErr("the call has no argv"),
+		"tool": call.Tool, "server": call.Server, "agent": call.Agent,
+		"cost": cost, "priced": call.Cost != "", "data": call.Data,
+	}
+}
+
+// With returns the facts, with these words as argv.
+func (f Facts) With(argv []string) Facts {
+	f["argv"] = argv
+	return f
+}
+
+func (e *Expr) eval(ctx context.Context, facts Facts) (ref.Val, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxTime)
+	defer cancel()
+	value, _, err := e.program.ContextEval(ctx, map[string]any(facts))
+	if err != nil {
+		return nil, fmt.Errorf("%.200s", err.Error())
+	}
+	return value, nil
+}
+
+// Holds evaluates a condition.
+func (e *Expr) Holds(ctx context.Context, facts Facts) (bool, error) {
+	value, err := e.eval(ctx, facts)
+	holds, ok := value.(types.Bool)
+	if err == nil && !ok {
+		err = fmt.Errorf("it gives %s, not true or false", value.Type().TypeName())
+	}
+	return bool(holds), err
+}
+
+// Cost evaluates an amount.
+func (e *Expr) Cost(ctx context.Context, facts Facts) (money.Amount, error) {
+	value, err := e.eval(ctx, facts)
+	if err != nil {
+		return "", err
+	}
+	text, ok := decimal(value)
+	if s, isText := value.(types.String); isText {
+		text, ok = string(s), true
+	}
+	if !ok {
+		return "", fmt.Errorf("it gives %s, not an amount", value.Type().TypeName())
+	}
+	_, err = money.Amount(text).Micros()
+	return money.Amount(text), err
+}

@@ -1,0 +1,161 @@
+// Package policy makes a [signoff.Policy] of rules that are written in CEL.
+//
+// A rule's condition can read args, tool, server, agent, cost, priced, data and, for a
+// shell tool, argv. Numbers compare by their value, and arithmetic on them is decimal.
+package policy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/expr"
+	"github.com/signoff-go/signoff/internal/glob"
+)
+
+// An Action is what a rule does with the calls that it matches.
+type Action string
+
+// The actions. Of the rules that match, deny beats ask, and ask beats allow.
+const (
+	Allow Action = "allow"
+	Ask   Action = "ask"
+	Deny  Action = "deny"
+)
+
+// A Rule matches the calls to its tools for which its condition holds. If the condition
+// cannot be evaluated, as when it reads an absent argument, the call asks.
+type Rule struct {
+	// Name is recorded with the rule's verdicts. The default is "rule N", counting from 1.
+	Name string
+	// Tools holds names or globs; "*" is every tool.
+	Tools []string
+	// When is the condition. An empty one always holds.
+	When string
+	Then Action
+	// Reason is for the approver of a call that asks, or the model of one that is denied.
+	// The default quotes the condition.
+	Reason string
+}
+
+type rule struct {
+	Rule
+	when *expr.Expr // nil if it always holds
+}
+
+// New compiles the rules. A call that none matches is left to its tool's own rule.
+//
+// Each rule is checked against the tools: a name that matches none, or a field that no
+// matching tool has, is an error. Pass nil if a rule is about tools that are not yet
+// known, such as a toolset's.
+func New(tools []*signoff.Tool, rules ...Rule) (signoff.Policy, error) {
+	compiled := make(ruleSet, len(rules))
+	for i, r := range rules {
+		r.Name, r.Tools = cmp.Or(r.Name, fmt.Sprint("rule ", i+1)), slices.Clone(r.Tools)
+		compiled[i].Rule = r
+		if err := compiled[i].compile(tools); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.Name, err)
+		}
+	}
+	return compiled.judge, nil
+}
+
+func (r *rule) compile(tools []*signoff.Tool) (err error) {
+	switch {
+	case len(r.Tools) == 0:
+		return errors.New(`it names no tool; for all, write "*"`)
+	case r.Then != Allow && r.Then != Ask && r.Then != Deny:
+		return fmt.Errorf("its action is %q, not allow, ask or deny", r.Then)
+	case r.When != "":
+		r.when, err = expr.Condition(r.When)
+	}
+	if err := cmp.Or(glob.Check(r.Tools...), err); err != nil || tools == nil {
+		return err
+	}
+	var matched []expr.Tool
+	for _, pattern := range r.Tools {
+		before := len(matched)
+		for _, t := range tools {
+			if t != nil && glob.Match(t.Name, pattern) {
+				matched = append(matched, expr.Tool{Schema: t.Schema(), Shell: t.Shell})
+			}
+		}
+		if len(matched) == before {
+			return fmt.Errorf("no tool matches %q", pattern)
+		}
+	}
+	if r.when == nil {
+		return nil
+	}
+	return r.when.Check(matched)
+}
+
+type ruleSet []rule
+
+func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
+	facts, line := expr.About(call), parseCommand(call)
+	first := map[Action]*rule{}
+	var broken, unsure *rule
+	var failure error
+	for i := range rules {
+		r := &rules[i]
+		if !glob.Match(call.Tool, r.Tools...) {
+			continue
+		}
+		holds, err := r.matches(ctx, facts, line)
+		switch {
+		case holds && r.Then == Deny:
+			return signoff.Deny(r.reason("denies")).By(r.Name), nil
+		case err != nil && broken == nil:
+			broken, failure = r, err
+		case line.compound && (holds && r.Then == Allow || !holds && r.readsArgv()):
+			unsure = cmp.Or(unsure, r)
+		case holds:
+			first[r.Then] = cmp.Or(first[r.Then], r)
+		}
+	}
+	switch {
+	case broken != nil:
+		return signoff.Verdict{}.By(broken.Name), fmt.Errorf("%s: %w", broken.Name, failure)
+	case first[Ask] != nil:
+		return signoff.Ask(first[Ask].reason("asks about")).By(first[Ask].Name), nil
+	case unsure != nil:
+		return signoff.Ask("no rule allows a compound command, or one with expansions").By(unsure.Name), nil
+	case first[Allow] != nil:
+		return signoff.Allow().By(first[Allow].Name), nil
+	}
+	return signoff.Verdict{}, nil
+}
+
+func (r *rule) readsArgv() bool { return r.when != nil && r.when.Reads("argv") }
+
+// matches reports whether the condition holds: if it reads argv, for any of a shell's
+// commands. An error counts only if it holds for none.
+func (r *rule) matches(ctx context.Context, facts expr.Facts, line commandLine) (_ bool, failure error) {
+	switch {
+	case r.when == nil:
+		return true, nil
+	case !line.shell || !r.readsArgv():
+		return r.when.Holds(ctx, facts)
+	case line.compound && r.Then == Allow:
+		return false, nil
+	}
+	for _, argv := range line.commands {
+		holds, err := r.when.Holds(ctx, facts.With(argv))
+		if holds {
+			return true, nil
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return false, cmp.Or(failure, line.err)
+}
+
+func (r *rule) reason(verb string) string {
+	if r.When == "" {
+		return cmp.Or(r.Reason, "a rule "+verb+" every call to this tool")
+	}
+	return cmp.Or(r.Reason, "a rule "+verb+" calls where "+r.When)
+}

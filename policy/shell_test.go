@@ -1,0 +1,68 @@
+package policy_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/policy"
+	"github.com/signoff-go/signoff/tool/shell"
+)
+
+func command(line string) string {
+	text, _ := json.Marshal(shell.Command{Command: line})
+	return string(text)
+}
+
+func TestNoRuleAllowsACompoundCommand(t *testing.T) {
+	for _, line := range []string{
+		"ls; id", "ls && id", "ls || id", "ls | sh", "ls\nid", "ls &", "! ls", "(ls)", "{ ls; }", "if ls; then id; fi", "ls() { id; }",
+		"ls > x", "ls < x", "ls 2>&1", "ls <<E\n$(id)\nE", "ls $(id)", "ls `id`", `ls "$(id)"`, "ls $HOME", "ls $((1))", "ls <(id)", `ls $'\x41'`,
+		"ls *", "ls ?", "ls [a]", "ls {a,b}", "ls ~", "ls a=~", "PATH=. ls", "ls\r#; id", "ls 'a", "", "# ls", "ls " + strings.Repeat("a", 17<<10),
+	} {
+		for _, when := range []string{"", `argv[0] == "ls"`, `args.command.startsWith("ls")`} {
+			if call := explain(t, signoff.AlwaysAsk, "shell", command(line), rule("*", when, policy.Allow)); call.State != ledger.Pending {
+				t.Errorf("%.40q is %s where %s", line, call.State, when)
+			}
+		}
+	}
+}
+
+func TestDenyLooksIntoEachCommandAndDoubtsTheRest(t *testing.T) {
+	for line, want := range map[string]ledger.State{
+		"ls rm": ledger.Approved, `echo "a; rm x" # ; rm`: ledger.Approved,
+		"rm x": ledger.Rejected, `\r"m" *`: ledger.Rejected, "ls; rm x": ledger.Rejected, "A=1 rm x": ledger.Rejected, `echo "$(rm x)"`: ledger.Rejected,
+		"$(echo rm) x": ledger.Pending, "ls | wc": ledger.Pending, "rm 'x": ledger.Pending, strings.Repeat("ls;", 99) + "rm x": ledger.Pending,
+	} {
+		if call := explain(t, signoff.NeverAsk, "shell", command(line), rule("shell", `argv[0] == "rm"`, policy.Deny)); call.State != want {
+			t.Errorf("%.40q is %s (%s), want %s", line, call.State, call.Reason, want)
+		}
+	}
+}
+
+func TestArgvOfAnAllowedCommandIsWhatTheShellSees(t *testing.T) {
+	pieces := []string{"a", "é", " ", "\t", "\n", "'", `"`, `\`, "''", `""`, "#", "=", "~", "!", "}", "]", "%", ";", "$", "*", "`"}
+	lines := rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 7)
+	allowed := 0
+	for seed := range 1500 {
+		line := `printf '%s\0' x ` + strings.Join(lines.Example(seed), "")
+		if explain(t, signoff.AlwaysAsk, "shell", command(line), rule("shell", "", policy.Allow)).State != ledger.Approved {
+			continue
+		}
+		allowed++
+		out, err := exec.CommandContext(t.Context(), "sh", "-c", line).Output()
+		argv, _ := json.Marshal(append([]string{"printf", `%s\0`}, strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")...))
+		if explain(t, signoff.AlwaysAsk, "shell", command(line), rule("shell", fmt.Sprintf("argv == %s", argv), policy.Allow)).State != ledger.Approved || err != nil {
+			t.Errorf("the shell reads %q as %s (%v), and a rule does not", line, argv, err)
+		}
+	}
+	if allowed < 300 {
+		t.Errorf("only %d lines were allowed", allowed)
+	}
+}
