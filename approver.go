@@ -116,6 +116,7 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 		}
 	}
 	defer d.observe()
+	defer d.warnOfBlankCheques(ctx, decision)
 	return d.log.Sync(ctx)
 }
 

@@ -334,17 +334,15 @@ func stuck(r *journal.Run) bool {
 
 // observe hands on the events that were stored since it last did.
 func (d *drive) observe() {
-	for ; d.observed < len(d.log.Records); d.observed++ {
+	for ; (d.runner.Observe != nil || d.update != nil) && d.observed < len(d.log.Records); d.observed++ {
 		record := &d.log.Records[d.observed]
 		if d.runner.Observe != nil {
 			if view, err := record.View(); err == nil {
 				d.runner.Observe(ledger.Event(view))
 			}
 		}
-		if e, err := record.Event(); err == nil {
-			if d.warnOfBlankCheque(e); d.update != nil {
-				d.announce(e)
-			}
+		if e, err := record.Event(); err == nil && d.update != nil {
+			d.announce(e)
 		}
 	}
 }

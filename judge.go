@@ -44,7 +44,7 @@ func (p *pass) judge(c *journal.Call) judgement {
 	j := judgement{Verdict: Ask(alwaysAsks), gated: !tool.never, quote: p.quote(c)}
 	shown := func() Call {
 		call := entering(c)
-		call.Cost = j.cost
+		call.Cost, call.Priced = j.cost, j.priced()
 		return call
 	}
 	if tool.never {

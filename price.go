@@ -27,8 +27,9 @@ func WithPrice[In any](tool *Tool, price func(context.Context, In) (Money, error
 }
 
 // ReportCost records, from inside a tool or its Poll, what the call really cost. The
-// amount replaces the estimate, and counts even if the call then fails. After an
-// error, the estimate stands.
+// amount replaces the estimate, and counts even if the call then fails. While the
+// outcome is unknown or a job goes on, it can only raise the estimate. If ReportCost
+// returns an error, the estimate stands.
 func ReportCost(ctx context.Context, cost Money) error {
 	micros, err := cost.Micros()
 	if err != nil {

@@ -146,6 +146,7 @@ func (d *drive) do(ctx context.Context, first step, req Request) (*Run, error) {
 	}
 	err := d.finish(ctx, first)
 	d.discard("the turn did not end")
+	d.warnOfBlankCheques(ctx, req.Decisions...)
 	if err == nil && d.log.Status == journal.StatusCanceled {
 		err = fmt.Errorf("run %s was %w", d.log.ID, ErrCanceled)
 	}
@@ -172,6 +173,7 @@ func (r *Runner) Submit(ctx context.Context, agent *Agent, req Request) (*Run, e
 		return nil
 	})
 	d.observe()
+	d.warnOfBlankCheques(ctx, req.Decisions...)
 	return d.snapshot(req), err
 }
 

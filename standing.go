@@ -48,11 +48,15 @@ func (p *pass) applyStanding(c *journal.Call) {
 	p.add(c, followStanding(g))
 }
 
-// warnOfBlankCheque logs a standing approval that lets a priced tool spend with no bound.
-func (d *drive) warnOfBlankCheque(e *journal.Event) {
-	if e.Type != journal.StandingSet || e.Standing.Action != journal.Approve || e.Standing.Bounds.Text() != "" || !d.log.Call(e.Call).Priced() {
-		return
+// warnOfBlankCheques logs each recorded decision that lets a priced tool spend with no bound.
+func (d *drive) warnOfBlankCheques(ctx context.Context, decisions ...Decision) {
+	for _, decision := range decisions {
+		if !decision.Standing || decision.Action != journal.Approve {
+			continue
+		}
+		id, _ := callNamed(d.log.Run, decision.Call)
+		if c := d.log.Call(id); c != nil && c.Gave != nil && c.Gave.Text() == "" && c.Priced() {
+			d.runner.logger().WarnContext(ctx, `an "always" on a priced tool has no bound of calls, cost or time`, slog.String("tool", c.Tool), slog.String("call", id))
+		}
 	}
-	d.runner.logger().LogAttrs(context.Background(), slog.LevelWarn, `an "always" on a priced tool has no bound of calls, cost or time`,
-		slog.String("tool", e.Standing.Tool), slog.String("call", e.Call))
 }

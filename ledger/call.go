@@ -63,6 +63,8 @@ type Call struct {
 	Reason string `json:"reason"`
 	// Rule names the rule or the budget that asked, allowed or denied, if it has a name.
 	Rule string `json:"rule,omitempty"`
+	// Priced means that the call has a cost, known or not.
+	Priced bool `json:"priced,omitempty"`
 	// Cost is the call's estimated price or, once reported, its real one. It is empty
 	// if there is none or it is not known, as between an edit and the start.
 	Cost money.Amount `json:"cost"`

@@ -29,7 +29,8 @@ const (
 // A Rule matches the calls to its tools for which its condition holds. If the condition
 // cannot be evaluated, as when it reads an absent argument, the call asks.
 type Rule struct {
-	// Name is recorded with the rule's verdicts. The default is "rule N", counting from 1.
+	// Name is recorded with the rule's verdicts. The default is "rule N", counting from 1,
+	// and for a call that it allows, its condition too.
 	Name string
 	// Tools holds names or globs; "*" is every tool.
 	Tools []string
@@ -44,6 +45,8 @@ type Rule struct {
 type rule struct {
 	Rule
 	when *expr.Expr // nil if it always holds
+	// allowing names it where no reason goes with it, in words that outlast its number.
+	allowing string
 }
 
 // New compiles the rules. A call that none matches is left to its tool's own rule.
@@ -54,8 +57,9 @@ type rule struct {
 func New(tools []*signoff.Tool, rules ...Rule) (signoff.Policy, error) {
 	compiled := make(ruleSet, len(rules))
 	for i, r := range rules {
+		allowing := cmp.Or(r.Name, fmt.Sprintf("rule %d (%.200s)", i+1, cmp.Or(r.When, "every call")))
 		r.Name, r.Tools = cmp.Or(r.Name, fmt.Sprint("rule ", i+1)), slices.Clone(r.Tools)
-		compiled[i].Rule = r
+		compiled[i] = rule{Rule: r, allowing: allowing}
 		if err := compiled[i].compile(tools); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Name, err)
 		}
@@ -125,7 +129,7 @@ func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verd
 	case unsure != nil:
 		return signoff.Ask("no rule allows a compound command, or one with expansions").By(unsure.Name), nil
 	case first[Allow] != nil:
-		return signoff.Allow().By(first[Allow].Name), nil
+		return signoff.Allow().By(first[Allow].allowing), nil
 	}
 	return signoff.Verdict{}, nil
 }

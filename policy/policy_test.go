@@ -92,7 +92,7 @@ func TestDenyBeatsAnErrorBeatsAskBeatsAllow(t *testing.T) {
 		rule("pay", "args.order == 1", policy.Deny),
 	}
 	for args, want := range map[string]string{
-		`{"amount": 1, "order": 2}`:  "approved, rule 1, ",
+		`{"amount": 1, "order": 2}`:  "approved, rule 1 (every call), ",
 		`{"amount": 21, "order": 2}`: "pending, large, it is large",
 		`{"amount": 21}`:             "pending, rule 3, the policy failed: rule 3: no such key: order",
 		`{"order": 1}`:               "rejected, rule 3, a rule denies calls where args.order == 1",

@@ -13,17 +13,23 @@ import (
 	"github.com/signoff-go/signoff/internal/sumetest"
 )
 
-// openAI stands in for the Responses API: it asks for one video, and then
-// repeats what it was told about it.
+// openAI stands in for the Responses API: it asks for two videos, one after the
+// other, and then repeats what it was told about them.
 func openAI(w http.ResponseWriter, r *http.Request) {
 	var req struct{ Input []struct{ Output string } }
 	if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	item := `{"type":"function_call","call_id":"c1","name":"start_video","arguments":"{\"prompt\":\"a desk lamp\"}"}`
-	if told := req.Input[len(req.Input)-1].Output; told != "" {
-		item = fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]}`, told)
+	var told []string
+	for _, in := range req.Input {
+		if in.Output != "" {
+			told = append(told, in.Output)
+		}
+	}
+	item := fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]}`, strings.Join(told, " "))
+	if n, prompts := len(told), []string{"a desk lamp", "a chair"}; n < len(prompts) {
+		item = fmt.Sprintf(`{"type":"function_call","call_id":"c%d","name":"start_video","arguments":"{\"prompt\":\"%s\"}"}`, n, prompts[n])
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"status":"completed","output":[%s]}`, item)
@@ -39,13 +45,25 @@ func TestAJobStartsOnlyOnYesAndOncePerPrompt(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "test-key")
 	t.Setenv("SUME_API_KEY", "test-key")
 
+	const (
+		fits  = "Price in USD: 1.16, with 2.00 of 2.00 left.\n"
+		over  = "Price in USD: 1.16, with 0.84 of 2.00 left.\n" + `Over budget: it costs 1.16, and the budget "videos" has 0.84 of 2.00 left.` + "\n"
+		lamp  = `Approve start_video "{\"prompt\":\"a desk lamp\"}"? [y/N] `
+		chair = `Approve start_video "{\"prompt\":\"a chair\"}"? [y/N] `
+		no    = "Video was not started because approval was rejected."
+	)
 	for _, tt := range []struct {
-		typed, says string
+		typed, want string
 		jobs        int
-	}{{"\n", "approval was rejected", 0}, {"", "approval was rejected", 0}, {"y\n", "job_1", 1}, {"Y\n", "job_1", 1}} {
-		out := play(t, tt.typed)
-		if !strings.HasPrefix(out, "Approve start_video") || !strings.Contains(out, tt.says) || len(service.Jobs()) != tt.jobs {
-			t.Errorf("after %q it printed %q and there are %d jobs, want %q and %d", tt.typed, out, len(service.Jobs()), tt.says, tt.jobs)
+	}{
+		{"\n\n", fits + lamp + fits + chair + no + " " + no, 0},
+		{"", fits + lamp + fits + chair + no + " " + no, 0},
+		{"y\nn\n", fits + lamp + over + chair + "job_1 " + no, 1},
+		{"Y\nn\n", fits + lamp + over + chair + "job_1 " + no, 1},
+		{"y\ny\n", fits + lamp + over + chair + "job_1 job_2", 2},
+	} {
+		if out := play(t, tt.typed); out != tt.want+"\n" || len(service.Jobs()) != tt.jobs {
+			t.Errorf("after %q there are %d jobs, and it printed\n%s\nwant %d and\n%s", tt.typed, len(service.Jobs()), out, tt.jobs, tt.want)
 		}
 	}
 }

@@ -90,10 +90,8 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	}
 	running, stop, release := a.watchSignals(ctx)
 	defer release()
-	runner := &signoff.Runner{
-		Ledger: a.ledger, App: appName, Origin: file.Path, Lease: file.Lease, Stop: stop,
-		RejectionText: file.RejectionText, Observe: a.newProgress(ctx).observe, Logger: slog.New(slog.NewTextHandler(a.say, nil)),
-	}
+	runner := file.Runner(a.ledger)
+	runner.App, runner.Stop, runner.Observe, runner.Logger = appName, stop, a.newProgress(ctx).observe, slog.New(slog.NewTextHandler(a.say, nil))
 	person := a.newPerson()
 	if !ask.detach && (a.atTerminal() || ask.answers != "") {
 		runner.Approver = person.approve

@@ -77,6 +77,7 @@ func logLine(e ledger.Event) string {
 	line := fmt.Sprintf("%4d  %s  %-14s", e.Seq, terminal.Time(e.At), terminal.Line(e.Type))
 	for _, field := range []struct{ label, value string }{
 		{"", e.Call}, {"in ", e.Parent}, {"agent ", e.Agent}, {"", e.Tool}, {"", string(e.Action)}, {"by ", e.By}, {"via ", strings.TrimPrefix(e.Via, "decision")},
+		{"rule: ", e.Rule}, {"cost ", string(e.Cost)},
 		{"", cmp.Or(string(e.Args), e.RawArgs)}, {"", strings.TrimSpace(strings.Join(said, " "))}, {"", e.Text}, {"note: ", e.Note},
 	} {
 		if field.value != "" {

@@ -40,6 +40,7 @@ func (d *deciding) finish(cmd *cobra.Command, states []ledger.State, prepare fun
 func (a *app) approveCommand() *cobra.Command {
 	d := &deciding{app: a, decision: ledger.Decision{Action: ledger.Approve}}
 	var edit string
+	var upTo bounds
 	cmd := &cobra.Command{
 		Use:   "approve CALL...",
 		Short: "Approve calls",
@@ -49,8 +50,11 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls, for the rest of the run")
 	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`, or one that starts with these 12 characters")
+	upTo.register(cmd)
 	return d.finish(cmd, []ledger.State{ledger.Pending}, func(calls int) error {
-		switch {
+		switch err := upTo.apply(cmd, &d.decision); {
+		case err != nil:
+			return err
 		case !cmd.Flags().Changed("args"):
 			return nil
 		case calls > 1:
@@ -79,6 +83,7 @@ func (a *app) rejectCommand() *cobra.Command {
 func (a *app) resolveCommand() *cobra.Command {
 	d := &deciding{app: a}
 	var retry bool
+	var cost string
 	cmd := &cobra.Command{
 		Use:   "resolve CALL (--result TEXT | --error TEXT | --retry)",
 		Short: "Settle a call that is external, or whose outcome is unknown",
@@ -92,8 +97,10 @@ unless the tool honours its idempotency key.`,
 	cmd.Flags().StringVar(&d.decision.Message, "error", "", "it failed, with no effect; the model reads this `TEXT` as its error")
 	cmd.Flags().BoolVar(&retry, "retry", false, "run it again, under the same idempotency key")
 	cmd.Flags().IntVar(&d.decision.Attempts, "attempts", 0, "only if the call has had exactly `N` attempts, so that repeating the command is safe")
+	cmd.Flags().StringVar(&cost, "cost", "", "the `AMOUNT` that it really cost (default the estimate or, with --error, nothing)")
 	cmd.MarkFlagsMutuallyExclusive("result", "error", "retry")
-	return d.finish(cmd, []ledger.State{ledger.Unknown, ledger.External}, func(int) error {
+	cmd.MarkFlagsMutuallyExclusive("cost", "retry")
+	return d.finish(cmd, []ledger.State{ledger.Unknown, ledger.External}, func(int) (err error) {
 		switch {
 		case retry:
 			d.decision.Action = ledger.Retry
@@ -104,7 +111,8 @@ unless the tool honours its idempotency key.`,
 		default:
 			return usage("say what became of the call, with --result TEXT, --error TEXT or --retry")
 		}
-		return nil
+		d.decision.Cost, err = amountFlag("cost", cost)
+		return err
 	})
 }
 
@@ -129,13 +137,14 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 
 	var calls []ledger.Call
 	var runs []string
-	done := map[ledger.Action]string{ledger.Approve: "Approved", ledger.Reject: "Rejected"}[d.decision.Action]
+	done := map[ledger.Action]string{ledger.Approve: "Approved", ledger.Reject: "Rejected", ledger.Revoke: `Ended the "always" given on`}[d.decision.Action]
 	for _, decision := range decisions {
 		call, err := d.ledger.Call(ctx, decision.Call)
 		if err != nil {
 			return err
 		}
 		d.say.Say("%s %s: %s %s", cmp.Or(done, "Resolved"), call.ID, terminal.Line(call.Tool), terminal.Brief(cmp.Or(string(call.Args), call.RawArgs), 200))
+		d.warnOfBlankCheque(decision, call)
 		if calls = append(calls, call); !slices.Contains(runs, call.Run) {
 			runs = append(runs, call.Run)
 		}

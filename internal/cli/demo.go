@@ -46,6 +46,7 @@ nobody to answer, the demo plays the approver too.`,
 			d := &demo{person: a.newPerson(), dir: dir}
 			d.gone = a.json
 			d.runner = signoff.Runner{Ledger: a.ledger, App: "demo", Stop: stop, Observe: a.newProgress(ctx).observe, Approver: d.approve}
+			d.runner.Budgets = []signoff.Budget{{Name: "videos", Limit: "5", Per: signoff.PerDay}}
 			return d.play(ctx)
 		}),
 	}
@@ -106,7 +107,7 @@ func (d *demo) startVideo(ctx context.Context) error {
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
-	video := sume.StartVideo(sume.Config{BaseURL: "http://" + listener.Addr().String() + "/v1", APIKey: "stand-in-key"}, signoff.AlwaysAsk)
+	video := sume.StartVideo(sume.Config{BaseURL: "http://" + listener.Addr().String() + "/v1", APIKey: "stand-in-key", Estimate: true}, signoff.AlwaysAsk)
 	agent := &signoff.Agent{
 		Name: "video", Tools: []*signoff.Tool{video},
 		Model: standIn(modeltest.Call("start_video", `{"prompt":"A 5-second clip of a desk lamp."}`), "Your clip is on its way, as ", "I started no video. "),

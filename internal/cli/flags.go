@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"strings"
+
+	"github.com/signoff-go/signoff/money"
 )
 
 // pairs is a flag that gathers KEY=VALUE pairs, each as it was typed.
@@ -21,4 +23,12 @@ func (p *pairs) Set(text string) error {
 	}
 	(*p)[key] = value
 	return nil
+}
+
+// amountFlag reads the value of a flag, which may be absent.
+func amountFlag(name, value string) (money.Amount, error) {
+	if _, err := money.Amount(value).Micros(); value != "" && err != nil {
+		return "", usage("--%s: %v", name, err)
+	}
+	return money.Amount(value), nil
 }

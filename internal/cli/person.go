@@ -49,5 +49,11 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	case err != nil && decision.Action != ledger.Later && !errors.Is(err, ledger.ErrInvalid):
 		err = fmt.Errorf("your answer may not have been recorded: %w", err)
 	}
+	if err == nil {
+		p.warnOfBlankCheque(decision, call)
+	}
+	// Its standing part is recorded too, and the runner need not warn of that again.
+	decision = decision.UpTo(0, "", 0)
+	decision.Standing = false
 	return decision.As(whoami()), err
 }

@@ -77,14 +77,20 @@ func callNews(e ledger.Event) string {
 	}
 	switch journal.Type(e.Type) {
 	case journal.CallApproved:
-		if journal.Via(e.Via) == journal.ViaRule {
+		if journal.Via(e.Via) == journal.ViaRule && e.Rule == "" {
 			return ""
+		}
+		if e.Rule != "" {
+			return "was allowed by " + terminal.Brief(e.Rule, 200)
 		}
 		if e.Args != nil {
 			return fmt.Sprintf("was approved by %s, with the arguments %s", by, terminal.Brief(string(e.Args), 200))
 		}
 		return "was approved by " + by
 	case journal.CallRejected:
+		if e.Rule != "" {
+			return "was denied by " + terminal.Brief(e.Rule, 200) + ": " + text
+		}
 		return "was rejected by " + by
 	case journal.CallSucceeded:
 		return "succeeded"

@@ -77,19 +77,26 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			a.out.Say("%s is valid.", terminal.Line(a.configPath()))
 			for _, name := range found.Agents {
-				a.describe(name, file.Describe(name))
+				a.describe(file, name)
 			}
 			return nil
 		}),
 	}
 }
 
-func (a *app) describe(name string, agent config.Summary) {
-	tools := map[bool][]string{}
+func (a *app) describe(file *config.File, name string) {
+	agent, tools := file.Describe(name), map[bool][]string{}
+	var ruled []string
 	for _, tool := range agent.Tools {
+		if file.Ruled(tool.Name) {
+			ruled = append(ruled, terminal.Line(tool.Name))
+		}
 		tools[tool.Asks] = append(tools[tool.Asks], terminal.Line(tool.Name))
 	}
 	a.out.Say("\n%s (%s)", a.out.Bold(terminal.Line(name)), terminal.Line(agent.Model))
 	a.out.Say("  asks before:   %s", cmp.Or(strings.Join(tools[true], ", "), "nothing"))
 	a.out.Say("  runs unasked:  %s", cmp.Or(strings.Join(tools[false], ", "), "nothing"))
+	if ruled != nil {
+		a.out.Say("  unless a rule says otherwise, for: %s", strings.Join(ruled, ", "))
+	}
 }

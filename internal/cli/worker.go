@@ -52,10 +52,8 @@ Ctrl-C or SIGTERM lets running tools finish; a second one ends them at once.`,
 			running, stop, release := a.watchSignals(ctx)
 			defer release()
 			logger := slog.New(slog.NewTextHandler(a.say, nil))
-			runner := &signoff.Runner{
-				Ledger: a.ledger, App: file.App, Lease: file.Lease, Stop: stop, Logger: logger,
-				RejectionText: file.RejectionText, Observe: func(e ledger.Event) { logEvent(logger, e) },
-			}
+			runner := file.Runner(a.ledger)
+			runner.Stop, runner.Logger, runner.Observe = stop, logger, func(e ledger.Event) { logEvent(logger, e) }
 			a.say.Say("Working for %s, of the app %s.", terminal.Line(strings.Join(names, ", ")), terminal.Line(file.App))
 			return cmp.Or(runner.Work(running, opts), interruptedNow(running))
 		}),

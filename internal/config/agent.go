@@ -2,12 +2,12 @@ package config
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/glob"
 )
 
 // An agent is one entry under agents.
@@ -131,11 +131,11 @@ func answerType(n *node) (*signoff.Output, error) {
 // match returns the tools that a name or a glob stands for, in the file's order. A
 // server's are only known once it is connected.
 func (l *loader) match(pattern *node) ([]*tool, error) {
-	if _, err := path.Match(pattern.text, ""); err != nil {
-		return nil, pattern.errorf(`%q is not a valid glob; write it like "files_*"`, pattern.text)
+	if err := glob.Check(pattern.text); err != nil {
+		return nil, pattern.errorf("%v", err)
 	}
-	found := slices.DeleteFunc(slices.Clone(l.tools), func(t *tool) bool { return !matches(pattern.text, t.name) })
-	names := toolNames(l.tools)
+	found := slices.DeleteFunc(slices.Clone(l.file.tools), func(t *tool) bool { return !matches(pattern.text, t.name) })
+	names := toolNames(l.file.tools)
 	for _, s := range l.file.servers {
 		switch names = append(names, s.prefix()+"*"); {
 		case s.mayOffer(pattern.text):
@@ -153,7 +153,4 @@ func (l *loader) match(pattern *node) ([]*tool, error) {
 	return found, nil
 }
 
-func matches(pattern, name string) bool {
-	ok, _ := path.Match(pattern, name)
-	return ok
-}
+func matches(pattern, name string) bool { return glob.Match(name, pattern) }

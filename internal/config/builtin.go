@@ -16,7 +16,7 @@ var builtins = []toolKind{
 	filesKind("files.list", files.List[signoff.Approval]),
 	filesKind("files.delete", files.Delete[signoff.Approval]),
 	filesKind("files.patch", files.Patch[signoff.Approval]),
-	{name: "sume.start_video", allows: []string{"dedupe", "wait"}, keyName: sumeKeyName, build: startVideo},
+	{name: "sume.start_video", allows: []string{"dedupe", "wait", "estimate"}, keyName: sumeKeyName, build: startVideo},
 	{name: "sume.job_status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
 	{name: "sume.status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
 	{name: "shell", requires: "root", allows: []string{"env", "max_output"}, build: func(l *loader, t *tool) *signoff.Tool {
@@ -63,7 +63,7 @@ func (l *loader) folder(n *node) (string, error) {
 }
 
 func startVideo(_ *loader, t *tool) *signoff.Tool {
-	return sume.StartVideo(sume.Config{DedupePrefix: t.dedupePrefix, Wait: t.wait}, t.rule)
+	return sume.StartVideo(sume.Config{DedupePrefix: t.dedupePrefix, Wait: t.wait, Estimate: t.estimate}, t.rule)
 }
 
 func jobStatus(*loader, *tool) *signoff.Tool { return sume.JobStatus(sume.Config{}) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/spelling"
+	"github.com/signoff-go/signoff/ledger"
 )
 
 // A File is a valid signoff.yaml, with the environment as [Load] found it.
@@ -24,7 +25,11 @@ type File struct {
 
 	given   string // the path as the user wrote it, for messages
 	agents  []*agent
+	tools   []*tool
 	servers []*mcpServer
+	rules   []*rule
+	budgets []*budget
+	policy  signoff.Policy
 }
 
 // A Summary describes an agent to a person.
@@ -81,9 +86,29 @@ func (f *File) Missing(agent string) error {
 	return nil
 }
 
-// RejectionText returns the rejection_message of the call's agent, or "". It
-// suits [signoff.Runner.RejectionText].
-func (f *File) RejectionText(call signoff.Call) string {
+// Runner returns a new runner with the file's app, rules, prices and budgets.
+func (f *File) Runner(l *ledger.Ledger) *signoff.Runner {
+	runner := &signoff.Runner{
+		Ledger: l, App: f.App, Origin: f.Path, Lease: f.Lease,
+		Policy: f.policy, Prices: f.serverPrices(), RejectionText: f.rejectionText,
+	}
+	for _, b := range f.budgets {
+		runner.Budgets = append(runner.Budgets, b.Budget)
+	}
+	return runner
+}
+
+// HostOf returns the label of the hosted server that a tool's name is of, or "".
+func (f *File) HostOf(tool string) string {
+	for _, s := range f.servers {
+		if s.hosted && strings.HasPrefix(tool, s.prefix()) {
+			return s.Label
+		}
+	}
+	return ""
+}
+
+func (f *File) rejectionText(call signoff.Call) string {
 	if a := f.named(call.Agent); a != nil {
 		return a.rejection
 	}

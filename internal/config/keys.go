@@ -36,6 +36,39 @@ func each(read func(*node) error) func(*node) error {
 	}
 }
 
+// items makes a reader for a list of mappings like the example.
+func items(what, example string, read func(*node) error) func(*node) error {
+	return func(n *node) error {
+		if n.kind != list && n.kind != null {
+			return n.wrong(list, "start each item with a dash, as in - "+example)
+		}
+		for _, item := range n.children {
+			item.key = what
+			if err := read(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// oneOf makes a converter for a few words.
+func oneOf[T ~string](words ...T) func(*node) (T, error) {
+	return func(n *node) (T, error) {
+		var names []string
+		for _, word := range words {
+			if names = append(names, string(word)); n.kind == text && n.text == string(word) {
+				return word, nil
+			}
+		}
+		wayOut := "write one of " + strings.Join(names, ", ")
+		if n.kind != text {
+			return "", n.wrong("a word", wayOut)
+		}
+		return "", n.errorf("%s cannot be %q; %s%s", n.key, n.text, spelling.Guess(n.text, names), wayOut)
+	}
+}
+
 // read passes each entry of a mapping to its reader, in the file's order.
 func (n *node) read(known keys) error {
 	return each(func(entry *node) error {

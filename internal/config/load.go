@@ -58,7 +58,6 @@ func withoutPath(err error) error {
 type loader struct {
 	file    File
 	dir     string
-	tools   []*tool
 	secrets secrets
 }
 
@@ -73,15 +72,15 @@ func (l *loader) load(data []byte) error {
 		"agents":  each(l.readAgent),
 		"tools":   each(l.readTool),
 		"mcp":     each(l.readMCP),
-		"rules":   nil,
-		"budgets": nil,
+		"rules":   items("a rule", "{tool: refund, then: ask}", l.readRule),
+		"budgets": items("a budget", "{name: refunds, limit: 100, per: day}", l.readBudget),
 		"notify":  nil,
 	})
 	if err != nil {
 		return err
 	}
 	// Tools are built last, since each hides the secrets of the whole file.
-	for _, t := range l.tools {
+	for _, t := range l.file.tools {
 		if err := l.buildTool(t); err != nil {
 			return err
 		}
@@ -102,7 +101,7 @@ func (l *loader) load(data []byte) error {
 			return a.at.errorf("%v", err)
 		}
 	}
-	return nil
+	return l.buildPolicy()
 }
 
 // path resolves a path of the file against its folder.

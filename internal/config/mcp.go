@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/tool/mcptool"
 )
 
@@ -15,10 +16,13 @@ type mcpServer struct {
 	mcptool.Config
 	at     *node
 	hosted bool
+	prices []*price
 
 	lacks lacks
 	// built is nil if the server is hosted, or lacks a variable.
 	built *mcptool.Server
+	// listed is nil until it is connected.
+	listed []*signoff.Tool
 }
 
 var (
@@ -48,7 +52,11 @@ func (l *loader) readMCP(n *node) error {
 		"idempotency_key": into(&s.FillIdempotencyKey, (*node).bool),
 		"timeout":         into(&s.Timeout, (*node).duration),
 		"expires":         into(&s.Expires, (*node).duration),
+		"cost":            func(*node) error { return nil }, // it is read below, once hosted is known
 	})
+	if cost := n.get("cost"); err == nil && cost != nil {
+		err = s.readPrices(cost)
+	}
 	if err != nil {
 		return err
 	}
@@ -129,8 +137,8 @@ func toolList(n *node) (names []string, err error) {
 }
 
 func (l *loader) buildMCP(s *mcpServer) (err error) {
-	if i := slices.IndexFunc(l.tools, func(t *tool) bool { return strings.HasPrefix(t.name, s.prefix()) }); i >= 0 {
-		return l.tools[i].at.errorf("the tool %q is named like those of the server %q; rename one", l.tools[i].name, s.Label)
+	if i := slices.IndexFunc(l.file.tools, func(t *tool) bool { return strings.HasPrefix(t.name, s.prefix()) }); i >= 0 {
+		return l.file.tools[i].at.errorf("the tool %q is named like those of the server %q; rename one", l.file.tools[i].name, s.Label)
 	}
 	if s.hosted || len(s.lacks) > 0 {
 		return nil

@@ -29,7 +29,7 @@ func TestMistakes(t *testing.T) {
 	tests := []struct{ name, file, want string }{
 		{"not a mapping", "- a", "1: the file must be a mapping, not a list"},
 		{"near key", "\nagnets: {}", `2: unknown key "agnets" in the file; did you mean "agents"?`},
-		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, lease, mcp, tools`},
+		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, budgets, lease, mcp, rules, tools`},
 		{"key in capitals", "APP: x", `1: unknown key "APP" in the file; did you mean "app"?`},
 		{"repeated key", "app: a\n\napp: b", `3: the key "app" is already on line 1`},
 		{"two documents", "app: a\n---\napp: b", "2: a second YAML document starts here"},
@@ -170,10 +170,7 @@ func TestMistakes(t *testing.T) {
 		{"hosted elsewhere", hosted(`{model: "anthropic:m", tools: ["fs__*"]}`), `5: the server "fs" is hosted, which takes a model that starts with openai:`},
 		{"hosted glob", hosted(`{model: "openai:m", tools: ["fs__r*"]}`), "5: the tools of a hosted server are not known here"},
 
-		{"rules", "rules: []", "1: " + unsupported + "rules"},
-		{"budgets", "budgets:", "1: " + unsupported + "budgets"},
 		{"notify", "notify: []", "1: " + unsupported + "notify"},
-		{"cost", command("cost: 1"), "5: " + unsupported + "cost"},
 		{"remote", tool("remote: true"), "4: " + unsupported + "remote"},
 	}
 	for _, tt := range tests {

@@ -17,6 +17,11 @@ func (s *mcpServer) mayOffer(pattern string) bool {
 		label, _, named := strings.Cut(pattern, "__")
 		return named && matches(label, s.Label) || matches(pattern, s.prefix())
 	}
+	return s.mayHave(pattern)
+}
+
+// mayHave reports whether a name or a glob can match a name that the server's prefix starts.
+func (s *mcpServer) mayHave(pattern string) bool {
 	for end := range len(pattern) {
 		if matches(pattern[:end+1], s.prefix()) {
 			return true
@@ -50,7 +55,7 @@ func (s selection) host() (signoff.HostedServer, error) {
 		switch _, name, named := strings.Cut(p.text, "__"); {
 		case !named || name == "*":
 			all = true
-		case strings.ContainsAny(name, `*?[\`):
+		case strings.ContainsAny(name, globMarks):
 			return server, p.errorf("the tools of a hosted server are not known here, so %q cannot be matched; write %s* or whole names", p.text, s.prefix())
 		default:
 			server.Tools = append(server.Tools, name)
@@ -81,6 +86,9 @@ func (f *File) Connect(ctx context.Context, agent string) error {
 			return fmt.Errorf("%s:%w", f.given, err)
 		}
 	}
+	if err := f.checkCover(); err != nil {
+		return fmt.Errorf("%s:%w", f.given, err)
+	}
 	return nil
 }
 
@@ -97,6 +105,7 @@ func (a *agent) connect(ctx context.Context) error {
 		if err != nil {
 			return s.at.errorf("%v", err)
 		}
+		s.listed = append([]*signoff.Tool{}, all...)
 		for _, t := range all {
 			if offered = append(offered, t.Name); slices.ContainsFunc(s.patterns, func(p *node) bool { return matches(p.text, t.Name) }) {
 				a.served = append(a.served, ToolSummary{Name: t.Name, Asks: s.asks(t.Name)})

@@ -27,6 +27,7 @@ tools:
     # result. cat only repeats them, so approving this call changes nothing.
     command: [cat]
     approval: always # the default; or never
+    cost: args.amount # shown to the approver, and held to any budget
 
   # Ready-made tools. Those for files stay inside root, which must exist.
   # list_files: {builtin: files.list, root: ./scratch, approval: never}
@@ -34,3 +35,12 @@ tools:
   # delete_file: {builtin: files.delete, root: ./scratch}
   # start_video: {builtin: sume.start_video} # paid; reads SUME_API_KEY
   # job_status: {builtin: sume.job_status}
+
+# Rules ask only when it matters: deny beats ask, and ask beats allow.
+# Try one with: signoff policy explain refund '{"order": 1, "amount": 5}'
+# rules:
+#   - {tool: refund, when: "args.amount <= 20", then: allow}
+#   - {tool: refund, when: "args.amount > 500", then: deny, reason: too large}
+
+# budgets:
+#   - {name: refunds, tools: [refund], limit: 100, per: day, over: ask}

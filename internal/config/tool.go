@@ -21,13 +21,14 @@ type tool struct {
 	rule        signoff.Approval
 	timeout     time.Duration
 	expires     time.Duration
+	price       *price
 
 	argv, env            []string
 	schema               json.RawMessage
 	idempotent, readOnly bool
 	root                 string
 	dedupePrefix         string
-	wait                 bool
+	wait, estimate       bool
 	maxOutput            int
 	agent                *agent
 
@@ -47,7 +48,7 @@ type toolKind struct {
 	build     func(*loader, *tool) *signoff.Tool
 }
 
-var commonKeys = []string{"builtin", "description", "approval", "timeout", "expires"}
+var commonKeys = []string{"builtin", "description", "approval", "timeout", "expires", "cost"}
 
 var externalKind = toolKind{name: "an external tool", requires: "external", allows: []string{"parameters", "read_only"}, build: func(_ *loader, t *tool) *signoff.Tool {
 	built := signoff.NewRawExternalTool(t.name, "", t.schema, t.rule)
@@ -80,7 +81,8 @@ func (l *loader) readTool(n *node) error {
 		"max_output":  into(&t.maxOutput, outputLimit),
 		"external":    into(&isExternal, (*node).bool),
 		"agent":       into(new(string), (*node).word),
-		"cost":        nil,
+		"cost":        into(&t.price, readPrice),
+		"estimate":    into(&t.estimate, (*node).bool),
 		"remote":      nil,
 	})
 	switch {
@@ -105,7 +107,7 @@ func (l *loader) readTool(n *node) error {
 			t.lacks = append(t.lacks, lack{name, "the tool " + t.name})
 		}
 	}
-	l.tools = append(l.tools, t)
+	l.file.tools = append(l.file.tools, t)
 	return nil
 }
 
@@ -123,8 +125,13 @@ func (t *tool) fitKind() error {
 			return entry.errorf("%s does not apply to %s; remove it", entry.key, kind.name)
 		}
 	}
-	if kind == &agentKind || kind == &externalKind {
+	switch {
+	case kind == &agentKind:
+		return t.at.without(kind.name, "timeout", "cost")
+	case kind == &externalKind:
 		return t.at.without(kind.name, "timeout")
+	case t.estimate:
+		return t.at.without("a tool whose service gives its estimate", "cost")
 	}
 	if kind.neverAsks {
 		if n := t.at.get("approval"); n != nil && t.rule == signoff.AlwaysAsk {
@@ -154,7 +161,10 @@ func (l *loader) buildTool(t *tool) (err error) {
 			return err
 		}
 	}
-	built := t.kind.build(l, t)
+	built, err := t.price.put(t.kind.build(l, t))
+	if err != nil {
+		return err
+	}
 	built.Name = t.name
 	built.Description = cmp.Or(t.description, built.Description)
 	built.Timeout = cmp.Or(t.timeout, built.Timeout)

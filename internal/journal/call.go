@@ -50,6 +50,8 @@ type Call struct {
 	Digest string `json:"digest"`
 	// Edited means that Args are no longer the model's.
 	Edited bool `json:"edited,omitzero"`
+	// Requote means that the edit voided a price.
+	Requote bool `json:"requote,omitzero"`
 
 	Via       Via       `json:"via,omitzero"`
 	DecidedBy string    `json:"decided_by,omitzero"`
@@ -110,7 +112,7 @@ func (r *Request) Digest() string {
 }
 
 // Priced reports whether the call has a price, known or not.
-func (c *Call) Priced() bool { return c.Cost != "" || c.Unpriced || len(c.Holds) > 0 }
+func (c *Call) Priced() bool { return c.Cost != "" || c.Unpriced || c.Requote || len(c.Holds) > 0 }
 
 // Input returns the arguments as a tool gets them.
 func (c *Call) Input() string {

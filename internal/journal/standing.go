@@ -164,7 +164,7 @@ func grant(tx *Tx, c *Call, d Decision) error {
 	case c.Own.Always || tx.Closed():
 	case !bounds.Until.IsZero() && !tx.Now.Before(bounds.Until):
 		return Errorf(ErrInvalid, `the "always" on %s would end at %s, which has passed`, c.ID, bounds.Until.Format(time.RFC3339))
-	case bounds.MaxCost != "" && !c.Priced() && !c.Edited:
+	case bounds.MaxCost != "" && !c.Priced():
 		return Errorf(ErrInvalid, `%s has no price, so an "always" on it cannot be bounded by cost; bound it by calls or time`, c.Tool)
 	default:
 		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: &Standing{

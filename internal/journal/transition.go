@@ -49,6 +49,7 @@ func (c *Call) apply(e *Event) error {
 		c.decide(e, Approve)
 		c.State = Approved
 		if e.Args != "" {
+			c.Requote = c.Requote || c.Cost != ""
 			c.Args, c.Flaw, c.Preview, c.Cost, c.Edited = e.Args, "", "", "", true
 			c.Digest = c.Request.Digest()
 		}

@@ -16,6 +16,9 @@ import (
 
 const maxBodyBytes = 8 << 20
 
+// The price of every video, which is made up.
+const usd, usdMicros = "1.16", 1_160_000
+
 var validKey = regexp.MustCompile(`^[ -~]{0,255}$`)
 
 // A Status is where a job stands.
@@ -37,7 +40,8 @@ type Job struct {
 }
 
 // A Service serves POST /v1/videos and GET /v1/jobs/{id} to anyone with a
-// Bearer key. The zero value is ready to use, and safe for concurrent use.
+// Bearer key, and POST /v1/open/estimate to anyone. Every video costs 1.16.
+// The zero value is ready to use, and safe for concurrent use.
 type Service struct {
 	// Hold keeps each job processing until [Service.End] ends it. Otherwise a job
 	// is completed by the time it is looked up. Set it before the first request.
@@ -82,6 +86,8 @@ func (s *Service) route(r *http.Request) (int, object) {
 	token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	id, isJob := strings.CutPrefix(r.URL.Path, "/v1/jobs/")
 	switch {
+	case r.Method == http.MethodPost && r.URL.Path == "/v1/open/estimate":
+		return estimate(r)
 	case !bearer || token == "" || r.Header.Get("X-Api-Key") != "":
 		return refuse(http.StatusUnauthorized, "unauthorized", "Send one API key, as a Bearer token.")
 	case r.Method == http.MethodPost && r.URL.Path == "/v1/videos":
@@ -92,12 +98,29 @@ func (s *Service) route(r *http.Request) (int, object) {
 	return refuse(http.StatusNotFound, "not_found", "There is no such route.")
 }
 
-func (s *Service) submit(r *http.Request) (int, object) {
-	var in struct{ Model, Prompt string }
+// read returns a request's body, and whether it is JSON with only the fields of in.
+func read(r *http.Request, in any) ([]byte, bool) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes))
 	dec := json.NewDecoder(bytes.NewReader(body))
 	dec.DisallowUnknownFields()
-	if err != nil || !json.Valid(body) || dec.Decode(&in) != nil || in.Model == "" || in.Prompt == "" {
+	return body, err == nil && json.Valid(body) && dec.Decode(in) == nil
+}
+
+func estimate(r *http.Request) (int, object) {
+	var in struct {
+		Model string
+		Input struct{ Prompt string }
+	}
+	if _, ok := read(r, &in); !ok || in.Model == "" || in.Input.Prompt == "" {
+		return refuse(http.StatusBadRequest, "invalid_request", "Send a JSON object with a model and an input that holds a prompt, and nothing else.")
+	}
+	return http.StatusOK, object{"data": object{"usd": usd, "usd_micros": usdMicros}}
+}
+
+func (s *Service) submit(r *http.Request) (int, object) {
+	var in struct{ Model, Prompt string }
+	body, ok := read(r, &in)
+	if !ok || in.Model == "" || in.Prompt == "" {
 		return refuse(http.StatusBadRequest, "invalid_request", "Send a JSON object with a model and a prompt, and nothing else.")
 	}
 	key := r.Header.Get("Idempotency-Key")
@@ -139,6 +162,7 @@ func (s *Service) lookUp(id string) (int, object) {
 	if status == Completed {
 		file := object{"type": "video", "content_type": "video/mp4", "url": "https://files.sume.example/" + id + ".mp4"}
 		data["result"] = object{"artifacts": []object{file}}
+		data["usage"] = object{"usd": usd}
 	}
 	return http.StatusOK, object{"data": data}
 }

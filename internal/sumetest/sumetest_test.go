@@ -30,6 +30,8 @@ func TestConversation(t *testing.T) {
 		status                 int
 		want                   string
 	}{
+		{"POST /v1/open/estimate", "", "", `{"model":"m","input":{"prompt":"p"}}`, 200, `{"data":{"usd":"1.16","usd_micros":1160000}}`},
+		{"POST /v1/open/estimate", "", "", lamp, 400, "invalid_request"},
 		{submit, "", "a", lamp, 401, "unauthorized"},
 		{submit, auth, "a", `{"model":"m"}`, 400, "invalid_request"},
 		{submit, auth, "a", `{"model":"m","prompt":"p","colour":1}`, 400, "invalid_request"},
@@ -40,6 +42,7 @@ func TestConversation(t *testing.T) {
 		{submit, auth, "", lamp, 202, "job_2"},
 		{submit, auth, "", lamp, 202, "job_3"},
 		{"GET /v1/jobs/job_1", auth, "", "", 200, "job_1.mp4"},
+		{"GET /v1/jobs/job_1", auth, "", "", 200, `"usage":{"usd":"1.16"}`},
 		{"GET /v1/jobs/job_1", "Bearer ", "", "", 401, "unauthorized"},
 		{"GET /v1/jobs/job_4", auth, "", "", 404, "not_found"},
 		{"GET /v1/videos", auth, "", "", 404, "not_found"},

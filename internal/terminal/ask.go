@@ -18,6 +18,7 @@ const answers = `  y          approve this call
   n [TEXT]   reject it (the default); the model reads TEXT
   e [JSON]   approve it with other arguments
   a          approve it, and this tool's other calls for the rest of the run
+  a 5 $10 1h likewise, up to any of: a number of calls, their cost, a time
   l          leave it for later`
 
 // Ask shows a call and reads answers until record accepts one. It returns
@@ -34,6 +35,9 @@ func Ask(ctx context.Context, in *Input, screen *Screen, call ledger.Call, recor
 	}
 	for {
 		question := fmt.Sprintf("Approve %s? [y/N], or e to edit, a for always, l for later: ", Line(call.Tool))
+		if call.Priced {
+			question = strings.Replace(question, "a for always", "a 5 $10 1h for always up to a bound", 1)
+		}
 		if call.Hosted {
 			question = strings.Replace(question, "e to edit, ", "", 1)
 		}
@@ -76,11 +80,13 @@ func interpret(ctx context.Context, in *Input, screen *Screen, call ledger.Call,
 			rest, err = newArguments(ctx, in, screen, call)
 		}
 		return call.Edit(rest), err
+	case is("always"):
+		if decision, ok := bounded(call, rest); ok {
+			return decision, nil
+		}
 	case rest != "":
 	case is("yes"):
 		return call.Approve(), nil
-	case is("always"):
-		return call.Approve().Always(), nil
 	case is("later"):
 		return call.Later(), nil
 	}

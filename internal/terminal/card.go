@@ -33,17 +33,22 @@ func (s *Screen) Card(call ledger.Call) string {
 	c.row("Source", Line(call.Source))
 	c.arguments(call)
 	c.block("Preview", strings.TrimSuffix(call.Preview, "\n"))
+	c.row("Cost", Line(Cost(call)))
 	c.row("Job", Line(call.Job))
 	switch call.State {
 	case ledger.Unknown:
 		c.row("Why", Line(call.Reason))
 		c.row("Key", call.IdempotencyKey)
 	case ledger.Pending, ledger.External:
+		for _, b := range call.Budgets {
+			c.row("Budget", Line(Balance(b)))
+		}
 		c.row("Why", Line(call.Reason))
 		if !call.ExpiresAt.IsZero() {
 			c.row("Expires", fmt.Sprintf("%s (in %v)", Time(call.ExpiresAt), max(time.Until(call.ExpiresAt), 0).Round(time.Second)))
 		}
 	}
+	c.row("Rule", Line(call.Rule))
 	c.pairs("Metadata", call.Metadata)
 	c.pairs("Data", call.Data)
 	c.row("Asked", fmt.Sprintf("%s, for %s", Time(call.RequestedAt), Line(call.RequestedBy)))

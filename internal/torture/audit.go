@@ -12,9 +12,9 @@ import (
 )
 
 // audit holds the ledger against the counts that were kept outside it.
-func audit(ctx context.Context, l *ledger.Ledger, dir string, total int) error {
-	effects, errEffects := notes(dir, "effects")
-	acknowledged, errDecisions := notes(dir, "decisions")
+func audit(ctx context.Context, l *ledger.Ledger, o options) error {
+	effects, errEffects := notes(o.dir, "effects")
+	acknowledged, errDecisions := notes(o.dir, "decisions")
 	calls, errCalls := l.Calls(ctx, ledger.Filter{})
 	if err := errors.Join(errEffects, errDecisions, errCalls); err != nil {
 		return err
@@ -32,7 +32,7 @@ func audit(ctx context.Context, l *ledger.Ledger, dir string, total int) error {
 			*n++
 		}
 	}
-	for invoice := range total {
+	for invoice := range invoices(o.calls) {
 		paid := effects[invoice]
 		count(&twice, len(paid) > 1)
 		if len(byInvoice[invoice]) != 1 {
@@ -46,24 +46,24 @@ func audit(ctx context.Context, l *ledger.Ledger, dir string, total int) error {
 		}
 		states[call.State]++
 		unknown := call.State == ledger.Unknown && len(run.Pending) == 1
-		ended := (call.State == ledger.Succeeded || call.State == ledger.Rejected) && run.Status == ledger.StatusDone
+		ended := (call.State == ledger.Succeeded || call.State == ledger.Rejected || call.State == ledger.Failed && o.declined(invoice)) && run.Status == ledger.StatusDone
 		approved := call.DecidedBy != "" && call.State != ledger.Rejected
 		count(&unapproved, len(paid) > 0 && (rejected(invoice) || !approved || paid[0] != amount(invoice)))
-		count(&lost, len(acknowledged[invoice]) > 0 && (call.DecidedBy == "" || approved == rejected(invoice)))
+		count(&lost, len(acknowledged[invoice]) > 0 && (call.DecidedBy == "" || approved == rejected(invoice) && call.Rule == ""))
 		count(&unsettled, !ended && !unknown)
 		count(&misrecorded, ended && (len(paid) > 0) != (call.State == ledger.Succeeded))
 		count(&damaged, l.Verify(ctx, call.Run) != nil)
 		count(&unknownPaid, unknown && len(paid) > 0)
 	}
 
-	fmt.Printf(`%d calls: %d succeeded, %d rejected, %d unknown (of which %d had their effect)
+	fmt.Printf(`%d calls: %d succeeded, %d failed, %d rejected, %d unknown (of which %d had their effect)
 run twice:                     %d
 run unapproved:                %d
 acknowledged decisions lost:   %d
 neither settled nor unknown:   %d
 recorded otherwise than seen:  %d
 runs that fail verify:         %d
-`, len(calls), states[ledger.Succeeded], states[ledger.Rejected], states[ledger.Unknown], unknownPaid,
+`, len(calls), states[ledger.Succeeded], states[ledger.Failed], states[ledger.Rejected], states[ledger.Unknown], unknownPaid,
 		twice, unapproved, lost, unsettled, misrecorded, damaged)
 	if twice+unapproved+lost+unsettled+misrecorded+damaged > 0 {
 		return errors.New("the promise is broken")

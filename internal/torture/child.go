@@ -32,8 +32,11 @@ func compete(ctx context.Context, o options) error {
 	if o.noClaim {
 		l = faulty.Wrap(l, ignoreLostClaims)
 	}
-	agent := newAgent(o.dir)
-	runner := &signoff.Runner{Ledger: l, Lease: o.lease, Logger: slog.New(slog.DiscardHandler)}
+	if o.noCeiling {
+		l = faulty.Wrap(l, ignoreCeilings)
+	}
+	agent := newAgent(o)
+	runner := &signoff.Runner{Ledger: l, Budgets: o.budgets(), Lease: o.lease, Logger: slog.New(slog.DiscardHandler)}
 	go func() {
 		for {
 			if !decideOne(ctx, o, runner, agent) {

@@ -52,13 +52,19 @@ func decision(call ledger.Call, invoice int) ledger.Decision {
 }
 
 // newAgent returns an agent whose tool is not idempotent: every entry pays.
-func newAgent(dir string) *signoff.Agent {
+func newAgent(o options) *signoff.Agent {
 	pay := signoff.NewTool("pay", "", signoff.AlwaysAsk, func(_ context.Context, p payment) (string, error) {
 		time.Sleep(rand.N(4 * time.Millisecond))
-		note(dir, "effects", p.Invoice, p.Amount)
+		if o.declined(p.Invoice) {
+			return "", errors.New("declined")
+		}
+		note(o.dir, "effects", p.Invoice, p.Amount)
 		time.Sleep(rand.N(4 * time.Millisecond))
 		return "paid", nil
 	})
+	if o.pots > 0 {
+		pay = signoff.WithPrice(pay, func(_ context.Context, p payment) (signoff.Money, error) { return cents(p.Amount), nil })
+	}
 	payer := modeltest.Func(func(_ context.Context, req model.Request) (model.Reply, error) {
 		if len(req.Messages) > 1 {
 			return model.Reply{Message: modeltest.Say("done")}, nil

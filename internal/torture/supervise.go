@@ -71,7 +71,7 @@ func supervise(ctx context.Context, o options) (err error) {
 	defer s.runner.Ledger.Close()
 	fmt.Printf("%s, %d processes, %v: %d SIGKILLs, %d SIGSTOPs, %d database restarts\n",
 		o.db, o.processes, time.Since(began).Round(time.Second), s.killed, s.frozen, s.restarts)
-	return errors.Join(err, audit(ctx, s.runner.Ledger, s.dir, invoices(s.calls)))
+	return errors.Join(err, audit(ctx, s.runner.Ledger, s.options), auditBudget(ctx, s.runner.Ledger, s.options))
 }
 
 func (s *supervisor) torment(ctx context.Context) (err error) {
@@ -83,10 +83,10 @@ func (s *supervisor) torment(ctx context.Context) (err error) {
 	if s.runner.Ledger, err = open(ctx, s.db); err != nil {
 		return err
 	}
-	agent, total := newAgent(s.dir), invoices(s.calls)
+	agent, total := newAgent(s.options), invoices(s.calls)
 	for invoice := range total {
 		name := strconv.Itoa(invoice)
-		req := signoff.Request{Prompt: name, Key: name, Data: map[string]string{"invoice": name}}
+		req := signoff.Request{Prompt: name, Key: name, Data: map[string]string{"invoice": name, "pot": s.potOf(invoice)}}
 		err := retry(func() error {
 			if err := s.caughtUp(ctx, backlog); err != nil {
 				return err
@@ -158,7 +158,8 @@ func (s *supervisor) spawn(i int) error {
 		return err
 	}
 	child := exec.Command(self, "-child", "-db", s.db, "-dir", s.dir, "-lease", s.lease.String(),
-		"-processes", strconv.Itoa(s.processes), "-no-claim="+strconv.FormatBool(s.noClaim))
+		"-processes", strconv.Itoa(s.processes), "-no-claim="+strconv.FormatBool(s.noClaim),
+		"-calls", strconv.Itoa(s.calls), "-budget", strconv.Itoa(s.pots), "-no-ceiling="+strconv.FormatBool(s.noCeiling))
 	child.Stderr = os.Stderr
 	if _, err := child.StdinPipe(); err != nil {
 		return err

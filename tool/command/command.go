@@ -45,7 +45,8 @@ type Config struct {
 // The program reads the approved arguments on standard input, and finds
 // SIGNOFF_CALL_ID, SIGNOFF_RUN_ID and SIGNOFF_IDEMPOTENCY_KEY in its
 // environment. Its standard output, less one final newline, is the result. A
-// non-zero exit fails the call; death by a signal makes its outcome unknown.
+// non-zero exit fails the call; death by a signal makes its outcome unknown. It may
+// write what the call really cost to the file that SIGNOFF_COST_FILE names.
 //
 // It runs in a process group of its own, which is killed if the call times out
 // or is interrupted.
@@ -73,12 +74,15 @@ func (p *program) run(ctx context.Context, args json.RawMessage) (string, error)
 	}
 	call := signoff.CallFrom(ctx)
 	stdout, stderr := process.NewOutput(stdoutBytes, 0, p.secrets), process.NewOutput(0, stderrBytes, p.secrets)
+	costFile := costPath()
+	defer reportCost(ctx, costFile)
 	end, err := process.Run(ctx, process.Program{
 		Argv: p.argv, Dir: p.dir,
 		Env: slices.Concat(p.env, []string{
 			"SIGNOFF_CALL_ID=" + call.ID,
 			"SIGNOFF_RUN_ID=" + call.Run,
 			"SIGNOFF_IDEMPOTENCY_KEY=" + call.IdempotencyKey,
+			"SIGNOFF_COST_FILE=" + costFile,
 		}),
 		Stdin: bytes.NewReader(args), Stdout: stdout, Stderr: stderr,
 	})

@@ -211,3 +211,20 @@ func TestGrandchildHoldingThePipes(t *testing.T) {
 		t.Errorf("the grandchild was not left running: %v", err)
 	}
 }
+
+func TestProgramReportsItsCost(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	for script, want := range map[string]signoff.Money{
+		"true": "5.00", `echo 1.25 > "$SIGNOFF_COST_FILE"`: "1.25", `echo 1,25 > "$SIGNOFF_COST_FILE"`: "5.00", `: > "$SIGNOFF_COST_FILE"`: "5.00",
+		"false": "0.00", `echo 0.3 > "$SIGNOFF_COST_FILE"; false`: "0.30",
+	} {
+		tool := newTool(command.Config{Argv: sh(script)})
+		tool.Price = "5"
+		if got := tooltest.Approved(t, tool, `{}`).Spent; got != want {
+			t.Errorf("%s: it spent %s, want %s", script, got, want)
+		}
+	}
+	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
+		t.Errorf("%v is left behind", left)
+	}
+}

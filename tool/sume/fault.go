@@ -18,7 +18,7 @@ type fault struct {
 }
 
 // refusal reads an answer whose status is not 2xx.
-func (c *client) refusal(resp *http.Response, r *reply) *fault {
+func (c *client) refusal(req request, resp *http.Response, r *reply) *fault {
 	status, e := resp.StatusCode, r.Error
 	f := &fault{
 		text:   strings.TrimSpace(fmt.Sprintf("Sume answered %d %s", status, cmp.Or(c.quote(e.Code), http.StatusText(status)))),
@@ -35,7 +35,7 @@ func (c *client) refusal(resp *http.Response, r *reply) *fault {
 	switch {
 	case status/100 == 3:
 		f.text += "; redirects are not followed, check SUME_API_BASE_URL"
-	case f.doubt:
+	case f.doubt, req.open:
 	case f.resend && f.wait > maxWait:
 		f.text += "; try again in " + f.wait.Round(time.Second).String()
 	case f.resend || status >= 500:

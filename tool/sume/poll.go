@@ -15,6 +15,7 @@ func (c *client) poll(ctx context.Context, id string) (signoff.JobStatus, error)
 	if err != nil {
 		return signoff.JobStatus{}, err
 	}
+	report(ctx, job.charge) // the gate keeps it only if the job has ended
 	switch job.Status {
 	case "completed":
 		var text strings.Builder

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+
+	"github.com/signoff-go/signoff"
 )
 
 const maxReplyBytes = 1 << 20
@@ -14,7 +16,12 @@ type reply struct {
 	job
 	Data struct {
 		job
-		Job job `json:"job"`
+		Job       job    `json:"job"`
+		USD       figure `json:"usd"`
+		USDMicros figure `json:"usd_micros"`
+		Usage     struct {
+			USD figure `json:"usd"`
+		} `json:"usage"`
 	} `json:"data"`
 	Error struct {
 		Code       string      `json:"code"`
@@ -36,6 +43,20 @@ type job struct {
 	} `json:"result"`
 }
 
+// A figure is a number as Sume wrote it, with or without quotes. Any other value is
+// kept too, so that it reads as malformed and does not stop the decoding.
+type figure struct {
+	text  string
+	given bool
+}
+
+func (f *figure) UnmarshalJSON(value []byte) error {
+	if f.given = string(value) != "null"; json.Unmarshal(value, &f.text) != nil {
+		f.text = string(value)
+	}
+	return nil
+}
+
 // readReply keeps whatever fits: a field of an unexpected type must not cost
 // the id of a paid job. A body that is not whole JSON gives an empty reply.
 func readReply(body io.Reader) *reply {
@@ -54,6 +75,14 @@ var spellings = map[string]string{
 func (r *reply) status() string {
 	status := cmp.Or(r.Data.SumeStatus, r.Data.Job.SumeStatus, r.SumeStatus, r.Data.Status, r.Data.Job.Status, r.Status)
 	return cmp.Or(spellings[status], status)
+}
+
+// charge returns what the reply says that its job costs, which may be empty or malformed.
+func (r *reply) charge() signoff.Money {
+	if status := r.status(); status == "failed" || status == "canceled" {
+		return "0" // it is refunded, whatever usage it still shows
+	}
+	return signoff.Money(r.Data.Usage.USD.text)
 }
 
 func (r *reply) files() (urls []string) {

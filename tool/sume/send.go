@@ -2,6 +2,7 @@ package sume
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,15 +27,16 @@ type request struct {
 	method string
 	path   string // escaped, and relative to the base URL
 	body   []byte
-	key    string // the Idempotency-Key of a request with a body
+	key    string // the Idempotency-Key of a request with effects
 	once   bool   // it is not sent again, even if Sume invites that
+	open   bool   // it goes without the API key, and concerns no job or account
 }
 
 // do sends a request, and again while Sume invites that. Resending after
 // silence is left to the gate, which records each such attempt.
 func (c *client) do(ctx context.Context, req request) (*reply, error) {
-	if c.err != nil {
-		return nil, c.err
+	if err := cmp.Or(c.err, c.keyErr); err != nil {
+		return nil, err
 	}
 	var doubt string
 	for sends := 1; ; sends++ {
@@ -71,11 +73,15 @@ func (c *client) send(ctx context.Context, req request) (*reply, *fault) {
 	if err != nil {
 		return nil, c.unreachable(err)
 	}
-	out.Header.Set("Authorization", "Bearer "+c.key)
+	if !req.open {
+		out.Header.Set("Authorization", "Bearer "+c.key)
+		if req.body != nil {
+			out.Header.Set("Idempotency-Key", req.key)
+		}
+	}
 	out.Header.Set("Accept", "application/json")
 	if req.body != nil {
 		out.Header.Set("Content-Type", "application/json")
-		out.Header.Set("Idempotency-Key", req.key)
 		// Otherwise net/http resends after a lost connection without telling,
 		// and a refusal of the second request would hide the first.
 		out.GetBody = nil
@@ -91,7 +97,7 @@ func (c *client) send(ctx context.Context, req request) (*reply, *fault) {
 	defer resp.Body.Close()
 	r := readReply(resp.Body)
 	if resp.StatusCode/100 != 2 {
-		return nil, c.refusal(resp, r)
+		return nil, c.refusal(req, resp, r)
 	}
 	return r, nil
 }

@@ -18,6 +18,8 @@ type jobStatus struct {
 	JobID  string   `json:"job_id"`
 	Status string   `json:"status"`
 	Files  []string `json:"files,omitempty"`
+
+	charge signoff.Money
 }
 
 // JobStatus returns video_status, a read-only tool that never asks. Given a
@@ -46,7 +48,7 @@ func (c *client) lookUp(ctx context.Context, id string, once bool) (jobStatus, e
 	if r.status() == "" {
 		return jobStatus{}, errors.New("the reply from Sume holds no status")
 	}
-	out := jobStatus{JobID: id, Status: c.hide(r.status())}
+	out := jobStatus{JobID: id, Status: c.hide(r.status()), charge: r.charge()}
 	for _, file := range r.files() {
 		out.Files = append(out.Files, c.hide(file))
 	}

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/signoff-go/signoff"
 )
 
 const (
@@ -33,6 +35,12 @@ type Config struct {
 	// Wait makes a call of [StartVideo] wait for its job to end, as an external
 	// call that holds no process. A worker or a resume looks at the job.
 	Wait bool
+	// Price is a fixed price for each video, in US dollars. It wins over Estimate.
+	// With neither, [StartVideo] has no price. A malformed one fails the run.
+	Price signoff.Money
+	// Estimate asks Sume for each video's price. That sends the prompt to Sume
+	// before anyone has approved the call. If no price comes back, the call asks.
+	Estimate bool
 	// HTTPClient replaces [http.DefaultClient]. It follows no redirects here,
 	// whatever its own policy.
 	HTTPClient *http.Client
@@ -45,6 +53,7 @@ type client struct {
 	base   *url.URL
 	source string // base, less the parts that may be secret
 	err    error  // why nothing can be sent
+	keyErr error  // why nothing that needs the key can be
 }
 
 func newClient(cfg Config) *client {
@@ -64,9 +73,9 @@ func newClient(cfg Config) *client {
 	c.base, c.source = base, base.Scheme+"://"+base.Host+strings.TrimRight(base.EscapedPath(), "/")
 	switch {
 	case c.key == "":
-		c.err = errors.New("there is no API key for Sume; set SUME_API_KEY")
+		c.keyErr = errors.New("there is no API key for Sume; set SUME_API_KEY")
 	case !printable(c.key):
-		c.err = errors.New("the API key for Sume has characters that are not printable ASCII; check SUME_API_KEY")
+		c.keyErr = errors.New("the API key for Sume has characters that are not printable ASCII; check SUME_API_KEY")
 	}
 	return c
 }
@@ -76,4 +85,9 @@ func printable(text string) bool {
 }
 
 // hide removes the API key from text that came from outside.
-func (c *client) hide(text string) string { return strings.ReplaceAll(text, c.key, "[redacted]") }
+func (c *client) hide(text string) string {
+	if c.key == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.key, "[redacted]")
+}

@@ -29,6 +29,9 @@ type Video struct {
 //
 // With [Config.Wait], the result comes when the job is completed, and is that of
 // [JobStatus]. A job that fails or is canceled fails the call.
+//
+// The tool's price comes from [Config.Price] or [Config.Estimate]. A charge that
+// Sume reports for the job takes its place.
 func StartVideo[R signoff.Rule[Video]](cfg Config, rule R) *signoff.Tool {
 	s := starter{newClient(cfg), cmp.Or(cfg.Model, defaultModel), cfg.DedupePrefix, cfg.Wait}
 	description := "Start a paid Sume video job and return its job id."
@@ -44,8 +47,13 @@ func StartVideo[R signoff.Rule[Video]](cfg Config, rule R) *signoff.Tool {
 	if s.prefix != "" {
 		tool.Source += fmt.Sprintf(", dedupe prefix %q", s.prefix)
 	}
+	if tool.Price = cfg.Price; cfg.Price == "" && cfg.Estimate {
+		return signoff.WithPrice(tool, s.estimate)
+	}
 	return tool
 }
+
+var errNoPrompt = errors.New("the prompt is empty; describe the video")
 
 type starter struct {
 	*client
@@ -56,7 +64,7 @@ type starter struct {
 func (s starter) start(ctx context.Context, in Video) (string, error) {
 	switch {
 	case strings.TrimSpace(in.Prompt) == "":
-		return "", errors.New("the prompt is empty; describe the video")
+		return "", errNoPrompt
 	case len(s.prefix) > maxPrefix || !printable(s.prefix):
 		return "", fmt.Errorf("the dedupe prefix must be at most %d printable ASCII characters", maxPrefix)
 	}
@@ -75,6 +83,7 @@ func (s starter) start(ctx context.Context, in Video) (string, error) {
 	if r.id() == "" {
 		return "", unknown("Sume accepted the request, but its reply holds no job id")
 	}
+	report(ctx, r.charge())
 	if s.wait {
 		return "", signoff.Defer(s.hide(r.id()))
 	}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/money"
+)
+
+func (a *app) budgetsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "budgets [RUN]",
+		Short: "Show each budget's limit, and what is spent and left",
+		Long: `Show the file's budgets in their current period or, given a run, those that it
+draws on. Spent includes what is reserved for calls that are running or unknown.`,
+		Args:              takes(0, 1, "one run's id, or none"),
+		ValidArgsFunction: a.complete(ledger.Filter{}, runID),
+		RunE: do(func(ctx context.Context, args []string) error {
+			runner, run, err := a.budgetsOf(ctx, args)
+			if err != nil {
+				return err
+			}
+			balances, err := runner.Balances(ctx, run)
+			for _, b := range runner.Budgets {
+				if limit := b.Limit.Times(1); b.Per == signoff.PerRun && run == nil {
+					balances = append(balances, money.Balance{Budget: b.Name, Period: "each run", Limit: limit, Spent: money.FromMicros(0), Left: limit})
+				}
+			}
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.printJSON(balances)
+			case len(balances) == 0:
+				a.say.Say("There are no budgets. Add one under the key budgets of %s.", terminal.Line(runner.Origin))
+				return nil
+			}
+			return a.printBalances(runner.Budgets, balances)
+		}),
+	}
+}
+
+// budgetsOf returns the runner of the file, or that of the run that args names.
+func (a *app) budgetsOf(ctx context.Context, args []string) (*signoff.Runner, *signoff.Run, error) {
+	if len(args) == 0 {
+		file, err := loadConfig(a.configPath())
+		if err == nil {
+			err = a.open(ctx)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		return file.Runner(a.ledger), nil, nil
+	}
+	id, err := a.openAndFind(ctx, args[0], runID)
+	if err != nil {
+		return nil, nil, err
+	}
+	run, stored, err := a.get(ctx, id)
+	var file *config.File
+	if err == nil {
+		file, err = a.configOf(stored)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	runner := file.Runner(a.ledger)
+	runner.App = stored.App
+	return runner, run, nil
+}
+
+func (a *app) printBalances(budgets []signoff.Budget, balances []money.Balance) error {
+	table := a.table()
+	fmt.Fprintln(table, "BUDGET\tPERIOD\tLIMIT\tSPENT\tLEFT\tWHEN OVER")
+	for _, balance := range balances {
+		b := budgets[slices.IndexFunc(budgets, func(b signoff.Budget) bool { return b.Name == balance.Budget })]
+		name, period, spent := b.Name, balance.Period, string(balance.Spent)
+		switch {
+		case balance.Part != "":
+			name += fmt.Sprintf(" (%s=%s)", b.SplitBy, balance.Part)
+		case b.SplitBy != "":
+			name += fmt.Sprintf(" (no %s)", b.SplitBy)
+		}
+		if b.Per == signoff.PerDay || b.Per == signoff.PerMonth {
+			period += " from 00:00 " + cmp.Or(b.Zone, time.UTC).String()
+		}
+		if balance.Unpriced > 0 {
+			spent += fmt.Sprintf(" and %s of unknown cost", plural(balance.Unpriced, "call"))
+		}
+		over := map[bool]string{false: "ask", true: "deny"}[b.Deny]
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Brief(name, 80), period, balance.Limit, spent, balance.Left, over)
+	}
+	return table.Flush()
+}

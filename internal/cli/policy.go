@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/spelling"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/money"
+)
+
+func (a *app) policyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "policy",
+		Short: "Try the file's rules, on one call or on past ones",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.explainCommand(), a.replayCommand())
+	return cmd
+}
+
+// A verdict is what the gate would make of a call.
+type verdict struct {
+	// Verdict is allow, ask, deny or, if the tool cannot take the call, invalid.
+	Verdict string          `json:"verdict"`
+	Rule    string          `json:"rule,omitempty"`
+	Reason  string          `json:"reason,omitempty"`
+	Cost    money.Amount    `json:"cost,omitempty"`
+	Budgets []money.Balance `json:"budgets,omitempty"`
+}
+
+func verdictOn(call ledger.Call) verdict {
+	v := verdict{Verdict: "invalid", Rule: call.Rule, Reason: cmp.Or(call.Reason, call.Message, call.Result), Cost: call.Cost, Budgets: call.Budgets}
+	switch call.State {
+	case ledger.Approved:
+		if v.Verdict = "allow"; v.Rule == "" {
+			v.Reason = "no rule matches, and this tool never asks"
+		}
+	case ledger.Pending:
+		v.Verdict = "ask"
+	case ledger.Rejected:
+		v.Verdict = "deny"
+	}
+	return v
+}
+
+func (a *app) explainCommand() *cobra.Command {
+	var agent string
+	var data pairs
+	cmd := &cobra.Command{
+		Use:   "explain TOOL [ARGS]",
+		Short: "Show the verdict on one call",
+		Long: `Show whether a call with these JSON arguments would be allowed, asked about or
+denied now, and why. Nothing is run or recorded.`,
+		Args: takes(1, 2, "a tool's name, and its arguments as JSON in single quotes"),
+		RunE: do(func(ctx context.Context, args []string) error {
+			call := ledger.Call{Tool: args[0], Args: json.RawMessage(append(args, "{}")[1]), Data: data, RequestedBy: whoami()}
+			if !json.Valid(call.Args) {
+				return usage(`the arguments are not valid JSON; write an object in single quotes, such as '{"amount": 20}'`)
+			}
+			return a.explain(ctx, agent, call)
+		}),
+	}
+	cmd.Flags().StringVar(&agent, "agent", "", "the `NAME` of the agent (default the first that has the tool)")
+	cmd.Flags().Var(&data, "data", "a pair of the run's data; may be repeated")
+	return cmd
+}
+
+func (a *app) explain(ctx context.Context, name string, call ledger.Call) error {
+	file, err := loadConfig(a.configPath())
+	if err == nil {
+		name, err = a.agentWith(ctx, file, name, call.Tool)
+	}
+	if err != nil {
+		return err
+	}
+	runner := file.Runner(ledger.Memory())
+	if len(runner.Budgets) > 0 && a.absent() == "" {
+		if err := a.open(ctx); err != nil {
+			return err
+		}
+		runner.Ledger = a.ledger
+	}
+	call.Server = file.HostOf(call.Tool)
+	call.Hosted = call.Server != ""
+	agent, _ := file.Agent(name) // it has been found
+	if call, err = runner.Explain(ctx, agent, call); err != nil {
+		return err
+	}
+	v := verdictOn(call)
+	if a.json {
+		return a.printJSON(v)
+	}
+	table := a.table()
+	rows := [][2]string{{"Verdict", v.Verdict}, {"Rule", v.Rule}, {"Why", v.Reason}, {"Agent", name}, {"Cost", terminal.Cost(call)}}
+	for _, b := range v.Budgets {
+		rows = append(rows, [2]string{"Budget", terminal.Balance(b)})
+	}
+	for _, row := range rows {
+		if row[1] != "" {
+			fmt.Fprintf(table, "%s\t%s\n", row[0], terminal.Line(row[1]))
+		}
+	}
+	return table.Flush()
+}
+
+// agentWith returns the agent that has a tool, of the named one or else of all.
+func (a *app) agentWith(ctx context.Context, file *config.File, name, tool string) (string, error) {
+	names := file.AgentNames()
+	if name != "" {
+		names = []string{name}
+	}
+	var offered []string
+	for _, name := range names {
+		if err := a.connect(ctx, file, name); err != nil {
+			return "", err
+		}
+		for _, t := range file.Describe(name).Tools {
+			offered = append(offered, t.Name)
+		}
+		if host := file.HostOf(tool); slices.Contains(offered, tool) || host != "" && slices.Contains(offered, host+"__*") {
+			return name, nil
+		}
+	}
+	who := "no agent has"
+	if name != "" {
+		who = fmt.Sprintf("agent %q does not have", name)
+	}
+	return "", usage("%s a tool named %q; %ssee '%s'", who, tool, spelling.Guess(tool, offered), a.resuming("check"))
+}

@@ -1,0 +1,225 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// A replay is the command policy test, and what it prints as JSON.
+type replay struct {
+	*app
+	file   *config.File
+	runner *signoff.Runner
+	// past is the call that is being replayed.
+	past ledger.Call
+
+	Calls   int `json:"calls"`
+	Allowed int `json:"allowed"`
+	Asked   int `json:"asked"`
+	Denied  int `json:"denied"`
+	// Skipped counts calls that the file's agents and tools cannot take.
+	Skipped int `json:"skipped"`
+	// LetThrough holds what a person refused and would now run unasked, and Changed
+	// the other calls whose verdict differs.
+	LetThrough []replayed `json:"let_through"`
+	Changed    []replayed `json:"changed"`
+}
+
+type replayed struct {
+	Call string          `json:"call"`
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args"`
+	// Was is what became of it, and By who decided.
+	Was string `json:"was"`
+	By  string `json:"by,omitempty"`
+	verdict
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	r := &replay{app: a, LetThrough: []replayed{}, Changed: []replayed{}}
+	var appName string
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "test [FILE]",
+		Short: "Replay past calls against a changed file",
+		Long: `Judge the ledger's past calls by the file's rules, and show those whose verdict
+would differ: first of all, what a person rejected or edited that would now run
+unasked. Budgets and standing decisions are left aside. Nothing is run or recorded.`,
+		Args: takes(0, 1, "a file, or none"),
+		RunE: do(func(ctx context.Context, args []string) (err error) {
+			if r.file, err = loadConfig(append(args, a.configPath())[0]); err != nil {
+				return err
+			}
+			if path := a.absent(); path != "" {
+				return usage("there is no ledger at %s, so there are no past calls; name one with --db", path)
+			}
+			if err := a.open(ctx); err != nil {
+				return err
+			}
+			if err := cmp.Or(r.replayAll(ctx, appName), ctx.Err()); err != nil {
+				return err
+			}
+			if err := r.print(); err != nil || !strict || len(r.LetThrough) == 0 {
+				return err
+			}
+			return &exit{status: exitFailed}
+		}),
+	}
+	cmd.Flags().StringVar(&appName, "app", "", "replay the calls of the app with this `NAME` (default the file's or, if that has none, all)")
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 if a call that a person refused would now run unasked")
+	return cmd
+}
+
+func (r *replay) replayAll(ctx context.Context, appName string) error {
+	filter := ledger.Filter{App: cmp.Or(appName, r.file.App), Limit: 500}
+	switch own, err := r.ledger.Calls(ctx, ledger.Filter{App: filter.App, Limit: 1}); {
+	case err != nil:
+		return err
+	case len(own) == 0 && appName != "":
+		return usage("the ledger has no calls of the app %q", appName)
+	case len(own) == 0: // as when the file is a changed copy
+		filter.App = ""
+		r.say.Say("The app %s has no calls, so those of every app are replayed; --app picks one.", terminal.Line(r.file.App))
+	}
+	for _, name := range r.file.AgentNames() {
+		if err := r.connect(ctx, r.file, name); err != nil {
+			return err
+		}
+	}
+	r.runner = r.file.Runner(nil)
+	r.runner.Budgets, r.runner.Prices = nil, r.prices(r.runner.Prices)
+	r.say.Busy("Replaying")
+	defer r.say.Busy("")
+	for {
+		page, err := r.ledger.Calls(ctx, filter)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		for _, r.past = range page {
+			if err := r.replayOne(ctx); err != nil {
+				return fmt.Errorf("replaying %s: %w", r.past.ID, err)
+			}
+		}
+		filter.After = r.past.ID
+	}
+}
+
+// prices keeps a replay from asking a service for estimates.
+func (r *replay) prices(others func(context.Context, ledger.Call) (signoff.Money, error)) func(context.Context, ledger.Call) (signoff.Money, error) {
+	return func(ctx context.Context, call ledger.Call) (signoff.Money, error) {
+		switch estimated := r.file.Estimated(call.Tool); {
+		case estimated && r.past.Cost == "":
+			return "", errors.New("no estimate was recorded")
+		case estimated:
+			return r.past.Cost, nil
+		case others != nil:
+			return others(ctx, call)
+		}
+		return "", nil
+	}
+}
+
+func (r *replay) replayOne(ctx context.Context) error {
+	r.Calls++
+	agent, err := r.file.Agent(r.past.Agent)
+	if err != nil || agent.Name != r.past.Agent {
+		r.Skipped++
+		return nil //nolint:nilerr // the file no longer has the agent
+	}
+	if err := r.undoEdit(ctx); err != nil {
+		return err
+	}
+	call, err := r.runner.Explain(ctx, agent, r.past)
+	if err != nil {
+		return err
+	}
+	was, then := fate(r.past)
+	found := replayed{Call: r.past.ID, Tool: r.past.Tool, Args: r.past.Args, Was: was, By: r.past.DecidedBy, verdict: verdictOn(call)}
+	*map[string]*int{"allow": &r.Allowed, "ask": &r.Asked, "deny": &r.Denied, "invalid": &r.Skipped}[found.Verdict]++
+	switch {
+	case found.Verdict == "allow" && (was == "rejected" || was == "edited"):
+		r.LetThrough = append(r.LetThrough, found)
+	case found.Verdict != then && found.Verdict != "invalid" && (then != "" || found.Verdict == "deny"):
+		r.Changed = append(r.Changed, found)
+	}
+	return nil
+}
+
+// undoEdit puts back what the model asked for, since that is what rules would meet.
+func (r *replay) undoEdit(ctx context.Context) error {
+	if !r.past.Edited {
+		return nil
+	}
+	for e, err := range r.ledger.Events(ctx, r.past.Run) {
+		if err != nil || e.Call == r.past.ID && e.Type == string(journal.CallRequested) {
+			r.past.Args, r.past.RawArgs, r.past.Cost = e.Args, e.RawArgs, e.Cost
+			return err
+		}
+	}
+	return nil
+}
+
+// fate says what became of a call, and what the rules made of it, if that can be told.
+func fate(call ledger.Call) (was, verdict string) {
+	byRule := call.DecidedBy == "rule" && !call.Approved
+	switch {
+	case call.Edited:
+		return "edited", "ask"
+	case call.State == ledger.Rejected && !byRule:
+		return "rejected", "ask"
+	case strings.HasPrefix(call.Rule, "budget "):
+		return "over budget", ""
+	case call.State == ledger.Rejected:
+		return "denied", "deny"
+	case call.Approved:
+		return "approved", "ask"
+	case byRule || slices.Contains([]ledger.State{ledger.Held, ledger.Skipped}, call.State):
+		return "allowed", "allow"
+	case call.State == ledger.Failed:
+		return "invalid", ""
+	}
+	return "undecided", "ask"
+}
+
+func (r *replay) print() error {
+	if r.json {
+		return r.printJSON(r)
+	}
+	r.out.Say("Of %s, %d would be allowed, %d asked about and %d denied.", plural(r.Calls, "past call"), r.Allowed, r.Asked, r.Denied)
+	if r.Skipped > 0 {
+		r.out.Say("The file's agents and tools cannot take the other %d.", r.Skipped)
+	}
+	if len(r.LetThrough) == 0 {
+		r.out.Say("Nothing that a person rejected or edited would run unasked.")
+	}
+	return cmp.Or(r.list("A person refused these, and they would now RUN UNASKED:", r.LetThrough), r.list("These would be judged otherwise:", r.Changed))
+}
+
+func (r *replay) list(title string, calls []replayed) error {
+	if len(calls) == 0 {
+		return nil
+	}
+	r.out.Say("\n%s", r.out.Bold(title))
+	table := r.table()
+	fmt.Fprintln(table, "CALL\tTOOL\tARGUMENTS\tWAS\tNOW\tRULE")
+	for _, c := range calls {
+		if c.By != "" && c.By != "rule" {
+			c.Was += " by " + c.By
+		}
+		fmt.Fprintf(table, "%.13s\t%s\t%s\t%s\t%s\t%s\n", c.Call, terminal.Line(c.Tool), terminal.Brief(string(c.Args), 50), terminal.Line(c.Was), c.Verdict, terminal.Brief(cmp.Or(c.Rule, "none"), 50))
+	}
+	return table.Flush()
+}

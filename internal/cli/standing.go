@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// bounds holds the flags that limit an "always".
+type bounds struct {
+	calls        int
+	cost, period string
+}
+
+func (b *bounds) register(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&b.calls, "max-calls", 0, "as --always, for at most `N` other calls")
+	cmd.Flags().StringVar(&b.cost, "max-cost", "", "as --always, for other calls that cost at most this `AMOUNT` together")
+	cmd.Flags().StringVar(&b.period, "for", "", "as --always, for at most this `DURATION`, such as 1h")
+}
+
+func (b *bounds) apply(cmd *cobra.Command, d *ledger.Decision) error {
+	period, ok := config.ParseDuration(b.period)
+	cost, err := amountFlag("max-cost", b.cost)
+	switch {
+	case err != nil:
+		return err
+	case cmd.Flags().Changed("max-calls") && b.calls < 1:
+		return usage("--max-calls must be at least 1")
+	case b.period != "" && (!ok || period <= 0):
+		return usage("--for cannot be %q; write it like 30m, 1h or 7d", b.period)
+	case *b != bounds{}:
+		*d = d.UpTo(b.calls, cost, period)
+	}
+	return nil
+}
+
+// warnOfBlankCheque follows an approval that has been recorded.
+func (a *app) warnOfBlankCheque(d ledger.Decision, call ledger.Call) {
+	if d.Action == ledger.Approve && d.Standing && d.MaxCalls == 0 && d.MaxCost == "" && d.Until.IsZero() && call.Priced {
+		a.say.Say(`warning: %s costs money, and this "always" has no bound of calls, cost or time. To end it: %s`, terminal.Line(call.Tool), a.command("revoke", call.ID))
+	}
+}
+
+func (a *app) standingCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "standing [RUN]",
+		Short:             `List the "always" decisions that are in force`,
+		Args:              takes(0, 1, "one run's id, or none"),
+		ValidArgsFunction: a.complete(unfinished, runID),
+		RunE: do(func(ctx context.Context, args []string) error {
+			run, err := a.openOptionalRun(ctx, args)
+			if err != nil {
+				return err
+			}
+			all, err := a.ledger.Standing(ctx, run)
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.printJSON(all)
+			case len(all) == 0:
+				a.say.Say(`No "always" is in force.`)
+				return nil
+			}
+			table := a.table()
+			fmt.Fprintln(table, "GIVEN ON\tTOOL\tALWAYS\tBY\tCALLS\tSPENT\tUNTIL")
+			for _, s := range all {
+				calls, spent, until := strconv.Itoa(s.Calls), string(s.Spent), "the run ends"
+				if s.MaxCalls > 0 {
+					calls += fmt.Sprint(" of ", s.MaxCalls)
+				}
+				if s.MaxCost != "" {
+					spent += " of " + string(s.MaxCost)
+				}
+				if !s.Until.IsZero() {
+					until = terminal.Time(s.Until)
+				}
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Call, terminal.Line(s.Tool), s.Action, terminal.Line(s.By), calls, spent, until)
+			}
+			defer a.say.Say("To end one: %s", a.command("revoke", all[0].Call))
+			return table.Flush()
+		}),
+	}
+}
+
+func (a *app) revokeCommand() *cobra.Command {
+	d := &deciding{app: a, decision: ledger.Decision{Action: ledger.Revoke}}
+	cmd := &cobra.Command{
+		Use:   "revoke CALL...",
+		Short: `End the "always" that was given on a call`,
+		Long:  "End the \"always\" that was given on each call. Calls that it approved, and that\nhave not started, ask again. The call's own decision stands.",
+		Args:  takes(1, -1, "the ids of calls, as 'signoff standing' lists them"),
+		RunE:  do(d.decide),
+	}
+	cmd.Flags().StringVar(&d.decision.Note, "note", "", "`TEXT` for the record")
+	return cmd
+}

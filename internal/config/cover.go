@@ -1,0 +1,93 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/expr"
+	"github.com/signoff-go/signoff/internal/glob"
+)
+
+// A coveredTool is one that a rule, a price or a budget is about.
+type coveredTool struct {
+	expr.Tool
+	name string
+	// priced may be a guess, for the tools of a server that has not listed them.
+	priced, isAgent bool
+}
+
+// known returns the file's tools and handoffs, and those of its connected servers.
+func (f *File) known() (all []coveredTool) {
+	tools := slices.Clone(f.tools)
+	for _, a := range f.agents {
+		tools = append(tools, slices.DeleteFunc(slices.Clone(a.tools), func(t *tool) bool { return t.at != nil })...)
+	}
+	for _, t := range tools {
+		all = append(all, coveredTool{expr.Tool{Schema: t.built.Schema(), Shell: t.built.Shell}, t.name, t.price != nil || t.estimate, t.agent != nil})
+	}
+	for _, s := range f.servers {
+		for _, t := range s.listed {
+			all = append(all, coveredTool{Tool: expr.Tool{Schema: t.Schema()}, name: t.Name, priced: s.priceOf(t.Name) != nil})
+		}
+	}
+	return all
+}
+
+// covered returns the tools that the patterns stand for. Each must match one.
+func (f *File) covered(patterns []*node) (found []coveredTool, err error) {
+	known := f.known()
+	for _, p := range patterns {
+		before := len(found)
+		var names []string
+		for _, t := range known {
+			if names = append(names, t.name); glob.Match(t.name, p.text) {
+				found = append(found, t)
+			}
+		}
+		for _, s := range f.servers {
+			if s.listed != nil {
+				continue
+			}
+			if names = append(names, s.prefix()+"*"); s.mayHave(p.text) {
+				exact := !strings.ContainsAny(p.text, globMarks)
+				found = append(found, coveredTool{name: p.text, priced: s.priceOf(p.text) != nil || !exact && s.prices != nil})
+			}
+		}
+		switch {
+		case len(found) > before:
+		case names == nil:
+			return nil, p.errorf("no tool matches %q; define it under the top-level key tools", p.text)
+		default:
+			return nil, p.errorf("no tool matches %q; %s", p.text, choices(p.text, slices.Compact(slices.Sorted(slices.Values(names)))))
+		}
+	}
+	return found, nil
+}
+
+const globMarks = `*?[\`
+
+// checkCover holds prices, rules and budgets against the tools that are known so far.
+func (f *File) checkCover() error {
+	for _, s := range f.servers {
+		for _, p := range s.prices {
+			found, err := f.covered([]*node{p.pattern})
+			if err == nil && p.formula != nil {
+				err = p.formula.check(found)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for _, r := range f.rules {
+		if err := f.checkRule(r); err != nil {
+			return err
+		}
+	}
+	for _, b := range f.budgets {
+		if err := f.checkBudget(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

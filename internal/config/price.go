@@ -1,0 +1,121 @@
+package config
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/expr"
+	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/internal/mcpname"
+)
+
+// A price is the value of a key cost: an amount, or a formula.
+type price struct {
+	fixed   signoff.Money
+	formula *expression
+	// pattern is, for a server's, the tools that it is of.
+	pattern *node
+}
+
+func amount(n *node) (signoff.Money, error) {
+	if n.kind != number && n.kind != text {
+		return "", n.wrong("an amount", "write one such as 12.50")
+	}
+	_, err := signoff.Money(n.text).Micros()
+	return signoff.Money(n.text), n.blame(err)
+}
+
+func readPrice(n *node) (*price, error) {
+	fixed, notAmount := amount(n)
+	if notAmount == nil || n.kind != text {
+		return &price{fixed: fixed}, notAmount
+	}
+	compiled, err := expr.Amount(n.text)
+	if err != nil && !strings.ContainsFunc(n.text, unicode.IsLetter) {
+		return nil, notAmount
+	}
+	return &price{formula: &expression{compiled, n}}, n.blame(err)
+}
+
+func (p *price) of(ctx context.Context, call signoff.Call) (signoff.Money, error) {
+	if p.formula == nil {
+		return p.fixed, nil
+	}
+	return p.formula.Cost(ctx, expr.About(call))
+}
+
+// put returns the tool with this price, if there is one.
+func (p *price) put(tool *signoff.Tool) (*signoff.Tool, error) {
+	if p == nil {
+		return tool, nil
+	}
+	priced := signoff.WithPrice(tool, func(ctx context.Context, _ json.RawMessage) (signoff.Money, error) {
+		return p.of(ctx, signoff.CallFrom(ctx))
+	})
+	if p.formula == nil {
+		return priced, nil
+	}
+	return priced, p.formula.check([]coveredTool{{Tool: expr.Tool{Schema: tool.Schema()}}})
+}
+
+// readPrices reads one price for all of a server's tools, or a mapping from its own names
+// for them, or globs, to prices.
+func (s *mcpServer) readPrices(n *node) error {
+	entries := n.children
+	if n.kind != mapping {
+		entries = []*node{n}
+	}
+	for _, entry := range entries {
+		p, err := readPrice(entry)
+		if err != nil {
+			return err
+		}
+		switch p.pattern = (&node{line: entry.line, text: s.prefix() + entry.key}); {
+		case entry == n:
+			p.pattern.text = s.prefix() + "*"
+		case glob.Check(entry.key) != nil:
+			return entry.errorf("%v", glob.Check(entry.key))
+		case !s.hosted && !strings.ContainsAny(entry.key, globMarks):
+			p.pattern.text = mcpname.Of(s.Label, entry.key)
+		}
+		s.prices = append(s.prices, p)
+	}
+	return nil
+}
+
+// priceOf returns the price under a tool's whole name, or else under the first glob that
+// matches it, or nil.
+func (s *mcpServer) priceOf(tool string) *price {
+	i := slices.IndexFunc(s.prices, func(p *price) bool { return p.pattern.text == tool })
+	if i < 0 {
+		i = slices.IndexFunc(s.prices, func(p *price) bool { return glob.Match(tool, p.pattern.text) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return s.prices[i]
+}
+
+// serverPrices returns the runner's prices, if any server has one.
+func (f *File) serverPrices() func(context.Context, signoff.Call) (signoff.Money, error) {
+	if !slices.ContainsFunc(f.servers, func(s *mcpServer) bool { return s.prices != nil }) {
+		return nil
+	}
+	return func(ctx context.Context, call signoff.Call) (signoff.Money, error) {
+		for _, s := range f.servers {
+			if p := s.priceOf(call.Tool); p != nil {
+				return p.of(ctx, call)
+			}
+		}
+		return "", nil
+	}
+}
+
+// Estimated reports whether a tool's price comes from its service.
+func (f *File) Estimated(name string) bool {
+	return slices.ContainsFunc(f.tools, func(t *tool) bool { return t.name == name && t.estimate })
+}

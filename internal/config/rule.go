@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/expr"
+	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/policy"
+)
+
+// A rule is one item of rules.
+type rule struct {
+	policy.Rule
+	patterns []*node
+	when     *expression
+}
+
+// An expression is CEL, and where it was written.
+type expression struct {
+	*expr.Expr
+	at *node
+}
+
+func (l *loader) readRule(n *node) error {
+	r := new(rule)
+	err := n.read(keys{
+		"name":      into(&r.Name, (*node).word),
+		"tool":      into(&r.patterns, toolGlobs),
+		"when":      into(&r.when, condition),
+		"then":      into(&r.Then, oneOf(policy.Allow, policy.Ask, policy.Deny)),
+		"reason":    into(&r.Reason, (*node).word),
+		"approvers": nil,
+		"quorum":    nil,
+	})
+	switch {
+	case err != nil:
+		return err
+	case r.patterns == nil:
+		return n.errorf(`this rule names no tool; add one, or tool: "*" for all`)
+	case r.Then == "":
+		return n.errorf("this rule does nothing; add then: allow, ask or deny")
+	case r.Name != "" && slices.ContainsFunc(l.file.rules, func(o *rule) bool { return o.Name == r.Name }):
+		return n.get("name").errorf("two rules are named %q; rename one", r.Name)
+	case r.when != nil:
+		r.When = strings.TrimSpace(r.when.at.text)
+	}
+	r.Tools = texts(r.patterns)
+	l.file.rules = append(l.file.rules, r)
+	return nil
+}
+
+// toolGlobs returns one name or glob, or a list of them.
+func toolGlobs(n *node) (patterns []*node, err error) {
+	if patterns = []*node{n}; n.kind != text {
+		patterns, err = n.scalars(`[refund, "files_*"]`)
+	}
+	if err == nil && len(patterns) == 0 {
+		err = n.errorf(`%s names no tool; name one, or write "*" for all`, n.key)
+	}
+	for _, p := range patterns {
+		if bad := glob.Check(p.text); bad != nil {
+			return nil, p.errorf("%v", bad)
+		}
+	}
+	return patterns, err
+}
+
+func texts(nodes []*node) (all []string) {
+	for _, n := range nodes {
+		all = append(all, n.text)
+	}
+	return all
+}
+
+func condition(n *node) (*expression, error) {
+	const wayOut = `write a condition in quotes, such as "args.amount <= 20", or remove it to match every call`
+	if n.kind != text && n.kind != boolean {
+		return nil, n.wrong(text, wayOut)
+	}
+	if strings.TrimSpace(n.text) == "" {
+		return nil, n.errorf("when is empty; %s", wayOut)
+	}
+	compiled, err := expr.Condition(n.text)
+	return &expression{compiled, n}, n.blame(err)
+}
+
+// blame puts a mistake down to the node.
+func (n *node) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return n.errorf("%s: %v", n.key, err)
+}
+
+func (f *File) checkRule(r *rule) error {
+	found, err := f.covered(r.patterns)
+	if err != nil || r.when == nil {
+		return err
+	}
+	if r.when.Reads("cost") && !slices.ContainsFunc(found, func(t coveredTool) bool { return t.priced }) {
+		return r.when.at.errorf("when reads cost, but no tool of this rule has one; give %s a cost", found[0].name)
+	}
+	return r.when.check(found)
+}
+
+func (e *expression) check(found []coveredTool) error {
+	tools := make([]expr.Tool, len(found))
+	for i, t := range found {
+		tools[i] = t.Tool
+	}
+	return e.at.blame(e.Check(tools))
+}
+
+func (l *loader) buildPolicy() (err error) {
+	var rules []policy.Rule
+	for _, r := range l.file.rules {
+		rules = append(rules, r.Rule)
+	}
+	if rules != nil {
+		l.file.policy, err = policy.New(nil, rules...)
+	}
+	return cmp.Or(l.file.checkCover(), err)
+}
+
+// Ruled reports whether a rule may decide on a tool's calls.
+func (f *File) Ruled(tool string) bool {
+	return slices.ContainsFunc(f.rules, func(r *rule) bool {
+		return glob.Match(tool, r.Tools...) || slices.ContainsFunc(r.Tools, func(name string) bool { return glob.Match(name, tool) })
+	})
+}
