@@ -55,7 +55,7 @@ func (p *pass) assess(c *journal.Call, starting bool) judgement {
 	}
 	j.draws = p.draws(c, j.quote)
 	for _, d := range j.draws {
-		why := fmt.Sprintf("it costs %s, and the budget %q has %s of %s left", j.cost, d.Name, d.Left, d.Balance.Limit)
+		why := fmt.Sprintf("it costs %s, and the budget %q has %s of %s left", j.cost, d.Name, d.Left, money.FromMicros(d.limit))
 		switch {
 		case !d.Over:
 		case j.unpriced != nil && d.Deny && starting:

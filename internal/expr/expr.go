@@ -114,7 +114,7 @@ type Facts map[string]any
 
 // About returns the facts of a call. What it lacks is an error to whatever reads it.
 func About(call ledger.Call) Facts {
-	var cost ref.Val = types.NewErr("the call has no known cost")
+	cost := types.NewErr("the call has no known cost")
 	if call.Cost != "" {
 		cost = parseNumber(string(call.Cost))
 	}
