@@ -320,3 +320,23 @@ func TestMistakenBudgetIsNamed(t *testing.T) {
 		s.mentions(s.refuses(ledger.ErrInvalid, run, call.Approve()), "what its run has spent")
 	})
 }
+
+func TestDecisionInAnImportedHistoryDoesNotExcuseABudget(t *testing.T) {
+	inShop(t, byLedgerHistory, func(s *shop) {
+		s.budget(signoff.AlwaysAsk, signoff.Budget{Limit: "10"})
+		run, call := s.pause(turn(payCall(7)))
+		s.runner.Ledger, s.runner.Budgets[0].Limit = ledger.Memory(), "5"
+		s.waits(s.must(s.do(s.carry(run, signoff.Request{Import: true, Decisions: []signoff.Decision{call.Approve()}}))), 1)
+		s.ran()
+	})
+}
+
+func TestUnderABudgetTheProviderAsksAboutEveryHostedTool(t *testing.T) {
+	inShop(t, byValue, func(s *shop) {
+		s.agent.Hosted = []signoff.HostedServer{{Label: "a", URL: "https://a.example", Approval: signoff.NeverAsk}}
+		s.start()
+		s.limit(signoff.Budget{Limit: "1", Tools: []string{"a__*"}})
+		s.start()
+		s.equal("unasked", []bool{s.requests[0].Servers[0].Unasked, s.requests[1].Servers[0].Unasked}, []bool{true, false})
+	})
+}

@@ -2,8 +2,11 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 var tooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels; flatten them", maxDepth)
@@ -17,6 +20,7 @@ var kindOfTag = map[string]kind{
 // duplicate keys, within the limits.
 type expander struct {
 	values, bytes int
+	bangs         map[position]bool
 }
 
 func (e *expander) expand(y *yaml.Node, depth int) (*node, error) {
@@ -32,6 +36,8 @@ func (e *expander) expand(y *yaml.Node, depth int) (*node, error) {
 		return nil, errorAt(line, "%s, and let no alias contain itself", tooDeep)
 	case e.values > maxValues || e.bytes > maxTextBytes:
 		return nil, errorAt(line, "with its aliases expanded, the file passes the limit of %d values or %d MiB; repeat less", maxValues, maxTextBytes>>20)
+	case y.Kind == yaml.ScalarNode && e.bangs[position{y.Line, y.Column}] && (y.Style&yaml.TaggedStyle == 0 || !known):
+		return nil, errorAt(line, "YAML takes the ! that starts this value for a tag; put the whole value in quotes, or remove it")
 	case !known, (kind == list) != (y.Kind == yaml.SequenceNode), (kind == mapping) != (y.Kind == yaml.MappingNode):
 		return nil, errorAt(line, "the YAML tag %s is not supported here; remove it, or put the value in quotes", y.ShortTag())
 	}
@@ -107,4 +113,22 @@ func (e *expander) entry(yamlKey, yamlValue *yaml.Node, depth int) (*node, error
 	}
 	value.key, value.line = key.text, key.line
 	return value, nil
+}
+
+type position struct{ line, column int }
+
+// findBangs returns where the file has a "!". The parser drops a lone one at the start of
+// a value without a trace, which would turn a condition into its opposite.
+func findBangs(data []byte) map[position]bool {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // the parser reports bad encodings
+	found, at := map[position]bool{}, position{1, 1}
+	for _, r := range strings.ReplaceAll(string(text), "\r\n", "\n") {
+		if r == '!' {
+			found[at] = true
+		}
+		if at.column++; strings.ContainsRune("\n\r\u0085\u2028\u2029", r) {
+			at = position{at.line + 1, 1}
+		}
+	}
+	return found
 }

@@ -48,7 +48,7 @@ func TestMistakes(t *testing.T) {
 		{"surrogates", `{"app": "\ud83d\ude00"}`, `1: a \u escape is not a whole character`},
 		{"bare variable", command("env: {A: ${B}}"), `5: did not find expected ',' or '}' for the bracket on line 5; close it, and put values such as "${VAR}" in quotes`},
 		{"bare glob", agent("tools: [*]"), "4: * starts an alias"},
-		{"tag", "app: !env NAME", "1: the YAML tag !env is not supported"},
+		{"tag", "app: !env NAME", "1: YAML takes the ! that starts this value for a tag"},
 		{"wrong tag", "agents: !!map x", "1: the YAML tag !!map is not supported"},
 		{"list as key", "app: {{name}}", "1: a mapping is used as a key"},
 		{"merged text", "<<: a", "1: << merges mappings, not text"},

@@ -24,7 +24,7 @@ func parse(data []byte) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := &node{kind: null}
+	root, bangs := &node{kind: null}, findBangs(data)
 	for {
 		var document yaml.Node
 		err := documents.Load(&document)
@@ -35,7 +35,7 @@ func parse(data []byte) (*node, error) {
 		if err != nil {
 			return nil, syntaxError(data, err)
 		}
-		next, err := new(expander).expand(document.Content[0], 0)
+		next, err := (&expander{bangs: bangs}).expand(document.Content[0], 0)
 		switch {
 		case err != nil:
 			return nil, err
