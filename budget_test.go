@@ -108,18 +108,24 @@ func TestWhatEachEndingLeavesSpent(t *testing.T) {
 		resolve    func(signoff.Call) signoff.Decision
 		want       signoff.Money
 	}{
-		"success":                {then: endings(), want: "5.00"},
-		"cheaper":                {then: reporting("1.25", nil), want: "1.25"},
-		"dearer":                 {then: reporting("500", nil), want: "500.00"},
-		"failure":                {then: endings(declined), want: "0.00"},
-		"failure with a fee":     {then: reporting("0.5", declined), want: "0.50"},
-		"unknown":                {then: endings(errNoAnswer), want: "5.00"},
-		"unknown, said cheaper":  {then: reporting("1", errNoAnswer), want: "5.00"},
-		"unknown, found failed":  {then: endings(errNoAnswer), resolve: fail, want: "0.00"},
-		"retried by a person":    {then: endings(errNoAnswer), resolve: retry, want: "10.00"},
-		"retry fails":            {then: endings(errNoAnswer, declined), resolve: retry, want: "5.00"},
-		"same key":               {then: endings(errNoAnswer, errNoAnswer), idempotent: true, want: "5.00"},
-		"same key, retry fails":  {then: endings(errNoAnswer, declined), idempotent: true, want: "5.00"},
+		"success":               {then: endings(), want: "5.00"},
+		"cheaper":               {then: reporting("1.25", nil), want: "1.25"},
+		"dearer":                {then: reporting("500", nil), want: "500.00"},
+		"failure":               {then: endings(declined), want: "0.00"},
+		"failure with a fee":    {then: reporting("0.5", declined), want: "0.50"},
+		"unknown":               {then: endings(errNoAnswer), want: "5.00"},
+		"unknown, said cheaper": {then: reporting("1", errNoAnswer), want: "5.00"},
+		"unknown, found failed": {then: endings(errNoAnswer), resolve: fail, want: "0.00"},
+		"retried by a person":   {then: endings(errNoAnswer), resolve: retry, want: "10.00"},
+		"retry fails":           {then: endings(errNoAnswer, declined), resolve: retry, want: "5.00"},
+		"same key":              {then: endings(errNoAnswer, errNoAnswer), idempotent: true, want: "5.00"},
+		"same key, retry fails": {then: endings(errNoAnswer, declined), idempotent: true, want: "5.00"},
+		"asks, having cost nothing": {idempotent: true, resolve: signoff.Call.Approve, want: "5.00", then: func(ctx context.Context, attempt int) (string, error) {
+			if attempt == 1 {
+				return reporting("0", signoff.AskFirst("", nil))(ctx, attempt)
+			}
+			return "paid", nil
+		}},
 		"asks before any effect": {then: endings(signoff.AskFirst("", nil)), resolve: signoff.Call.Approve, want: "5.00"},
 		"unknown, found paid": {then: endings(errNoAnswer), want: "4.00", resolve: func(c signoff.Call) signoff.Decision {
 			d := c.Succeed("paid")
@@ -338,5 +344,39 @@ func TestUnderABudgetTheProviderAsksAboutEveryHostedTool(t *testing.T) {
 		s.limit(signoff.Budget{Limit: "1", Tools: []string{"a__*"}})
 		s.start()
 		s.equal("unasked", []bool{s.requests[0].Servers[0].Unasked, s.requests[1].Servers[0].Unasked}, []bool{true, false})
+	})
+}
+
+func TestOneEffectIsCountedOnceAfterAFailedRetry(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.payThen(signoff.NeverAsk, endings(errNoAnswer, errors.New("declined"))).Price = "5"
+		s.limit(signoff.Budget{Limit: "10"})
+		run, call := s.pause(turn(payCall(1)))
+		run = s.resume(run, call.Retry())
+		found := s.waits(run, 1)[0].Succeed("paid")
+		found.Cost = "4"
+		s.spent(s.done(s.resume(run, found)), "4.00")
+	})
+}
+
+func TestApprovingAnUnknownCostExcusesNoKnownOne(t *testing.T) {
+	overRoutes(t, stateRoutes, func(s *shop) {
+		s.budget(signoff.NeverAsk, signoff.Budget{Limit: "10"})
+		s.payCosts(func(int64) (signoff.Money, error) { return "", errors.New("down") })
+		run := s.start(turn(payCall(5), payCall(5000)))
+		s.payCosts(itsAmount)
+		s.equal("cost", s.waits(s.resume(run, run.ApproveAll()...), 1)[0].Cost, "5000.00")
+		s.ran("pay 5")
+	})
+}
+
+func TestToolThatAsksFromInsideShowsItsCostAndBudget(t *testing.T) {
+	overRoutes(t, stateRoutes, func(s *shop) {
+		s.payThen(signoff.NeverAsk, alwaysAsksFirst)
+		s.payCosts(itsAmount)
+		s.limit(signoff.Budget{Limit: "10"})
+		run, call := s.pause(turn(payCall(1)))
+		call = s.waits(s.resume(run, call.Edit(amount(2))), 1)[0]
+		s.equal("shown", []any{call.Cost, call.Budgets[0].Left}, []any{"2.00", "10.00"})
 	})
 }

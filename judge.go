@@ -97,11 +97,11 @@ func (p *pass) setTerms(c *journal.Call, j judgement) {
 	c.Gated, c.Blocks = j.gated, (j.kind != allow || j.paid()) && !tool.is(handoff)
 	c.Metadata, c.Rule, c.Cost, c.Unpriced = j.metadata, j.rule, j.cost, j.unpriced != nil
 	c.Digest = c.Request.Digest()
-	if j.kind != ask && j.kind != doubt {
-		return
-	}
 	for _, d := range j.draws {
 		c.Budgets = append(c.Budgets, d.Balance)
+	}
+	if j.kind != ask && j.kind != doubt {
+		return
 	}
 	c.Reason = clip(cmp.Or(j.reason, "the rule asks about this call"))
 	if tool != nil && j.expires == 0 {

@@ -28,7 +28,9 @@ func WithPrice[In any](tool *Tool, price func(context.Context, In) (Money, error
 
 // ReportCost records, from inside a tool or its Poll, what the call really cost. The
 // amount replaces the estimate, and counts even if the call then fails. While the
-// outcome is unknown or a job goes on, it can only raise the estimate. If ReportCost
+// outcome is unknown or a job goes on, it can only raise the estimate. Of a job's polls,
+// only the one that finds it ended counts, and a job that fails costs only what that
+// one reports. If ReportCost
 // returns an error, the estimate stands.
 func ReportCost(ctx context.Context, cost Money) error {
 	micros, err := cost.Micros()
@@ -75,8 +77,8 @@ func (q quote) paid() bool { return q.unpriced != nil || journal.Micros(q.cost) 
 func (p *pass) quote(c *journal.Call) quote {
 	q, ok := p.quotes[subjectOf(c)]
 	if !ok {
-		if q = p.estimate(c); q.unpriced != nil && c.Cost != "" {
-			q = quote{cost: c.Cost} // it was quoted for these very arguments
+		if q = p.estimate(c); q.unpriced != nil && c.Quoted() != "" {
+			q = quote{cost: c.Quoted()} // it was quoted for these very arguments
 		}
 		p.quotes[subjectOf(c)] = q
 	}

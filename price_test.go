@@ -173,3 +173,14 @@ func TestExplainRecordsAndRunsNothing(t *testing.T) {
 		s.ran("pay 8")
 	})
 }
+
+func TestRetryOfAnEditAsksIfThePriceHasRisen(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.payThen(signoff.AlwaysAsk, endings(errNoAnswer)).Price = "2"
+		run, call := s.pause(turn(payCall(1)))
+		run = s.resume(run, call.Edit(amount(2)))
+		s.payTool().Price = "200"
+		s.mentions(s.waits(s.resume(run, run.Pending()[0].Retry()), 1)[0].Reason, "risen from 2.00 to 200.00")
+		s.ran("pay 2")
+	})
+}

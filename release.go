@@ -199,7 +199,7 @@ func (p *pass) enterable(c *journal.Call) error {
 // now. With a new salt, no decision on the earlier question fits this one.
 func (p *pass) reopen(c *journal.Call, why Verdict) {
 	next := *c
-	next.Salt, next.Terms = journal.NewID("salt"), p.terms(c.Terms)
+	next.Salt, next.Terms, next.Estimate = journal.NewID("salt"), p.terms(c.Terms), ""
 	if len(c.Open) > 0 {
 		why.reason = cmp.Or(why.reason, "the rule asks") + "; an earlier attempt may have had its effect"
 	}

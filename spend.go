@@ -86,8 +86,9 @@ func (p *pass) expect(j judgement) {
 }
 
 // excuses reports whether the call's approver was shown that it is over this budget.
-func excuses(c *journal.Call, b *Budget) bool {
-	return !b.Deny && c.Via == journal.ViaDecision && slices.ContainsFunc(c.Budgets, func(shown money.Balance) bool {
+// Being shown that its cost is not known excuses no cost that is.
+func excuses(c *journal.Call, q quote, b *Budget) bool {
+	return !b.Deny && c.Via == journal.ViaDecision && (!c.Unpriced || q.unpriced != nil) && slices.ContainsFunc(c.Budgets, func(shown money.Balance) bool {
 		return shown.Budget == b.Name && shown.Over
 	})
 }
@@ -95,13 +96,13 @@ func excuses(c *journal.Call, b *Budget) bool {
 // outgrown says why a call's own approval no longer covers its cost, or returns the
 // zero Verdict.
 func (p *pass) outgrown(c *journal.Call, j judgement) Verdict {
-	quoted := c.Cost != "" || !c.Edited && !c.Unpriced
+	quoted := c.Quoted() != "" || !c.Edited && !c.Unpriced
 	switch {
 	case p.prepaid(c):
-	case j.unpriced != nil && !c.Unpriced, slices.ContainsFunc(j.draws, func(d draw) bool { return d.Over && !excuses(c, d.pot.Budget) }):
+	case j.unpriced != nil && !c.Unpriced, slices.ContainsFunc(j.draws, func(d draw) bool { return d.Over && !excuses(c, j.quote, d.pot.Budget) }):
 		return j.Verdict
-	case quoted && journal.Micros(j.cost) > journal.Micros(c.Cost):
-		return Ask(fmt.Sprintf("its cost has risen from %s to %s since it was approved", cmp.Or(c.Cost, "nothing"), j.cost))
+	case quoted && journal.Micros(j.cost) > journal.Micros(c.Quoted()):
+		return Ask(fmt.Sprintf("its cost has risen from %s to %s since it was approved", cmp.Or(c.Quoted(), "nothing"), j.cost))
 	}
 	return Verdict{}
 }
@@ -120,7 +121,7 @@ func (p *pass) begin(c *journal.Call, e journal.Event) {
 	}
 	p.add(c, e)
 	for _, pot := range pots {
-		if journal.Micros(q.cost) > 0 && !excuses(c, pot.Budget) {
+		if journal.Micros(q.cost) > 0 && !excuses(c, q, pot.Budget) {
 			p.Bound(pot.account, pot.limit)
 		}
 	}

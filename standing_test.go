@@ -1,6 +1,7 @@
 package signoff_test
 
 import (
+	"context"
 	"log/slog"
 	"strings"
 	"testing"
@@ -104,4 +105,19 @@ func TestOnlyAPlainAlwaysOnAPricedToolWarns(t *testing.T) {
 			s.equal("warnings", strings.Count(log.String(), "has no bound"), tc.warnings)
 		})
 	}
+}
+
+func TestBoundsHoldForCallsThatAskFromInside(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.agent.IndependentCalls, s.agent.MaxParallel = true, 1
+		s.payThen(signoff.NeverAsk, func(ctx context.Context, attempt int) (string, error) {
+			if attempt == 1 {
+				return alwaysAsksFirst(ctx, attempt)
+			}
+			return paysAfter(2*time.Hour)(ctx, attempt)
+		})
+		run := s.start(turn(payCall(1), payCall(2)))
+		run = s.resume(run, s.waits(run, 2)[0].Approve().UpTo(0, "", time.Hour))
+		s.mentions(s.waits(run, 1)[0].Reason, "has run out of time")
+	})
 }

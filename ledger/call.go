@@ -71,7 +71,8 @@ type Call struct {
 	// Spent is what its attempts have cost or, if they have no result, may have. It
 	// is empty before the first, and if that is not known.
 	Spent money.Amount `json:"spent,omitempty"`
-	// Budgets are those over the call, as they stood when it asked.
+	// Budgets are those over the call, as they stood when the gate took it in or
+	// last made it ask.
 	Budgets []money.Balance `json:"budgets,omitempty"`
 	// Preview is the tool's account of what would happen, made when the call
 	// asked; an edit clears it. Stamp is the tool's note of what it looked at.

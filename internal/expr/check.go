@@ -11,6 +11,7 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 
 	"github.com/signoff-go/signoff/internal/spelling"
@@ -36,7 +37,9 @@ func (e *Expr) Check(tools []Tool) error {
 		root = append(root, schema)
 	}
 	c := checker{ast: e.ast.NativeRep()}
-	c.walk(c.ast.Expr(), map[string]shapes{"args": root, "cost": {{"type": "number"}}})
+	if value := c.walk(c.ast.Expr(), map[string]shapes{"args": root, "cost": {{"type": "number"}}}); c.err == nil && !meet(value, e.gives) {
+		return fmt.Errorf("it gives a value of type %s, not %s", strings.Join(value[0].kinds(), " or "), e.want)
+	}
 	return c.err
 }
 
@@ -168,6 +171,8 @@ func (c *checker) call(call ast.CallExpr, scope map[string]shapes) shapes {
 		operands = append(operands, c.walk(operand, scope))
 	}
 	switch call.FunctionName() {
+	case overloads.TypeConvertDyn:
+		return operands[0]
 	case operators.Index:
 		if key, ok := call.Args()[1].AsLiteral().(types.String); ok {
 			return c.field(operands[0], string(key))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -38,11 +37,11 @@ var variables = map[string]*cel.Type{
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	options := append(mixedArithmetic(),
+	options := []cel.EnvOption{
 		ext.Strings(), cel.CrossTypeNumericComparisons(true),
 		cel.ParserExpressionSizeLimit(maxLength), cel.ParserRecursionLimit(maxNesting),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-	)
+	}
 	for name, t := range variables {
 		options = append(options, cel.Variable(name, t))
 	}
@@ -53,36 +52,47 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 type Expr struct {
 	ast     *cel.Ast
 	program cel.Program
+	// gives holds the types that its value may have, and want words them.
+	gives shapes
+	want  string
 }
 
 // Condition compiles an expression that is true or false.
 func Condition(text string) (*Expr, error) {
-	return compile(text, "true or false; write a comparison, such as args.amount <= 20", cel.BoolType)
+	return compile(text, "true or false; write a comparison, such as args.amount <= 20", "boolean")
 }
 
 // Amount compiles an expression that gives a cost: a number, or one as text.
 func Amount(text string) (*Expr, error) {
-	e, err := compile(text, "an amount; write one such as args.seconds * 0.25", cel.IntType, cel.UintType, cel.DoubleType, cel.StringType)
+	e, err := compile(text, "an amount; write one such as args.seconds * 0.25", "number", "string")
 	if err == nil && (e.Reads("cost") || e.Reads("priced") || e.Reads("argv")) {
 		return nil, errors.New("a price cannot depend on cost, priced or argv; use args, tool, server, agent or data")
 	}
 	return e, err
 }
 
-func compile(text, want string, fitting ...*cel.Type) (*Expr, error) {
+func compile(text, want string, kinds ...any) (*Expr, error) {
 	env, err := environment()
 	if err != nil {
 		return nil, err
 	}
-	ast, issues := env.Compile(text)
+	parsed, issues := env.Parse(text)
 	if issues.Err() != nil {
 		return nil, explain(issues.Errors()[0])
 	}
-	if t := ast.OutputType(); t != cel.DynType && !slices.ContainsFunc(fitting, t.IsExactType) {
-		return nil, fmt.Errorf("it gives %s, not %s", t, want)
+	inner, err := prepare(parsed.NativeRep())
+	if err != nil {
+		return nil, err
 	}
-	program, err := env.Program(ast, cel.CustomDecoratorV2(exactArithmetic), cel.CostLimit(maxWork), cel.InterruptCheckFrequency(16))
-	return &Expr{ast, program}, err
+	e := &Expr{gives: shapes{{"type": kinds}}, want: want}
+	if e.ast, issues = env.Check(parsed); issues.Err() != nil {
+		return nil, explain(issues.Errors()[0])
+	}
+	if err := e.Check([]Tool{{Shell: true}}); err != nil {
+		return nil, err
+	}
+	e.program, err = env.Program(e.ast, cel.CustomDecoratorV2(exactArithmetic(inner)), cel.CostLimit(maxWork), cel.InterruptCheckFrequency(16))
+	return e, err
 }
 
 var undeclared = regexp.MustCompile(`^undeclared reference to '(\w+)'`)

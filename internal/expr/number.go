@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"strconv"
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -87,6 +86,9 @@ func decimal(v ref.Val) (string, bool) {
 
 // rational returns the value of a finite number, and otherwise nil.
 func rational(v ref.Val) *big.Rat {
+	if r, ok := v.(ratio); ok {
+		return r.exact
+	}
 	text, ok := decimal(v)
 	if !ok {
 		return nil
@@ -100,25 +102,27 @@ var arithmetic = map[string]func(z, x, y *big.Rat) *big.Rat{
 	operators.Multiply: (*big.Rat).Mul, operators.Divide: (*big.Rat).Quo,
 }
 
-// mixedArithmetic lets integers and doubles meet.
-func mixedArithmetic() (options []cel.EnvOption) {
-	for op := range arithmetic {
-		options = append(options, cel.Function(op,
-			cel.Overload(op+"int_double", []*cel.Type{cel.IntType, cel.DoubleType}, cel.DynType),
-			cel.Overload(op+"double_int", []*cel.Type{cel.DoubleType, cel.IntType}, cel.DynType),
-		))
-	}
-	return options
+// A ratio is a result that only further arithmetic sees, and so is not rounded.
+type ratio struct {
+	types.Double
+	exact *big.Rat
 }
 
-func exactArithmetic(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-	call, ok := step.(interpreter.InterpretableCall)
-	if !ok || arithmetic[call.Function()] == nil {
-		return step, nil
+// exactArithmetic replaces CEL's. Inner holds the steps whose result goes into another.
+func exactArithmetic(inner map[int64]bool) interpreter.InterpretableDecoratorV2 {
+	return func(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+		call, ok := step.(interpreter.InterpretableCall)
+		if !ok || arithmetic[call.Function()] == nil {
+			return step, nil
+		}
+		return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(operands ...ref.Val) ref.Val {
+			value := calculate(call.Function(), operands[0], operands[1])
+			if r, ok := value.(ratio); ok && !inner[call.ID()] {
+				return nearest(r.exact)
+			}
+			return value
+		}), nil
 	}
-	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(operands ...ref.Val) ref.Val {
-		return calculate(call.Function(), operands[0], operands[1])
-	}), nil
 }
 
 func calculate(op string, a, b ref.Val) ref.Val {
@@ -127,20 +131,26 @@ func calculate(op string, a, b ref.Val) ref.Val {
 	subtractor, subtracts := a.(traits.Subtractor)
 	switch {
 	case x != nil && y != nil:
+	case x != nil || y != nil:
+		return mismatch(a, b)
 	case op == operators.Add && adds:
 		return adder.Add(b)
 	case op == operators.Subtract && subtracts:
 		return subtractor.Subtract(b)
 	default:
-		return types.NewErr("arithmetic takes numbers, not %s and %s", a.Type().TypeName(), b.Type().TypeName())
+		return mismatch(a, b)
 	}
 	if op == operators.Divide && y.Sign() == 0 {
 		return types.NewErr("division by zero")
 	}
-	exact := arithmetic[op](x, x, y)
+	exact := arithmetic[op](new(big.Rat), x, y)
 	value := nearest(exact)
 	if rational(value) == nil || exact.IsInt() && !same(value, exact) {
 		return types.NewErr("the result is too large to be exact")
 	}
-	return value
+	return ratio{exact: exact}
+}
+
+func mismatch(a, b ref.Val) ref.Val {
+	return types.NewErr("arithmetic takes numbers, not %s and %s", a.Type().TypeName(), b.Type().TypeName())
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/model"
+	"github.com/signoff-go/signoff/money"
 )
 
 // A State is where a call stands.
@@ -52,6 +53,8 @@ type Call struct {
 	Edited bool `json:"edited,omitzero"`
 	// Requote means that the edit voided a price.
 	Requote bool `json:"requote,omitzero"`
+	// Estimate is what its latest attempt reserved, under the present terms and arguments.
+	Estimate money.Amount `json:"estimate,omitzero"`
 
 	Via       Via       `json:"via,omitzero"`
 	DecidedBy string    `json:"decided_by,omitzero"`

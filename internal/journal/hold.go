@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/signoff-go/signoff/money"
@@ -49,11 +50,14 @@ func Micros(a money.Amount) int64 {
 	return n
 }
 
+// Quoted returns the price that the call's approval covers, if one is known.
+func (c *Call) Quoted() money.Amount { return cmp.Or(c.Cost, c.Estimate) }
+
 // Reserved reports whether an earlier attempt under the call's present key still
-// holds its amount.
+// holds its amount, for want of a result.
 func (c *Call) Reserved() bool {
 	n := len(c.Holds)
-	return n > 0 && c.Holds[n-1].Key == c.IdempotencyKey() && c.counts(c.Holds[n-1])
+	return n > 0 && c.Holds[n-1].Key == c.IdempotencyKey() && c.awaits(c.Holds[n-1]) && !c.Holds[n-1].Waived
 }
 
 // reserve folds the start of an attempt, or of an external call's wait. An attempt
@@ -62,7 +66,7 @@ func (c *Call) reserve(e *Event) {
 	switch {
 	case e.Reserve != nil:
 		c.Holds = append(slices.Clip(c.Holds), Hold{Reservation: *e.Reserve, Key: c.IdempotencyKey()})
-		c.Gated = c.Gated || Micros(e.Reserve.Cost) > 0
+		c.Gated, c.Estimate = c.Gated || Micros(e.Reserve.Cost) > 0, e.Reserve.Cost
 	case c.Reserved():
 		c.Holds = slices.Clone(c.Holds)
 	default:
@@ -83,7 +87,9 @@ func (c *Call) settle(e *Event) {
 	i := slices.IndexFunc(c.Holds, func(h Hold) bool { return slices.Contains(h.Attempts, e.Attempt) })
 	switch {
 	case byPerson && len(c.Holds) > 0:
-		i = len(c.Holds) - 1
+		for i = len(c.Holds) - 1; i > 0 && !c.awaits(c.Holds[i]); {
+			i-- // past retries that failed for sure
+		}
 	case i < 0 && e.Cost == "":
 		return
 	case i < 0: // it had no price, and reports a cost all the same

@@ -49,7 +49,7 @@ func (c *Call) apply(e *Event) error {
 		c.decide(e, Approve)
 		c.State = Approved
 		if e.Args != "" {
-			c.Requote = c.Requote || c.Cost != ""
+			c.Requote, c.Estimate = c.Priced(), ""
 			c.Args, c.Flaw, c.Preview, c.Cost, c.Edited = e.Args, "", "", "", true
 			c.Digest = c.Request.Digest()
 		}
@@ -110,7 +110,7 @@ func (c *Call) reopen(e *Event) error {
 	if e.Request == nil {
 		return errors.New("the request is missing")
 	}
-	c.Salt, c.Terms = e.Request.Salt, e.Request.Terms
+	c.Salt, c.Terms, c.Estimate = e.Request.Salt, e.Request.Terms, ""
 	c.undecide()
 	return nil
 }

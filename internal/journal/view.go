@@ -52,7 +52,7 @@ func (c *Call) View() CallView {
 		Attempts: len(c.Attempts), ResolvedBy: c.Resolution.By, Conflict: c.Conflict,
 		Path: slices.Clone(c.Path), Parent: c.Parent, Hosted: c.Hosted, Preview: c.Preview, Stamp: c.Stamp, Job: c.Job,
 		Metadata: maps.Clone(c.Metadata), DecisionMetadata: maps.Clone(c.Answered), Approved: c.Allowed(),
-		Server: c.Server, Shell: c.Shell, Rule: c.Rule, Priced: c.Priced(), Cost: c.Cost, Budgets: slices.Clone(c.Budgets),
+		Server: c.Server, Shell: c.Shell, Rule: c.Rule, Priced: c.Priced(), Cost: c.Quoted(), Budgets: slices.Clone(c.Budgets),
 	}
 	if n := len(c.Holds); n > 0 {
 		if v.Spent = money.FromMicros(c.Spent()); c.State != Pending && c.State != Approved {
