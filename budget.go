@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/glob"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/money"
 )
 
@@ -101,7 +103,7 @@ func (b *Budget) pot(run string, data map[string]string, now time.Time) pot {
 
 func (p pot) balance(total journal.Total) money.Balance {
 	return money.Balance{
-		Budget: p.Name, Period: total.Period, Part: total.Part, Unpriced: total.Unpriced, Over: total.Micros > p.limit,
+		Budget: p.Name, Deny: p.Deny, Period: total.Period, Part: total.Part, Unpriced: total.Unpriced, Over: total.Micros > p.limit,
 		Limit: money.FromMicros(p.limit), Spent: money.FromMicros(total.Micros), Left: money.FromMicros(max(p.limit-total.Micros, 0)),
 	}
 }
@@ -135,4 +137,24 @@ func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error
 		}
 	}
 	return all, nil
+}
+
+// warnOfTypos logs a name in a budget that just misses a priced tool which the budget does
+// not cover. It can be no error, since a runner may serve other agents too.
+func (d *drive) warnOfTypos(ctx context.Context) {
+	for _, b := range d.gate.budgets {
+		var all, uncovered []string
+		for _, k := range d.gate.crew {
+			for _, t := range k.list {
+				if all = append(all, t.Name); t.priced() && !glob.Match(t.Name, b.Tools...) {
+					uncovered = append(uncovered, t.Name)
+				}
+			}
+		}
+		for _, name := range b.Tools {
+			if guess := spelling.Guess(name, uncovered); guess != "" && !slices.Contains(all, name) {
+				d.runner.logger().WarnContext(ctx, "a budget names a tool that the agent lacks; "+strings.TrimSpace(guess), slog.String("budget", b.Name), slog.String("tool", name))
+			}
+		}
+	}
 }

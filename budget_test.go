@@ -3,7 +3,9 @@ package signoff_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -379,4 +381,24 @@ func TestToolThatAsksFromInsideShowsItsCostAndBudget(t *testing.T) {
 		call = s.waits(s.resume(run, call.Edit(amount(2))), 1)[0]
 		s.equal("shown", []any{call.Cost, call.Budgets[0].Left}, []any{"2.00", "10.00"})
 	})
+}
+
+func TestCostThatWasNotEstimatedStillCounts(t *testing.T) {
+	overRoutes(t, runRoutes, func(s *shop) {
+		s.payThen(signoff.NeverAsk, func(ctx context.Context, _ int) (string, error) { return "", signoff.ReportCost(ctx, "9") })
+		s.limit(signoff.Budget{Limit: "10"})
+		s.spent(s.done(s.start(turn(payCall(1), payCall(2)))), "18.00")
+	})
+}
+
+func TestMisspeltToolInABudgetWarns(t *testing.T) {
+	for name, warns := range map[string]bool{"pey": true, "pay": false, "another_agents": false} {
+		inShop(t, byValue, func(s *shop) {
+			var log strings.Builder
+			s.runner.Logger = slog.New(slog.NewTextHandler(&log, nil))
+			s.budget(signoff.NeverAsk, signoff.Budget{Limit: "1", Tools: []string{name}})
+			s.start()
+			s.equal(name, strings.Contains(log.String(), "did you mean"), warns)
+		})
+	}
 }

@@ -101,7 +101,7 @@ func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journ
 			for _, e := range outcomes {
 				// An earlier try may have landed without saying so.
 				if slices.Contains(tx.Call(e.Call).Open, e.Attempt) {
-					tx.Add(e)
+					tx.Add(d.gate.budgets.charging(tx, e))
 				}
 			}
 			follow(tx)

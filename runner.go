@@ -140,6 +140,7 @@ func (r *Runner) Do(ctx context.Context, agent *Agent, req Request) (*Run, error
 
 func (d *drive) do(ctx context.Context, first step, req Request) (*Run, error) {
 	if d.log.Len == 0 {
+		d.warnOfTypos(ctx)
 		if err := d.tryToolsets(ctx, req); err != nil {
 			return nil, err
 		}

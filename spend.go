@@ -58,16 +58,16 @@ func (p *pass) assess(c *journal.Call, starting bool) judgement {
 		why := fmt.Sprintf("it costs %s, and the budget %q has %s of %s left", j.cost, d.Name, d.Left, money.FromMicros(d.limit))
 		switch {
 		case !d.Over:
-		case j.unpriced != nil && d.Deny && starting:
+		case j.unpriced != nil && d.pot.Deny && starting:
 			j.Verdict = Deny(fmt.Sprintf("its cost is not known (%v), so it cannot be held to the budget %q", j.unpriced, d.Name)).By(d.rule())
 			return j
-		case j.unpriced != nil && d.Deny:
+		case j.unpriced != nil && d.pot.Deny:
 			j.doubt(fmt.Sprintf("the budget %q will deny it unless it then has a price", d.Name), d.rule())
 		case j.unpriced != nil:
-		case d.Deny && (starting || d.sure):
+		case d.pot.Deny && (starting || d.sure):
 			j.Verdict = Deny(why).By(d.rule())
 			return j
-		case !d.Deny:
+		case !d.pot.Deny:
 			j.doubt(why, d.rule())
 		}
 	}
@@ -125,4 +125,19 @@ func (p *pass) begin(c *journal.Call, e journal.Event) {
 			p.Bound(pot.account, pot.limit)
 		}
 	}
+}
+
+// charging makes a cost that a tool with no price reports count against the budgets that
+// cover every priced tool.
+func (all budgets) charging(tx *journal.Tx, outcome journal.Event) journal.Event {
+	if outcome.Cost == "" || slices.ContainsFunc(tx.Call(outcome.Call).Holds, func(h journal.Hold) bool { return slices.Contains(h.Attempts, outcome.Attempt) }) {
+		return outcome
+	}
+	outcome.Reserve = &journal.Reservation{Cost: outcome.Cost}
+	for _, b := range all {
+		if len(b.Tools) == 0 {
+			outcome.Reserve.Accounts = append(outcome.Reserve.Accounts, b.pot(tx.ID, tx.Data, tx.Now).account)
+		}
+	}
+	return outcome
 }

@@ -8,6 +8,8 @@ type Balance struct {
 	// Part is the value of the run's data that the budget is split by, if it is.
 	Part  string `json:"part,omitempty"`
 	Limit Amount `json:"limit"`
+	// Deny means that a call which does not fit is rejected, not asked about.
+	Deny bool `json:"deny,omitzero"`
 	// Spent includes what is reserved for calls that are running or unknown.
 	Spent Amount `json:"spent"`
 	// Left is never below zero.

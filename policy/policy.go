@@ -84,7 +84,7 @@ func (r *rule) compile(tools []*signoff.Tool) (err error) {
 		before := len(matched)
 		for _, t := range tools {
 			if t != nil && glob.Match(t.Name, pattern) {
-				matched = append(matched, expr.Tool{Schema: t.Schema(), Shell: t.Shell})
+				matched = append(matched, expr.Tool{Name: t.Name, Server: t.Server, Schema: t.Schema(), Shell: t.Shell})
 			}
 		}
 		if len(matched) == before {

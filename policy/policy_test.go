@@ -16,7 +16,7 @@ import (
 const paySchema = `{"type": "object", "properties": {
 	"order": {"type": "integer"}, "amount": {"type": "number"}, "note": {"type": ["string", "null"]}, "x-rush": {"type": "boolean"},
 	"items": {"type": "array", "items": {"type": "object", "properties": {"sku": {"type": "string"}}}},
-	"extra": {"type": "object"}}}`
+	"currency": {"enum": ["usd", "eur"]}, "extra": {"type": "object"}}}`
 
 // tools returns pay, which costs 0.30; fs__read, which takes anything; and shell.
 func tools(approval signoff.Approval) []*signoff.Tool {
@@ -135,6 +135,11 @@ func TestMistakesAreNamed(t *testing.T) {
 		"at character 13":                           rule("pay", "args.amount = 5", policy.Ask),
 		"not true or false":                         rule("pay", "tool", policy.Ask),
 		"type number, not true or false":            rule("pay", "args.amount", policy.Ask),
+		`never "USD"; did you mean "usd"?`:          rule("pay", `args.currency in ["eur", "USD"]`, policy.Deny),
+		`never "pey"`:                               rule("*", `"pey" == tool`, policy.Deny),
+		`never "files"`:                             rule("*", `server != "files"`, policy.Deny),
+		"write == for equality":                     rule("pay", "args.amount = 5", policy.Deny),
+		"&& for and":                                rule("pay", "priced and true", policy.Deny),
 		"matches takes only text":                   rule("pay", "tool.matches(args.note)", policy.Ask),
 		"replace takes only text":                   rule("pay", `args.note.replace("a", args.note) == ""`, policy.Ask),
 		"invalid matches":                           rule("pay", `tool.matches("(")`, policy.Ask),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,7 @@ draws on. Spent includes what is reserved for calls that are running or unknown.
 			balances, err := runner.Balances(ctx, run)
 			for _, b := range runner.Budgets {
 				if limit := b.Limit.Times(1); b.Per == signoff.PerRun && run == nil {
-					balances = append(balances, money.Balance{Budget: b.Name, Period: "each run", Limit: limit, Spent: money.FromMicros(0), Left: limit})
+					balances = append(balances, money.Balance{Budget: b.Name, Period: "each run", Limit: limit, Deny: b.Deny, Spent: money.FromMicros(0), Left: limit})
 				}
 			}
 			switch {
@@ -100,4 +101,16 @@ func (a *app) printBalances(budgets []signoff.Budget, balances []money.Balance) 
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Brief(name, 80), period, balance.Limit, spent, balance.Left, over)
 	}
 	return table.Flush()
+}
+
+func (a *app) describeBudget(b signoff.Budget) {
+	limit := fmt.Sprintf("%s per %s", b.Limit.Times(1), b.Per)
+	if b.Per == signoff.InTotal {
+		limit = fmt.Sprintf("%s in total", b.Limit.Times(1))
+	}
+	if b.SplitBy != "" {
+		limit += ", for each " + terminal.Line(b.SplitBy)
+	}
+	a.out.Say("\n%s\n  covers:        %s\n  %-14s %s", a.out.Bold("budget "+terminal.Line(b.Name)),
+		terminal.Line(cmp.Or(strings.Join(b.Tools, ", "), "every tool with a cost")), map[bool]string{false: "asks over:", true: "denies over:"}[b.Deny], limit)
 }

@@ -144,7 +144,7 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 			return err
 		}
 		d.say.Say("%s %s: %s %s", cmp.Or(done, "Resolved"), call.ID, terminal.Line(call.Tool), terminal.Brief(cmp.Or(string(call.Args), call.RawArgs), 200))
-		d.warnOfBlankCheque(decision, call)
+		d.confirmAlways(decision, call)
 		if calls = append(calls, call); !slices.Contains(runs, call.Run) {
 			runs = append(runs, call.Run)
 		}

@@ -50,7 +50,7 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 		err = fmt.Errorf("your answer may not have been recorded: %w", err)
 	}
 	if err == nil {
-		p.warnOfBlankCheque(decision, call)
+		p.confirmAlways(decision, call)
 	}
 	// Its standing part is recorded too, and the runner need not warn of that again.
 	decision = decision.UpTo(0, "", 0)

@@ -102,7 +102,7 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 	table := a.table()
 	rows := [][2]string{{"Verdict", v.Verdict}, {"Rule", v.Rule}, {"Why", v.Reason}, {"Agent", name}, {"Cost", terminal.Cost(call)}}
 	for _, b := range v.Budgets {
-		rows = append(rows, [2]string{"Budget", terminal.Balance(b)})
+		rows = append(rows, [2]string{"Budget", terminal.Balance(b, "")})
 	}
 	for _, row := range rows {
 		if row[1] != "" {

@@ -93,6 +93,9 @@ func callNews(e ledger.Event) string {
 		}
 		return "was rejected by " + by
 	case journal.CallSucceeded:
+		if e.Cost != "" {
+			return "succeeded, and reported a cost of " + terminal.Line(string(e.Cost))
+		}
 		return "succeeded"
 	case journal.CallFailed, journal.CallRefused:
 		return "failed: " + text

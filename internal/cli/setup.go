@@ -79,6 +79,9 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, name := range found.Agents {
 				a.describe(file, name)
 			}
+			for _, b := range file.Runner(nil).Budgets {
+				a.describeBudget(b)
+			}
 			return nil
 		}),
 	}

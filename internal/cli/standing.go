@@ -40,8 +40,11 @@ func (b *bounds) apply(cmd *cobra.Command, d *ledger.Decision) error {
 	return nil
 }
 
-// warnOfBlankCheque follows an approval that has been recorded.
-func (a *app) warnOfBlankCheque(d ledger.Decision, call ledger.Call) {
+// confirmAlways says what else a recorded decision covers, and warns of a blank cheque.
+func (a *app) confirmAlways(d ledger.Decision, call ledger.Call) {
+	if d.Standing {
+		a.say.Say("%s", terminal.Always(d, call))
+	}
 	if d.Action == ledger.Approve && d.Standing && d.MaxCalls == 0 && d.MaxCost == "" && d.Until.IsZero() && call.Priced {
 		a.say.Say(`warning: %s costs money, and this "always" has no bound of calls, cost or time. To end it: %s`, terminal.Line(call.Tool), a.command("revoke", call.ID))
 	}

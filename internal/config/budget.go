@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ func (l *loader) readBudget(n *node) error {
 		"name":     into(&b.Name, (*node).word),
 		"tools":    into(&b.patterns, toolGlobs),
 		"limit":    into(&b.Limit, amount),
-		"per":      into(&b.Per, oneOf(signoff.PerRun, signoff.PerDay, signoff.PerMonth, signoff.InTotal)),
+		"per":      into(&b.Per, period),
 		"over":     into(&over, oneOf("ask", "deny")),
 		"split_by": into(&b.SplitBy, dataKey),
 		"timezone": into(&b.Zone, zone),
@@ -45,6 +46,14 @@ func (l *loader) readBudget(n *node) error {
 		return n.without("a budget that is not per day or per month", "timezone")
 	}
 	return nil
+}
+
+func period(n *node) (signoff.Period, error) {
+	per, err := oneOf(signoff.PerRun, signoff.PerDay, signoff.PerMonth, signoff.InTotal)(n)
+	if err != nil {
+		err = fmt.Errorf("%w; for a limit for each tenant or user, add split_by", err)
+	}
+	return per, err
 }
 
 func dataKey(n *node) (string, error) {

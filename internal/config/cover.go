@@ -23,11 +23,11 @@ func (f *File) known() (all []coveredTool) {
 		tools = append(tools, slices.DeleteFunc(slices.Clone(a.tools), func(t *tool) bool { return t.at != nil })...)
 	}
 	for _, t := range tools {
-		all = append(all, coveredTool{expr.Tool{Schema: t.built.Schema(), Shell: t.built.Shell}, t.name, t.price != nil || t.estimate, t.agent != nil})
+		all = append(all, coveredTool{expr.Tool{Name: t.name, Schema: t.built.Schema(), Shell: t.built.Shell}, t.name, t.price != nil || t.estimate, t.agent != nil})
 	}
 	for _, s := range f.servers {
 		for _, t := range s.listed {
-			all = append(all, coveredTool{Tool: expr.Tool{Schema: t.Schema()}, name: t.Name, priced: s.priceOf(t.Name) != nil})
+			all = append(all, coveredTool{Tool: expr.Tool{Name: t.Name, Server: t.Server, Schema: t.Schema()}, name: t.Name, priced: s.priceOf(t.Name) != nil})
 		}
 	}
 	return all

@@ -42,6 +42,8 @@ func TestMistakesInRulesPricesAndBudgets(t *testing.T) {
 		rule(`tool: refund; then: allow; when: " "`):                                          "11: when is empty",
 		rule("tool: refund; then: ask; when: args.amont > 1"):                                 `11: when: there is no field "amont"; did you mean "amount"?`,
 		rule("tool: refund; then: ask; when: args.amount >"):                                  "11: when: at character 14",
+		rule(`tool: mail; then: deny; when: agent == "A"`):                                    `11: when: the value is never "A"; did you mean "a"?`,
+		budget("name: x; limit: 1; per: tenant"):                                              `11: per cannot be "tenant"; write one of run, day, month, total; for a limit for each tenant or user, add split_by`,
 		rule("tool: mail; then: ask; when: cost > 1"):                                         "11: when reads cost, but no tool of this rule has one; give mail a cost",
 		rule("{name: x, tool: mail, then: ask}\n  - name: x; tool: transfer_to_b; then: ask"): `10: two rules are named "x"`,
 

@@ -102,15 +102,15 @@ func (f *File) checkRule(r *rule) error {
 	if r.when.Reads("cost") && !slices.ContainsFunc(found, func(t coveredTool) bool { return t.priced }) {
 		return r.when.at.errorf("when reads cost, but no tool of this rule has one; give %s a cost", found[0].name)
 	}
-	return r.when.check(found)
+	return r.when.check(found, f.AgentNames()...)
 }
 
-func (e *expression) check(found []coveredTool) error {
+func (e *expression) check(found []coveredTool, agents ...string) error {
 	tools := make([]expr.Tool, len(found))
 	for i, t := range found {
 		tools[i] = t.Tool
 	}
-	return e.at.blame(e.Check(tools))
+	return e.at.blame(e.Check(tools, agents...))
 }
 
 func (l *loader) buildPolicy() (err error) {

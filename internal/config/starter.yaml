@@ -33,7 +33,7 @@ tools:
   # list_files: {builtin: files.list, root: ./scratch, approval: never}
   # read_file: {builtin: files.read, root: ./scratch, approval: never}
   # delete_file: {builtin: files.delete, root: ./scratch}
-  # start_video: {builtin: sume.start_video} # paid; reads SUME_API_KEY
+  # start_video: {builtin: sume.start_video, estimate: true} # paid; reads SUME_API_KEY
   # job_status: {builtin: sume.job_status}
 
 # Rules ask only when it matters: deny beats ask, and ask beats allow.

@@ -19,25 +19,37 @@ import (
 
 // A Tool is one that an expression will be asked about.
 type Tool struct {
-	// Schema is nil if it is not known.
-	Schema json.RawMessage
-	Shell  bool
+	// Name is empty and Schema nil if they are not known.
+	Name, Server string
+	Schema       json.RawMessage
+	Shell        bool
 }
 
 // Check reports what can work for none of the tools: a field that no schema has, a
-// comparison of two types, or argv without a shell.
-func (e *Expr) Check(tools []Tool) error {
+// comparison that cannot hold, or argv without a shell. Agents are all there are, if known.
+func (e *Expr) Check(tools []Tool, agents ...string) error {
 	if e.Reads("argv") && !slices.ContainsFunc(tools, func(t Tool) bool { return t.Shell }) {
 		return errors.New("only a shell tool has argv; read args instead")
 	}
-	var root shapes
+	scope := map[string]shapes{"cost": {{"type": "number"}}}
+	among := func(variable, value string) {
+		scope[variable] = append(scope[variable], shape{"type": "string", "enum": []any{value}})
+	}
 	for _, t := range tools {
 		var schema shape
 		_ = json.Unmarshal(t.Schema, &schema) // otherwise it allows anything
-		root = append(root, schema)
+		scope["args"] = append(scope["args"], schema)
+		among("tool", t.Name)
+		among("server", t.Server)
+	}
+	if slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == "" }) {
+		scope["tool"], scope["server"] = nil, nil
+	}
+	for _, name := range agents {
+		among("agent", name)
 	}
 	c := checker{ast: e.ast.NativeRep()}
-	if value := c.walk(c.ast.Expr(), map[string]shapes{"args": root, "cost": {{"type": "number"}}}); c.err == nil && !meet(value, e.gives) {
+	if value := c.walk(c.ast.Expr(), scope); c.err == nil && !meet(value, e.gives) {
 		return fmt.Errorf("it gives a value of type %s, not %s", strings.Join(value[0].kinds(), " or "), e.want)
 	}
 	return c.err
@@ -125,6 +137,10 @@ var jsonKinds = map[types.Kind]string{
 func (c *checker) walk(e ast.Expr, scope map[string]shapes) shapes {
 	var known shapes
 	switch e.Kind() {
+	case ast.LiteralKind:
+		if text, ok := e.AsLiteral().(types.String); ok {
+			known = shapes{{"type": "string", written: string(text)}}
+		}
 	case ast.IdentKind:
 		known = scope[e.AsIdent()]
 	case ast.SelectKind:
@@ -147,7 +163,7 @@ func (c *checker) walk(e ast.Expr, scope map[string]shapes) shapes {
 			c.walk(entry.AsMapEntry().Value(), scope)
 		}
 	}
-	if kind, ok := jsonKinds[c.ast.GetType(e.ID()).Kind()]; ok {
+	if kind, ok := jsonKinds[c.ast.GetType(e.ID()).Kind()]; ok && (known == nil || known[0] == nil) {
 		return shapes{{"type": kind}}
 	}
 	if known == nil {
@@ -182,8 +198,10 @@ func (c *checker) call(call ast.CallExpr, scope map[string]shapes) shapes {
 		if key, ok := call.Args()[0].AsLiteral().(types.String); ok && call.Args()[1].AsIdent() == "args" {
 			c.field(operands[1], string(key))
 		}
-		c.compare(operands[0], operands[1].items())
-	case operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
+		c.equate(operands[0], operands[1].items())
+	case operators.Equals, operators.NotEquals:
+		c.equate(operands[0], operands[1])
+	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
 		c.compare(operands[0], operands[1])
 	}
 	return nil
@@ -194,4 +212,32 @@ func (c *checker) compare(a, b shapes) {
 		c.err = fmt.Errorf("it compares a value of type %s with one of type %s; add or remove quotes, or convert with string() or double()",
 			strings.Join(a[0].kinds(), " or "), strings.Join(b[0].kinds(), " or "))
 	}
+}
+
+// written is the key under which the shape of a literal holds its text.
+const written = "\x00written"
+
+func (c *checker) equate(a, b shapes) {
+	c.compare(a, b)
+	c.err = cmp.Or(c.err, a.admit(b), b.admit(a))
+}
+
+// admit fails if the shapes list their values, and a literal is none of them.
+func (all shapes) admit(others shapes) error {
+	var values []string
+	for _, s := range all {
+		listed, ok := s["enum"].([]any)
+		if !ok {
+			return nil
+		}
+		for _, value := range listed {
+			values = append(values, fmt.Sprint(value))
+		}
+	}
+	for _, other := range others {
+		if text, ok := other[written].(string); ok && !slices.Contains(values, text) {
+			return fmt.Errorf("the value is never %q; %sit is one of %.80q", text, spelling.Guess(text, values), slices.Compact(values))
+		}
+	}
+	return nil
 }

@@ -95,13 +95,19 @@ func compile(text, want string, kinds ...any) (*Expr, error) {
 	return e, err
 }
 
-var undeclared = regexp.MustCompile(`^undeclared reference to '(\w+)'`)
+var (
+	undeclared = regexp.MustCompile(`^undeclared reference to '(\w+)'`)
+	foreign    = regexp.MustCompile(`(?i)error at: '[=&|]|input '(and|or|not)'`)
+)
 
 func explain(e *cel.Error) error {
 	const all = "args, argv, tool, server, agent, cost, priced and data"
 	if m := undeclared.FindStringSubmatch(e.Message); m != nil {
 		guess := spelling.Guess(m[1], strings.Fields(strings.NewReplacer(",", "", " and", "").Replace(all)))
 		return fmt.Errorf("%q is no variable or function; %sthe variables are %s, and text goes in quotes", m[1], guess, all)
+	}
+	if foreign.MatchString(e.Message) {
+		return fmt.Errorf("at character %d: write == for equality, && for and, || for or, and ! for not", e.Location.Column()+1)
 	}
 	if e.Location.Column() < 0 {
 		return fmt.Errorf("%.200s", e.Message)

@@ -13,7 +13,7 @@ type Type string
 
 // The events, with the fields that each uses besides Type, At and By. Those
 // about a conversation also name their Thread, and news of an attempt may have
-// the Cost that its tool reported.
+// the Cost that its tool reported, with a Reserve if it had none.
 const (
 	RunStarted  Type = "run.started"  // Start, Limits, Trace
 	RunResumed  Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace

@@ -93,7 +93,7 @@ func (c *Call) settle(e *Event) {
 	case i < 0 && e.Cost == "":
 		return
 	case i < 0: // it had no price, and reports a cost all the same
-		i, c.Holds = len(c.Holds), append(c.Holds, Hold{Attempts: []string{e.Attempt}})
+		i, c.Holds = len(c.Holds), append(c.Holds, Hold{Reservation: *cmp.Or(e.Reserve, &Reservation{}), Attempts: []string{e.Attempt}})
 	}
 	h := &c.Holds[i]
 	final := e.Type == CallSucceeded || byPerson || !c.awaits(*h)

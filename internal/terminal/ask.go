@@ -18,7 +18,7 @@ const answers = `  y          approve this call
   n [TEXT]   reject it (the default); the model reads TEXT
   e [JSON]   approve it with other arguments
   a          approve it, and this tool's other calls for the rest of the run
-  a 5 $10 1h likewise, up to any of: a number of calls, their cost, a time
+  a 5 $10 1h likewise, up to any of: a number of calls, a cost (with its $), a time
   l          leave it for later`
 
 // Ask shows a call and reads answers until record accepts one. It returns

@@ -41,7 +41,7 @@ func (s *Screen) Card(call ledger.Call) string {
 		c.row("Key", call.IdempotencyKey)
 	case ledger.Pending, ledger.External:
 		for _, b := range call.Budgets {
-			c.row("Budget", Line(Balance(b)))
+			c.row("Budget", Line(Balance(b, " when it asked")))
 		}
 		c.row("Why", Line(call.Reason))
 		if !call.ExpiresAt.IsZero() {

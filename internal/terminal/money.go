@@ -25,7 +25,7 @@ func Cost(call ledger.Call) string {
 }
 
 // Balance words how a budget stands for a call.
-func Balance(b money.Balance) string {
+func Balance(b money.Balance, when string) string {
 	text := b.Budget
 	if b.Part != "" {
 		text += " for " + b.Part
@@ -33,7 +33,7 @@ func Balance(b money.Balance) string {
 	if strings.HasPrefix(b.Period, "run_") {
 		b.Period = "this run"
 	}
-	if text += fmt.Sprintf(" (%s): %s of %s left", b.Period, b.Left, b.Limit); b.Over {
+	if text += fmt.Sprintf(" (%s): %s of %s left%s", b.Period, b.Left, b.Limit, when); b.Over {
 		text += ", NOT ENOUGH"
 	}
 	return text
@@ -63,4 +63,21 @@ func bounded(call ledger.Call, words string) (d ledger.Decision, ok bool) {
 		}
 	}
 	return call.Approve().UpTo(calls, cost, period), true
+}
+
+// Always words the standing part of a decision on a call.
+func Always(d ledger.Decision, call ledger.Call) string {
+	text := fmt.Sprintf("Also %s: this run's other calls to %s", map[bool]string{true: "approved", false: "rejected"}[d.Action == ledger.Approve], Line(call.Tool))
+	if d.MaxCalls > 0 {
+		text += fmt.Sprintf(", up to %d of them", d.MaxCalls)
+	}
+	if d.MaxCost != "" {
+		text += fmt.Sprintf(", up to a cost of %s together", d.MaxCost.Times(1))
+	} else if call.Priced && d.Action == ledger.Approve {
+		text += ", at any cost"
+	}
+	if !d.Until.IsZero() {
+		text += ", until " + Time(d.Until)
+	}
+	return text + "."
 }
