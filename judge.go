@@ -98,7 +98,7 @@ func (p *pass) setTerms(c *journal.Call, j judgement) {
 	c.Metadata, c.Rule, c.Cost, c.Unpriced = j.metadata, j.rule, j.cost, j.unpriced != nil
 	c.Digest = c.Request.Digest()
 	for _, d := range j.draws {
-		c.Budgets = append(c.Budgets, d.Balance)
+		c.Budgets = append(c.Budgets, d.shown)
 	}
 	if j.kind != ask && j.kind != doubt {
 		return

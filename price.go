@@ -30,8 +30,7 @@ func WithPrice[In any](tool *Tool, price func(context.Context, In) (Money, error
 // amount replaces the estimate, and counts even if the call then fails. While the
 // outcome is unknown or a job goes on, it can only raise the estimate. Of a job's polls,
 // only the one that finds it ended counts, and a job that fails costs only what that
-// one reports. If ReportCost
-// returns an error, the estimate stands.
+// one reports. If ReportCost returns an error, the estimate stands.
 func ReportCost(ctx context.Context, cost Money) error {
 	micros, err := cost.Micros()
 	if err != nil {
@@ -86,37 +85,44 @@ func (p *pass) quote(c *journal.Call) quote {
 }
 
 func (p *pass) estimate(c *journal.Call) quote {
-	tool, call := p.toolOf(c), entering(c)
+	tool := p.toolOf(c)
 	if tool.agent != nil {
 		return quote{}
 	}
-	ctx, cancel := context.WithTimeout(withCall(p.ctx, call), priceTimeout)
-	defer cancel()
-	var cost Money
-	var err error
-	if p.prices != nil {
-		cost, err = guard(func() (Money, error) { return p.prices(ctx, call) })
-	}
-	switch {
-	case cost != "" || err != nil:
-	case tool.estimate != nil:
-		cost, err = guard(func() (Money, error) { return tool.estimate(ctx, c.Input()) })
-	case tool.Price == "" && !p.budgets.name(c.Tool):
-		return quote{}
-	default:
-		cost = tool.Price
-	}
-	if err == nil && cost == "" {
+	cost, err := p.price(c, tool)
+	if cost == "" && err == nil {
+		if !tool.priced() && !p.budgets.name(c.Tool) {
+			return quote{}
+		}
 		err = errors.New("it has no price")
 	}
-	if err != nil {
-		return quote{unpriced: err}
+	var micros int64
+	if err == nil {
+		micros, err = cost.Micros()
 	}
-	micros, err := cost.Micros()
 	if err != nil {
 		return quote{unpriced: err}
 	}
 	return quote{cost: money.FromMicros(micros)}
+}
+
+// price returns what the runner says that a call costs, or else its tool.
+func (p *pass) price(c *journal.Call, tool *Tool) (Money, error) {
+	if p.prices == nil && tool.estimate == nil {
+		return tool.Price, nil
+	}
+	call := entering(c)
+	ctx, cancel := context.WithTimeout(withCall(p.ctx, call), priceTimeout)
+	defer cancel()
+	if p.prices != nil {
+		if cost, err := guard(func() (Money, error) { return p.prices(ctx, call) }); cost != "" || err != nil {
+			return cost, err
+		}
+	}
+	if tool.estimate == nil {
+		return tool.Price, nil
+	}
+	return guard(func() (Money, error) { return tool.estimate(ctx, c.Input()) })
 }
 
 func (t *Tool) priced() bool { return t.Price != "" || t.estimate != nil }

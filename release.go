@@ -176,7 +176,7 @@ func (p *pass) mayStart(c *journal.Call) bool {
 		p.add(c, denial(j))
 	case j.kind == doubt && c.Via != journal.ViaDecision, j.kind == ask && c.Via == journal.ViaRule:
 		p.reopen(c, j.Verdict)
-	case c.Via == journal.ViaDecision && outgrown.kind != undecided:
+	case outgrown.kind != undecided:
 		p.reopen(c, outgrown)
 	default:
 		p.expect(j)

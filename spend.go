@@ -13,20 +13,23 @@ import (
 // A draw is what a call would take from a pot.
 type draw struct {
 	pot
-	money.Balance
+	shown money.Balance
 	// sure means that the call is over even if its turn's earlier calls do not run.
 	sure bool
 }
 
-// pots returns those that the call's next attempt draws on.
-func (p *pass) pots(c *journal.Call, q quote) (pots []pot) {
+// pots returns those that an attempt of the call draws on, if it reserves anything.
+func (p *pass) pots(c *journal.Call) (pots []pot) {
 	for i := range p.budgets {
-		if b := &p.budgets[i]; q.priced() && !p.prepaid(c) && (len(b.Tools) == 0 || glob.Match(c.Tool, b.Tools...)) {
+		if b := &p.budgets[i]; len(b.Tools) == 0 || glob.Match(c.Tool, b.Tools...) {
 			pots = append(pots, b.pot(p.ID, p.Data, p.Now))
 		}
 	}
 	return pots
 }
+
+// reserves reports whether the call's next attempt sets money aside.
+func (p *pass) reserves(c *journal.Call, q quote) bool { return q.priced() && !p.prepaid(c) }
 
 // prepaid reports whether the next attempt shares the reservation of an earlier one,
 // since between them they have one effect.
@@ -35,12 +38,15 @@ func (p *pass) prepaid(c *journal.Call) bool {
 }
 
 func (p *pass) draws(c *journal.Call, q quote) (draws []draw) {
-	for _, pot := range p.pots(c, q) {
+	if !p.reserves(c, q) {
+		return nil
+	}
+	for _, pot := range p.pots(c) {
 		total, cost := p.Total(p.ctx, pot.account), journal.Micros(q.cost)
 		sure := cost > 0 && total.Micros+cost > pot.limit
 		total.Micros += p.ahead[pot.account]
 		d := draw{pot, pot.balance(total), sure}
-		d.Over = q.unpriced != nil || cost > 0 && total.Micros+cost > pot.limit
+		d.shown.Over = q.unpriced != nil || cost > 0 && total.Micros+cost > pot.limit
 		draws = append(draws, d)
 	}
 	return draws
@@ -55,19 +61,19 @@ func (p *pass) assess(c *journal.Call, starting bool) judgement {
 	}
 	j.draws = p.draws(c, j.quote)
 	for _, d := range j.draws {
-		why := fmt.Sprintf("it costs %s, and the budget %q has %s of %s left", j.cost, d.Name, d.Left, money.FromMicros(d.limit))
+		why := fmt.Sprintf("it costs %s, and the budget %q has %s of %s left", j.cost, d.Name, d.shown.Left, d.shown.Limit)
 		switch {
-		case !d.Over:
-		case j.unpriced != nil && d.pot.Deny && starting:
+		case !d.shown.Over:
+		case j.unpriced != nil && d.Deny && starting:
 			j.Verdict = Deny(fmt.Sprintf("its cost is not known (%v), so it cannot be held to the budget %q", j.unpriced, d.Name)).By(d.rule())
 			return j
-		case j.unpriced != nil && d.pot.Deny:
+		case j.unpriced != nil && d.Deny:
 			j.doubt(fmt.Sprintf("the budget %q will deny it unless it then has a price", d.Name), d.rule())
 		case j.unpriced != nil:
-		case d.pot.Deny && (starting || d.sure):
+		case d.Deny && (starting || d.sure):
 			j.Verdict = Deny(why).By(d.rule())
 			return j
-		case !d.pot.Deny:
+		case !d.Deny:
 			j.doubt(why, d.rule())
 		}
 	}
@@ -98,8 +104,8 @@ func excuses(c *journal.Call, q quote, b *Budget) bool {
 func (p *pass) outgrown(c *journal.Call, j judgement) Verdict {
 	quoted := c.Quoted() != "" || !c.Edited && !c.Unpriced
 	switch {
-	case p.prepaid(c):
-	case j.unpriced != nil && !c.Unpriced, slices.ContainsFunc(j.draws, func(d draw) bool { return d.Over && !excuses(c, j.quote, d.pot.Budget) }):
+	case c.Via != journal.ViaDecision, p.prepaid(c):
+	case j.unpriced != nil && !c.Unpriced, slices.ContainsFunc(j.draws, func(d draw) bool { return d.shown.Over && !excuses(c, j.quote, d.Budget) }):
 		return j.Verdict
 	case quoted && journal.Micros(j.cost) > journal.Micros(c.Quoted()):
 		return Ask(fmt.Sprintf("its cost has risen from %s to %s since it was approved", cmp.Or(c.Quoted(), "nothing"), j.cost))
@@ -112,10 +118,12 @@ func (p *pass) outgrown(c *journal.Call, j judgement) Verdict {
 // the money meanwhile.
 func (p *pass) begin(c *journal.Call, e journal.Event) {
 	q := p.quote(c)
-	pots := p.pots(c, q)
-	if q.priced() && !p.prepaid(c) {
-		e.Reserve = &journal.Reservation{Cost: q.cost}
+	if !p.reserves(c, q) {
+		p.add(c, e)
+		return
 	}
+	pots := p.pots(c)
+	e.Reserve = &journal.Reservation{Cost: q.cost}
 	for _, pot := range pots {
 		e.Reserve.Accounts = append(e.Reserve.Accounts, pot.account)
 	}
@@ -130,7 +138,7 @@ func (p *pass) begin(c *journal.Call, e journal.Event) {
 // charging makes a cost that a tool with no price reports count against the budgets that
 // cover every priced tool.
 func (all budgets) charging(tx *journal.Tx, outcome journal.Event) journal.Event {
-	if outcome.Cost == "" || slices.ContainsFunc(tx.Call(outcome.Call).Holds, func(h journal.Hold) bool { return slices.Contains(h.Attempts, outcome.Attempt) }) {
+	if outcome.Cost == "" || tx.Call(outcome.Call).HoldOf(outcome.Attempt) >= 0 {
 		return outcome
 	}
 	outcome.Reserve = &journal.Reservation{Cost: outcome.Cost}

@@ -17,9 +17,8 @@ func followStanding(g *journal.Grant) journal.Event {
 	return journal.Event{Type: journal.CallRejected, Via: journal.ViaStanding, By: g.By, Text: g.Message}
 }
 
-// bound makes a call that asks, by a rule or from inside its tool, wait for
-// a decision of its own, if it is past the
-// bounds of a standing approval.
+// bound makes a call that asks, by a rule or from inside its tool, wait for a decision
+// of its own, if it is past the bounds of a standing approval.
 func (p *pass) bound(j *judgement, g *journal.Grant, c *journal.Call) {
 	if g == nil || j.kind != ask && (j.kind != allow || c.Asks == 0) {
 		return

@@ -3,7 +3,6 @@ package signoff
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -109,7 +108,7 @@ func naming(m model.Call) journal.Terms {
 func (k *kit) specs() []model.ToolSpec {
 	specs := make([]model.ToolSpec, len(k.list))
 	for i, t := range k.list {
-		specs[i] = model.ToolSpec{Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.schema)}
+		specs[i] = model.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema()}
 	}
 	if k.agent.Output != nil {
 		specs = append(specs, k.agent.Output.spec())

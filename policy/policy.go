@@ -44,7 +44,8 @@ type Rule struct {
 
 type rule struct {
 	Rule
-	when *expr.Expr // nil if it always holds
+	when      *expr.Expr // nil if it always holds
+	readsArgv bool
 	// allowing names it where no reason goes with it, in words that outlast its number.
 	allowing string
 }
@@ -75,6 +76,7 @@ func (r *rule) compile(tools []*signoff.Tool) (err error) {
 		return fmt.Errorf("its action is %q, not allow, ask or deny", r.Then)
 	case r.When != "":
 		r.when, err = expr.Condition(r.When)
+		r.readsArgv = err == nil && r.when.Reads("argv")
 	}
 	if err := cmp.Or(glob.Check(r.Tools...), err); err != nil || tools == nil {
 		return err
@@ -115,7 +117,7 @@ func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verd
 			return signoff.Deny(r.reason("denies")).By(r.Name), nil
 		case err != nil && broken == nil:
 			broken, failure = r, err
-		case line.compound && (holds && r.Then == Allow || !holds && r.readsArgv()):
+		case line.compound && (holds && r.Then == Allow || !holds && r.readsArgv):
 			unsure = cmp.Or(unsure, r)
 		case holds:
 			first[r.Then] = cmp.Or(first[r.Then], r)
@@ -134,15 +136,13 @@ func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verd
 	return signoff.Verdict{}, nil
 }
 
-func (r *rule) readsArgv() bool { return r.when != nil && r.when.Reads("argv") }
-
 // matches reports whether the condition holds: if it reads argv, for any of a shell's
 // commands. An error counts only if it holds for none.
 func (r *rule) matches(ctx context.Context, facts expr.Facts, line commandLine) (_ bool, failure error) {
 	switch {
 	case r.when == nil:
 		return true, nil
-	case !line.shell || !r.readsArgv():
+	case !line.shell || !r.readsArgv:
 		return r.when.Holds(ctx, facts)
 	case line.compound && r.Then == Allow:
 		return false, nil

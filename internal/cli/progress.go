@@ -77,11 +77,11 @@ func callNews(e ledger.Event) string {
 	}
 	switch journal.Type(e.Type) {
 	case journal.CallApproved:
-		if journal.Via(e.Via) == journal.ViaRule && e.Rule == "" {
-			return ""
-		}
 		if e.Rule != "" {
 			return "was allowed by " + terminal.Brief(e.Rule, 200)
+		}
+		if journal.Via(e.Via) == journal.ViaRule {
+			return ""
 		}
 		if e.Args != nil {
 			return fmt.Sprintf("was approved by %s, with the arguments %s", by, terminal.Brief(string(e.Args), 200))

@@ -134,11 +134,11 @@ func (r *replay) prices(others func(context.Context, ledger.Call) (signoff.Money
 
 func (r *replay) replayOne(ctx context.Context) error {
 	r.Calls++
-	agent, err := r.file.Agent(r.past.Agent)
-	if err != nil || agent.Name != r.past.Agent {
+	if !slices.Contains(r.file.AgentNames(), r.past.Agent) {
 		r.Skipped++
-		return nil //nolint:nilerr // the file no longer has the agent
+		return nil
 	}
+	agent, _ := r.file.Agent(r.past.Agent) // it has been found
 	if err := r.undoEdit(ctx); err != nil {
 		return err
 	}
@@ -148,11 +148,21 @@ func (r *replay) replayOne(ctx context.Context) error {
 	}
 	was, then := fate(r.past)
 	found := replayed{Call: r.past.ID, Tool: r.past.Tool, Args: r.past.Args, Was: was, By: r.past.DecidedBy, verdict: verdictOn(call)}
-	*map[string]*int{"allow": &r.Allowed, "ask": &r.Asked, "deny": &r.Denied, "invalid": &r.Skipped}[found.Verdict]++
+	switch found.Verdict {
+	case "allow":
+		r.Allowed++
+	case "ask":
+		r.Asked++
+	case "deny":
+		r.Denied++
+	default:
+		r.Skipped++
+		return nil
+	}
 	switch {
 	case found.Verdict == "allow" && (was == "rejected" || was == "edited"):
 		r.LetThrough = append(r.LetThrough, found)
-	case found.Verdict != then && found.Verdict != "invalid" && (then != "" || found.Verdict == "deny"):
+	case found.Verdict != then && (then != "" || found.Verdict == "deny"):
 		r.Changed = append(r.Changed, found)
 	}
 	return nil

@@ -134,7 +134,7 @@ func (l *loader) match(pattern *node) ([]*tool, error) {
 	if err := glob.Check(pattern.text); err != nil {
 		return nil, pattern.errorf("%v", err)
 	}
-	found := slices.DeleteFunc(slices.Clone(l.file.tools), func(t *tool) bool { return !matches(pattern.text, t.name) })
+	found := slices.DeleteFunc(slices.Clone(l.file.tools), func(t *tool) bool { return !glob.Match(t.name, pattern.text) })
 	names := toolNames(l.file.tools)
 	for _, s := range l.file.servers {
 		switch names = append(names, s.prefix()+"*"); {
@@ -144,13 +144,16 @@ func (l *loader) match(pattern *node) ([]*tool, error) {
 			return nil, pattern.errorf("%q is a server; for all its tools, write %q", s.Label, s.prefix()+"*")
 		}
 	}
-	switch {
-	case len(names) == 0:
-		return nil, pattern.errorf("no tool matches %q; define it under the top-level key tools", pattern.text)
-	case len(found) == 0:
-		return nil, pattern.errorf("no tool matches %q; %s", pattern.text, choices(pattern.text, names))
+	if len(found) == 0 {
+		return nil, noMatch(pattern, names)
 	}
 	return found, nil
 }
 
-func matches(pattern, name string) bool { return glob.Match(name, pattern) }
+// noMatch reports a name or a glob that stands for none of these tools.
+func noMatch(pattern *node, names []string) error {
+	if len(names) == 0 {
+		return pattern.errorf("no tool matches %q; define it under the top-level key tools", pattern.text)
+	}
+	return pattern.errorf("no tool matches %q; %s", pattern.text, choices(pattern.text, names))
+}

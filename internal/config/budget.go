@@ -77,13 +77,13 @@ func zone(n *node) (*time.Location, error) {
 }
 
 func (f *File) checkBudget(b *budget) error {
-	found, err := f.covered(b.patterns)
 	if b.patterns == nil {
-		if found = f.known(); f.serverPrices() != nil || slices.ContainsFunc(found, func(t coveredTool) bool { return t.priced }) {
+		if f.serverPrices() != nil || slices.ContainsFunc(f.known(), func(t coveredTool) bool { return t.priced }) {
 			return nil
 		}
 		return b.at.errorf("budget %q covers nothing, since no tool has a cost; give one a cost", b.Name)
 	}
+	found, err := f.covered(b.patterns)
 	found = slices.DeleteFunc(found, func(t coveredTool) bool { return t.isAgent })
 	switch i := slices.IndexFunc(found, func(t coveredTool) bool { return !t.priced }); {
 	case err != nil:

@@ -53,12 +53,8 @@ func (f *File) covered(patterns []*node) (found []coveredTool, err error) {
 				found = append(found, coveredTool{name: p.text, priced: s.priceOf(p.text) != nil || !exact && s.prices != nil})
 			}
 		}
-		switch {
-		case len(found) > before:
-		case names == nil:
-			return nil, p.errorf("no tool matches %q; define it under the top-level key tools", p.text)
-		default:
-			return nil, p.errorf("no tool matches %q; %s", p.text, choices(p.text, slices.Compact(slices.Sorted(slices.Values(names)))))
+		if len(found) == before {
+			return nil, noMatch(p, slices.Compact(slices.Sorted(slices.Values(names))))
 		}
 	}
 	return found, nil

@@ -53,12 +53,13 @@ func (p *price) put(tool *signoff.Tool) (*signoff.Tool, error) {
 	if p == nil {
 		return tool, nil
 	}
+	if p.formula == nil {
+		tool.Price = p.fixed
+		return tool, nil
+	}
 	priced := signoff.WithPrice(tool, func(ctx context.Context, _ json.RawMessage) (signoff.Money, error) {
 		return p.of(ctx, signoff.CallFrom(ctx))
 	})
-	if p.formula == nil {
-		return priced, nil
-	}
 	return priced, p.formula.check([]coveredTool{{Tool: expr.Tool{Schema: tool.Schema()}}})
 }
 

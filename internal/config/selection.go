@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/glob"
 	"github.com/signoff-go/signoff/internal/mcpname"
 )
 
@@ -15,7 +16,7 @@ import (
 func (s *mcpServer) mayOffer(pattern string) bool {
 	if s.hosted {
 		label, _, named := strings.Cut(pattern, "__")
-		return named && matches(label, s.Label) || matches(pattern, s.prefix())
+		return named && glob.Match(s.Label, label) || glob.Match(s.prefix(), pattern)
 	}
 	return s.mayHave(pattern)
 }
@@ -23,7 +24,7 @@ func (s *mcpServer) mayOffer(pattern string) bool {
 // mayHave reports whether a name or a glob can match a name that the server's prefix starts.
 func (s *mcpServer) mayHave(pattern string) bool {
 	for end := range len(pattern) {
-		if matches(pattern[:end+1], s.prefix()) {
+		if glob.Match(s.prefix(), pattern[:end+1]) {
 			return true
 		}
 	}
@@ -42,10 +43,10 @@ func (s selection) Tools(ctx context.Context, scope signoff.Scope) ([]*signoff.T
 		return nil, s.lacks.explain(scope.Agent)
 	}
 	all, err := s.built.Tools(ctx, scope)
-	return slices.DeleteFunc(slices.Clone(all), func(t *signoff.Tool) bool {
-		return !slices.ContainsFunc(s.patterns, func(p *node) bool { return matches(p.text, t.Name) })
-	}), err
+	return slices.DeleteFunc(slices.Clone(all), func(t *signoff.Tool) bool { return !s.selects(t) }), err
 }
+
+func (s selection) selects(t *signoff.Tool) bool { return glob.Match(t.Name, texts(s.patterns)...) }
 
 // host returns the selection as the provider is to offer it.
 func (s selection) host() (signoff.HostedServer, error) {
@@ -107,13 +108,13 @@ func (a *agent) connect(ctx context.Context) error {
 		}
 		s.listed = append([]*signoff.Tool{}, all...)
 		for _, t := range all {
-			if offered = append(offered, t.Name); slices.ContainsFunc(s.patterns, func(p *node) bool { return matches(p.text, t.Name) }) {
+			if offered = append(offered, t.Name); s.selects(t) {
 				a.served = append(a.served, ToolSummary{Name: t.Name, Asks: s.asks(t.Name)})
 			}
 		}
 	}
 	for _, p := range a.patterns {
-		if !slices.Contains(unchecked, p) && !slices.ContainsFunc(offered, func(name string) bool { return matches(p.text, name) }) {
+		if !slices.Contains(unchecked, p) && !slices.ContainsFunc(offered, func(name string) bool { return glob.Match(name, p.text) }) {
 			return p.errorf("no tool matches %q; %s", p.text, choices(p.text, offered))
 		}
 	}

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -103,7 +104,7 @@ var (
 func explain(e *cel.Error) error {
 	const all = "args, argv, tool, server, agent, cost, priced and data"
 	if m := undeclared.FindStringSubmatch(e.Message); m != nil {
-		guess := spelling.Guess(m[1], strings.Fields(strings.NewReplacer(",", "", " and", "").Replace(all)))
+		guess := spelling.Guess(m[1], slices.Sorted(maps.Keys(variables)))
 		return fmt.Errorf("%q is no variable or function; %sthe variables are %s, and text goes in quotes", m[1], guess, all)
 	}
 	if foreign.MatchString(e.Message) {

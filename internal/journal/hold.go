@@ -34,6 +34,11 @@ func (c *Call) awaits(h Hold) bool {
 	return slices.ContainsFunc(h.Attempts, func(a string) bool { return slices.Contains(c.Open, a) })
 }
 
+// HoldOf returns the index of an attempt's hold, or -1.
+func (c *Call) HoldOf(attempt string) int {
+	return slices.IndexFunc(c.Holds, func(h Hold) bool { return slices.Contains(h.Attempts, attempt) })
+}
+
 // Spent returns, in millionths, what the call has cost or may have.
 func (c *Call) Spent() (micros int64) {
 	for _, h := range c.Holds {
@@ -84,7 +89,7 @@ func (c *Call) settle(e *Event) {
 	for i := range c.Holds {
 		c.Holds[i].Waived = c.Holds[i].Waived || byPerson && e.Action == Fail
 	}
-	i := slices.IndexFunc(c.Holds, func(h Hold) bool { return slices.Contains(h.Attempts, e.Attempt) })
+	i := c.HoldOf(e.Attempt)
 	switch {
 	case byPerson && len(c.Holds) > 0:
 		for i = len(c.Holds) - 1; i > 0 && !c.awaits(c.Holds[i]); {
