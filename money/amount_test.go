@@ -22,6 +22,7 @@ func TestWhatIsNoAmountIsNeverZero(t *testing.T) {
 	for text, want := range map[money.Amount]string{
 		"": "not an amount", "1,50": "not an amount", "$5": "not an amount", "NaN": "not an amount", "1/2": "not an amount",
 		"0x10": "not an amount", "1 0": "not an amount", "1\n": "not an amount", "1e99999999": "not an amount",
+		" 1": "not an amount",
 		"-1": "negative", "-0.0000001": "negative", "10000000000.01": "over the limit", "1e999": "over the limit",
 	} {
 		if _, err := text.Micros(); err == nil || !strings.Contains(err.Error(), want) {

@@ -133,7 +133,7 @@ func (f *File) Describe(agent string) Summary {
 		}
 		summary.Tools = append(summary.Tools, ToolSummary{Name: s.prefix() + "*", Asks: s.Approval == signoff.AlwaysAsk})
 		for _, name := range slices.Concat(s.Always, s.Never) {
-			summary.Tools = append(summary.Tools, ToolSummary{Name: s.prefix() + name, Asks: s.asks(s.prefix() + name)})
+			summary.Tools = append(summary.Tools, ToolSummary{Name: s.toolName(name), Asks: s.asks(s.toolName(name))})
 		}
 	}
 	return summary

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/mcpname"
 )
 
 func TestEmptyFiles(t *testing.T) {
@@ -135,4 +136,12 @@ func TestDocumentedExample(t *testing.T) {
 	equal(t, "support", fmt.Sprint(f.Describe("support")),
 		"{openai:gpt-5 [{refund true} {read_file false} {delete_file true} {start_video true} {job_status false}]}")
 	must(t, agentOf(t, f, "support").Check())
+}
+
+func TestSummaryOfAServerThatIsNotConnected(t *testing.T) {
+	setenv(t, "SHOP_URL")
+	for server, name := range map[string]string{`url: "https://mcp.example", hosted: true`: "s__a.b", `url: "${SHOP_URL}"`: mcpname.Of("s", "a.b")} {
+		f := load(t, `agents: {a: {model: "openai:m", tools: ["s__*"]}}`+"\nmcp: {s: {"+server+", approval: {default: never, always: [a.b]}}}")
+		equal(t, server, fmt.Sprint(f.Describe("a").Tools), "[{s__* false} {"+name+" true}]")
+	}
 }

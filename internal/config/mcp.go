@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/mcpname"
 	"github.com/signoff-go/signoff/tool/mcptool"
 )
 
@@ -151,3 +152,12 @@ func (l *loader) buildMCP(s *mcpServer) (err error) {
 }
 
 func (s *mcpServer) prefix() string { return s.Label + "__" }
+
+// toolName returns what calls to one of the server's tools are named. A hosted one keeps
+// its own name, since the provider calls it.
+func (s *mcpServer) toolName(own string) string {
+	if s.hosted {
+		return s.prefix() + own
+	}
+	return mcpname.Of(s.Label, own)
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
-	"github.com/signoff-go/signoff/internal/mcpname"
 )
 
 // A price is the value of a key cost: an amount, or a formula.
@@ -80,8 +79,8 @@ func (s *mcpServer) readPrices(n *node) error {
 			p.pattern.text = s.prefix() + "*"
 		case glob.Check(entry.key) != nil:
 			return entry.errorf("%v", glob.Check(entry.key))
-		case !s.hosted && !strings.ContainsAny(entry.key, globMarks):
-			p.pattern.text = mcpname.Of(s.Label, entry.key)
+		case !strings.ContainsAny(entry.key, globMarks):
+			p.pattern.text = s.toolName(entry.key)
 		}
 		s.prices = append(s.prices, p)
 	}

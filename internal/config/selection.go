@@ -8,7 +8,6 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/glob"
-	"github.com/signoff-go/signoff/internal/mcpname"
 )
 
 // mayOffer reports whether a name or a glob can stand for tools of the server. Those of
@@ -70,7 +69,7 @@ func (s selection) host() (signoff.HostedServer, error) {
 
 // asks reports whether a tool of the server waits for approval.
 func (s *mcpServer) asks(tool string) bool {
-	is := func(name string) bool { return mcpname.Of(s.Label, name) == tool }
+	is := func(name string) bool { return s.toolName(name) == tool }
 	return slices.ContainsFunc(s.Always, is) || s.Approval == signoff.AlwaysAsk && !slices.ContainsFunc(s.Never, is)
 }
 

@@ -60,7 +60,7 @@ func TestDefinitions(t *testing.T) {
 	t.Chdir(root)
 	for i, tool := range all("empty") {
 		name := []string{"read_file", "list_files", "delete_file"}[i]
-		if tool.Name != name || tool.ReadOnly != (i < 2) || !strings.HasSuffix(tool.Source, " in "+filepath.Join(root, "empty")) {
+		if tool.Name != name || tool.ReadOnly != (i < 2) || tool.Source != strings.Split(name, "_")[0]+" in "+filepath.Join(root, "empty") {
 			t.Errorf("%s is named %s, with ReadOnly %v and Source %s", name, tool.Name, tool.ReadOnly, tool.Source)
 		}
 	}
