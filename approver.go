@@ -66,7 +66,7 @@ func (d *drive) finish(ctx context.Context, first step) error {
 				return err
 			}
 		}
-		if d.log.Status == journal.StatusWaiting && !d.log.Expiring(journal.Now()) {
+		if d.log.Status == journal.StatusWaiting && !d.log.Expiring(d.journal.Now()) {
 			return nil
 		}
 	}
@@ -77,7 +77,7 @@ func (d *drive) finish(ctx context.Context, first step) error {
 func (d *drive) unasked(asked map[version]bool) *journal.Call {
 	for c := range d.log.OpenCalls() {
 		covered := d.log.Status != journal.StatusWaiting && d.log.StandingFor(c) != nil
-		if c.State == journal.Pending && (!c.Hosted || c.ProviderID != "") && !asked[versionOf(c)] && !covered && !c.Overdue(journal.Now()) {
+		if c.State == journal.Pending && (!c.Hosted || c.ProviderID != "") && !asked[versionOf(c)] && !covered && !c.Overdue(d.journal.Now()) {
 			return c
 		}
 	}
@@ -141,5 +141,5 @@ func (d *drive) watchCall(ctx context.Context, call Call) {
 // movedOn reports whether the call is known to wait no longer as it was shown.
 func (d *drive) movedOn(ctx context.Context, shown Call) bool {
 	c, err := d.journal.Store().Call(ctx, shown.ID)
-	return err == nil && (c.State != journal.Pending || c.Digest != shown.Digest || c.Overdue(journal.Now()))
+	return err == nil && (c.State != journal.Pending || c.Digest != shown.Digest || c.Overdue(d.journal.Now()))
 }

@@ -115,7 +115,7 @@ func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error
 		if j == nil {
 			j = run.journal
 		}
-		pot := b.pot(run.ID(), run.fold().Data, journal.Now())
+		pot := b.pot(run.ID(), run.fold().Data, j.Now())
 		totals, err := j.Store().Totals(ctx, journal.Clean(r.App), pot.account, run.ID() == "")
 		if err != nil {
 			return nil, err

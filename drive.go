@@ -45,11 +45,12 @@ type drive struct {
 	// streamed means that it has had text of the turn that is not yet stored.
 	streamed bool
 	// plan is what the last commit left to do.
-	plan     plan
-	flying   int             // attempts and inner agents' turns that have not reported yet
-	thinking map[string]bool // the threads of those turns
-	reports  chan *report    // has room for as many as may fly
-	observed int             // how many events have been handed on
+	plan      plan
+	flying    int             // attempts and inner agents' turns that have not reported yet
+	thinking  map[string]bool // the threads of those turns
+	reports   chan *report    // has room for as many as may fly
+	aftermath aftermath
+	observed  int // how many events have been handed on
 }
 
 // A report is an attempt's outcome, or a turn that has been taken.
@@ -149,6 +150,7 @@ func (d *drive) launch(ctx context.Context, c claimed) {
 			err = d.record(ctx, log, func(*journal.Tx) {}, outcome)
 		}
 		if err != nil {
+			d.aftermath.finish(attempt, false)
 			d.runner.logger().ErrorContext(ctx, "a late result was not recorded", slog.String("call", call.ID), slog.Any("error", err))
 		}
 	}
@@ -156,8 +158,11 @@ func (d *drive) launch(ctx context.Context, c claimed) {
 	d.flying++
 	go func() {
 		traced, end := d.traceCall(ctx, call)
-		outcome := execute(traced, tool, call, attempt, late)
+		outcome := d.execute(traced, tool, call, attempt, late)
 		end(outcome)
+		if outcome.Type == journal.CallLost {
+			d.aftermath.finish(attempt, false) // before anyone can see that the call may be retried
+		}
 		if outcome.Type == journal.CallLost && retries {
 			pause, cancel := d.until(ctx)
 			_ = sleep(pause, time.Duration(call.Attempts)*retryPause)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // windDown is how long a tool has to return once its context has ended. After
@@ -19,7 +20,7 @@ const windDown = 2 * time.Second
 // execute is the one place where a tool is entered. Its caller has committed
 // the claim on the call's latest attempt. It returns the event that records the
 // outcome, and hands to late a result that comes after that.
-func execute(ctx context.Context, tool *Tool, call Call, attempt string, late func(journal.Event)) journal.Event {
+func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt string, late func(journal.Event)) journal.Event {
 	ctx, bill := withBill(withCall(ctx, call))
 	if tool.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -27,6 +28,7 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 		defer cancel()
 	}
 	var verbatim atomic.Value
+	ctx = traits.WithRecording(ctx, d.aftermath.adder(attempt))
 	ctx = journal.WithVerbatim(ctx, func(answer string) { verbatim.Store(answer) })
 	id, input := call.ID, string(call.Args)
 	event := func(t journal.Type, text string) journal.Event {
@@ -46,7 +48,7 @@ func execute(ctx context.Context, tool *Tool, call Call, attempt string, late fu
 			}
 		}()
 		out, err := guard(func() (Result, error) { return tool.run(ctx, input) })
-		switch suspended, ok := tool.suspension(ctx, call, err); {
+		switch suspended, ok := tool.suspension(ctx, call, err, d.journal.Now()); {
 		case ok:
 			outcome = suspended
 			outcome.Call, outcome.Attempt, outcome.Cost = id, attempt, bill.cost()
@@ -97,8 +99,9 @@ const recordPatience = 30 * time.Second
 
 // record commits attempts' outcomes, and what follow adds, even if ctx has
 // ended. It tries again for a while, since nothing can bring a result back.
-func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journal.Tx), outcomes ...journal.Event) error {
+func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journal.Tx), outcomes ...journal.Event) (err error) {
 	outcome := outcomes[0] // stands for all in messages
+	defer func() { d.aftermath.finish(outcome.Attempt, err == nil && outcome.Type != journal.CallLost) }()
 	giveUp, warned := time.Now().Add(recordPatience), false
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
 		err := log.Update(ctx, func(tx *journal.Tx) error {

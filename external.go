@@ -60,7 +60,7 @@ type deferral struct{ job string }
 func (d *deferral) Error() string { return "it has started the job " + d.job }
 
 // suspension returns the event for an attempt that ended in [AskFirst] or [Defer].
-func (t *Tool) suspension(ctx context.Context, call Call, err error) (journal.Event, bool) {
+func (t *Tool) suspension(ctx context.Context, call Call, err error, now time.Time) (journal.Event, bool) {
 	if d, ok := errors.AsType[*deferral](err); ok {
 		return journal.Event{Type: journal.CallDeferred, Text: clip(d.job)}, true
 	}
@@ -72,7 +72,7 @@ func (t *Tool) suspension(ctx context.Context, call Call, err error) (journal.Ev
 		return journal.Event{Type: journal.CallFailed, Text: clip(fmt.Sprintf("the tool still asks after %d attempts: %s", maxAsks, a.reason))}, true
 	}
 	req := &journal.Request{Salt: journal.NewID("salt")}
-	req.Question = journal.Question{Reason: clip(a.reason), Metadata: bounded(a.metadata), ExpiresAt: deadline(journal.Now(), t.Expires)}
+	req.Question = journal.Question{Reason: clip(a.reason), Metadata: bounded(a.metadata), ExpiresAt: deadline(now, t.Expires)}
 	t.show(ctx, call, &req.Question)
 	return journal.Event{Type: journal.CallAsked, Request: req, Text: clip(a.Error())}, true
 }

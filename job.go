@@ -81,15 +81,15 @@ func (d *drive) poll(ctx context.Context, c *journal.Call) (journal.Event, error
 func (w *worker) watchJobs(taking, running context.Context) {
 	q := w.query(journal.StatusWaiting)
 	for wait := time.Duration(0); sleep(taking, wait) == nil; {
-		heads, err := w.journal.Store().Due(taking, journal.Now(), q)
+		heads, err := w.journal.Store().Due(taking, w.journal.Now(), q)
 		w.report(taking, "", err)
 		wait = time.Second / 2
 		for _, head := range heads {
-			if head.Jobs == 0 || head.Expiring(journal.Now()) { // that is for the sweep
+			if head.Jobs == 0 || head.Expiring(w.journal.Now()) { // that is for the sweep
 				continue
 			}
 			// Of several workers, only the one that postpones a run polls it.
-			mine, err := w.journal.Store().Postpone(taking, head, head.NextPoll(journal.Now()))
+			mine, err := w.journal.Store().Postpone(taking, head, head.NextPoll(w.journal.Now()))
 			if w.report(taking, head.ID, err); mine && w.reserve(taking, head.ID) {
 				w.tasks.Go(func() { w.advance(running, head.ID) })
 				wait = 0

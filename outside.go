@@ -73,7 +73,7 @@ func (r *Runner) Propose(ctx context.Context, tool *Tool, p Proposal) (Outcome, 
 	}
 	for until := time.Now().Add(p.Wait); err == nil && d.log.Waiting > 0 && !d.log.Closed() && time.Now().Before(until); {
 		length := d.log.Len
-		if _, err = d.await(ctx); err == nil && (d.log.Len > length || d.log.IsDue(journal.Now())) {
+		if _, err = d.await(ctx); err == nil && (d.log.Len > length || d.log.IsDue(d.journal.Now())) {
 			err = d.finish(ctx, nil)
 		}
 	}

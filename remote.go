@@ -117,7 +117,7 @@ func (r *Runner) Heartbeat(ctx context.Context, claim Claim) error {
 	}
 	c, held := log.Calls[0], false
 	if c.State == journal.Running && (claim.Attempt == 0 || claim.Attempt == len(c.Attempts)) {
-		due := journal.Now().Add(r.leaseOf(claim))
+		due := (*journal.Journal)(r.Ledger).Now().Add(r.leaseOf(claim))
 		if due.Before(log.Due) {
 			due = log.Due
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -45,6 +46,7 @@ type Verdict struct {
 	kind     verdictKind
 	reason   string
 	rule     string
+	matched  []string
 	expires  time.Duration
 	metadata map[string]string
 	quorums  []ledger.Quorum
@@ -80,6 +82,14 @@ func (v Verdict) ExpiresIn(d time.Duration) Verdict {
 // beside an error.
 func (v Verdict) Named(rule string) Verdict {
 	v.rule = clip(rule)
+	return v
+}
+
+// Matching identifies every ask rule that the call met, for a policy made of several. An
+// "always" covers a later call only if the call that was shown met all of its rules too.
+// Without this, the rule is identified by its name.
+func (v Verdict) Matching(rules ...string) Verdict {
+	v.matched = append(slices.Clip(v.matched), rules...)
 	return v
 }
 

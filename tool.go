@@ -16,6 +16,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // Limits of the gate.
@@ -50,6 +51,9 @@ type Tool struct {
 	// argument "command". Both are for rules to read.
 	Server string
 	Shell  bool
+	// ServerTool is the server's own name for the tool, if Name had to spell it otherwise.
+	// Rules and budgets match SERVER__SERVERTOOL as well as Name.
+	ServerTool string
 	// SecretArgs names the arguments that the inbox and webhooks mask, such as "password"
 	// or "card.number". So are those that the schema marks writeOnly. The model wrote
 	// them, and the ledger holds them in clear.
@@ -83,8 +87,11 @@ type Tool struct {
 	estimate func(ctx context.Context, args string) (Money, error)
 	kind     toolKind
 	agent    *Agent // of an agent tool or a handoff
+	traits   traits.Traits
 	err      error
 }
+
+func init() { traits.Of = func(tool any) *traits.Traits { return &tool.(*Tool).traits } }
 
 // A toolKind says what happens to a call once it may start.
 type toolKind uint8

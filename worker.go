@@ -145,7 +145,7 @@ func (w *worker) poll(taking, running context.Context, interval time.Duration) {
 			q.Limit = cap(w.slots) + len(w.busy)
 			w.mu.Unlock()
 		}
-		heads, err := w.journal.Store().Due(taking, journal.Now(), q)
+		heads, err := w.journal.Store().Due(taking, w.journal.Now(), q)
 		wait := interval
 		if err != nil {
 			w.report(taking, "", err)

@@ -55,7 +55,7 @@ func (b *inbox) newCard(ctx context.Context, v *visitor, c *journal.Call, secret
 	plain := c.View()
 	view := &card{
 		Call: v.redact(ledger.Call(plain), secrets), Voted: slices.Contains(c.Votes, v.Name), MayReject: plain.Bars(v.Name, ledger.Reject) == nil,
-		Open: slices.Contains(journal.WaitingStates, string(c.State)) && !c.Overdue(journal.Now()),
+		Open: slices.Contains(journal.WaitingStates, string(c.State)) && !c.Overdue(v.Now()),
 	}
 	if plain.Bars(v.Name, ledger.Approve) != nil {
 		if view.Barred = "You are not among its approvers."; view.MayReject {
@@ -72,7 +72,7 @@ func (b *inbox) newCard(ctx context.Context, v *visitor, c *journal.Call, secret
 	if err == nil && c.Gatewayed() {
 		var watched journal.Item
 		watched, err = b.store.Item(ctx, journal.Watched, c.ID)
-		view.Gatewayed, view.Watched = true, watched.Due.After(journal.Now())
+		view.Gatewayed, view.Watched = true, watched.Due.After(v.Now())
 	}
 	if err == nil && c.State == ledger.Pending {
 		view.Balances, err = b.balancesOver(ctx, c, view.Budgets)
@@ -131,7 +131,7 @@ func (b *inbox) card(r *request) error {
 	}
 	view.Status, view.Output = run.Status, secrets.Text(cmp.Or(run.Output, run.Error))
 	view.Said, view.Earlier = conversation(run, c, secrets)
-	for _, standing := range run.InForce(journal.Now()) {
+	for _, standing := range run.InForce(r.Now()) {
 		if standing.Call == c.ID {
 			view.Always = &standing
 		}

@@ -54,7 +54,7 @@ func (v *visitor) find(ctx context.Context, s search, limit int) (found []ledger
 		}
 	}
 	found = []ledger.Call{}
-	words, now := strings.Fields(strings.ToLower(s.words)), journal.Now()
+	words, now := strings.Fields(strings.ToLower(s.words)), v.Now()
 	var scanned, size int
 	for c, err := range v.Calls(ctx, q) {
 		if err != nil {

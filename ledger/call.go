@@ -51,6 +51,8 @@ type Call struct {
 	Source string `json:"source,omitempty"`
 	// Server is the label of its MCP server, if any.
 	Server string `json:"server,omitempty"`
+	// ServerTool is that server's own name for the tool, if Tool had to spell it otherwise.
+	ServerTool string `json:"server_tool,omitempty"`
 	// Hosted means that the model's provider runs the call. It cannot be edited.
 	Hosted bool `json:"hosted,omitempty"`
 	// Shell means that a shell runs its argument "command".
@@ -138,6 +140,10 @@ type Call struct {
 	// Conflict describes a late result that contradicts the recorded ending.
 	Conflict string `json:"conflict,omitempty"`
 }
+
+// Like describes the commands that an "always" approval of a shell's call would cover, as
+// in "git status …". It is empty for any other tool's call.
+func (c Call) Like() string { return journal.Like(c.Shell, string(c.Args)) }
 
 // MarshalJSON writes null for a cost, an expiry, a decider or a result that the
 // call does not have.

@@ -36,8 +36,13 @@ type Decision struct {
 	// Message is what the model reads: why the call was rejected, or the
 	// result or error that resolves it.
 	Message string `json:"message,omitempty"`
+	// Typed means that a person typed a rejection's Message as their reason. The model then
+	// reads first that the call did not run. Otherwise it reads the message word for word.
+	Typed bool `json:"typed,omitempty"`
 	// Standing makes the decision cover, for the rest of the run, the agent's
-	// other calls to this tool that get no decision of their own.
+	// other calls to this tool that get no decision of their own. An approval covers
+	// only the commands that [Call.Like] describes, if the tool is a shell, and no call
+	// that meets an ask rule which this one did not.
 	Standing bool `json:"always,omitempty"`
 	// MaxCalls, MaxCost and Until bound a standing approval: how many other calls it
 	// covers, what they may cost together, and by when they must start.

@@ -83,7 +83,7 @@ func (l *Ledger) Pending(ctx context.Context, f Filter) ([]Call, error) {
 	if len(f.States)+len(f.Statuses) > 0 {
 		return nil, journal.Errorf(ErrInvalid, "Pending takes no Filter.States or Statuses; use Calls or Runs")
 	}
-	calls, now := []Call{}, journal.Now()
+	calls, now := []Call{}, l.journal().Now()
 	for q := query(f, []State{Pending, External, Unknown}); ; {
 		stored, err := l.store().Calls(ctx, q)
 		for i := range stored {

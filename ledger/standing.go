@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/money"
 )
 
@@ -47,7 +46,7 @@ func (l *Ledger) Standing(ctx context.Context, run string) ([]Standing, error) {
 		if err != nil {
 			return all, err
 		}
-		for _, view := range log.InForce(journal.Now()) {
+		for _, view := range log.InForce(l.journal().Now()) {
 			all = append(all, Standing(view))
 		}
 	}

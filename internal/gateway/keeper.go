@@ -40,7 +40,7 @@ func keeping(ctx context.Context, j *journal.Journal, run string) (m match, kept
 		return m, false, err
 	}
 	presence, err := j.Store().Item(ctx, presences, m.Keeper)
-	return m, presence.Due.After(journal.Now()), err
+	return m, presence.Due.After(j.Now()), err
 }
 
 // adopt makes this gateway the keeper of a call whose own has gone, since the client is here now.
@@ -61,7 +61,7 @@ func (g *Gateway) bePresent(ctx context.Context) {
 	lease := cmp.Or(g.Runner.Lease, signoff.DefaultLease)
 	defer g.post(context.WithoutCancel(ctx), presences, g.id, time.Time{})
 	for {
-		g.post(ctx, presences, g.id, journal.Now().Add(lease))
+		g.post(ctx, presences, g.id, g.store.Now().Add(lease))
 		select {
 		case <-ctx.Done():
 			return

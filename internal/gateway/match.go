@@ -50,7 +50,7 @@ func matchFor(ctx context.Context, store journal.Store, run *journal.Run) (match
 
 // save stores a match, unless another request has changed it since it was read.
 func (g *Gateway) save(ctx context.Context, m match) error {
-	if m.item.Due = journal.Now().AddDate(1, 0, 0); !m.Delivered.IsZero() {
+	if m.item.Due = g.store.Now().AddDate(1, 0, 0); !m.Delivered.IsZero() {
 		m.item.Due = m.Delivered.Add(replayWindow)
 	}
 	m.item.Body, _ = json.Marshal(m) // of strings and a time
@@ -77,7 +77,7 @@ func (m match) answers(c *journal.Call) bool {
 // noteDelivery starts the time for which a call's ending is replayed.
 func (g *Gateway) noteDelivery(ctx context.Context, run *journal.Run) {
 	if m, err := matchFor(ctx, g.store, run); err == nil && m.Key != "" && m.Delivered.IsZero() {
-		m.Delivered = journal.Now()
+		m.Delivered = g.store.Now()
 		_ = g.save(ctx, m) // or else it is replayed for longer
 	}
 }
@@ -89,7 +89,7 @@ func proposed(run *journal.Run) string { return run.Root.Messages[0].Calls()[0].
 func (g *Gateway) forgetMatches(ctx context.Context) {
 	for {
 		for _, kind := range []string{matches, presences, journal.Watched} {
-			lapsed, err := g.store.Items(ctx, kind, journal.Now(), 1000)
+			lapsed, err := g.store.Items(ctx, kind, g.store.Now(), 1000)
 			for i := range lapsed {
 				lapsed[i].Body = nil
 			}

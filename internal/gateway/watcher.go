@@ -107,7 +107,7 @@ func (g *Gateway) hold(w *watcher, id string) error {
 			return nil
 		case first == nil:
 			first = &c
-			g.post(g.life, journal.Watched, id, journal.Now().Add(g.Hold))
+			g.post(g.life, journal.Watched, id, g.store.Now().Add(g.Hold))
 			defer func() {
 				if len(g.watchersOf(id)) == 1 {
 					g.post(g.life, journal.Watched, id, time.Time{})

@@ -32,6 +32,7 @@ type Decision struct {
 	Action   Action
 	Args     json.RawMessage
 	Message  string
+	Typed    bool
 	Standing bool
 	MaxCalls int
 	MaxCost  money.Amount

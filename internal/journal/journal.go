@@ -23,6 +23,12 @@ func New(store Store) *Journal { return &Journal{store: store} }
 // Store returns the journal's store, for reading.
 func (j *Journal) Store() Store { return j.store }
 
+// Now returns the time by the store's clock. Every deadline in a ledger goes by that.
+func (j *Journal) Now() time.Time { return j.store.Now() }
+
+// LocalTime returns the time by this machine's clock, as precisely as stores keep it.
+func LocalTime() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
 // storeTimeout bounds a write, which no caller's context interrupts: a commit
 // cut short is one whose fate is unknown.
 const storeTimeout = 30 * time.Second

@@ -35,7 +35,7 @@ func (l *Log) Heartbeat(ctx context.Context, lost func()) (stop func()) {
 			}
 			// An error is not a loss: the next beat may get through, in time.
 			once, cancel := context.WithTimeout(ctx, lease/2)
-			held, err := store.Renew(once, run, holder, Now().Add(lease))
+			held, err := store.Renew(once, run, holder, store.Now().Add(lease))
 			cancel()
 			if err == nil && !held {
 				lost()
@@ -86,7 +86,7 @@ const sweepBatch = 256
 // Sweep tidies every run whose lease has lapsed or whose next expiry has
 // passed. A damaged run is left as it is, for Verify to report.
 func (j *Journal) Sweep(ctx context.Context) error {
-	now := Now()
+	now := j.Now()
 	seen := map[string]bool{}
 	q := Query{States: []string{string(StatusRunning), string(StatusWaiting)}, Limit: sweepBatch}
 	for {

@@ -97,7 +97,7 @@ func (l *Log) try(ctx context.Context, plan func(*Tx) error) error {
 		return tx.err
 	}
 	if l.Mine() {
-		tx.Due = Now().Add(l.lease)
+		tx.Due = l.journal.Now().Add(l.lease)
 	}
 	return l.journal.commit(ctx, tx.change())
 }

@@ -11,6 +11,8 @@ import (
 // A Shelf keeps the small things that servers share beside runs, such as tokens' hashes
 // and webhooks that are yet to be sent.
 type Shelf interface {
+	// Now returns the time by the clock that all who share the store go by. It does not block.
+	Now() time.Time
 	// Item returns the named item, which has no Body and Version 0 if it is absent.
 	Item(ctx context.Context, kind, name string) (Item, error)
 	// Items lists a kind's items that are due by a time, longest due first: at most
@@ -34,6 +36,9 @@ type MemoryShelf struct {
 	mu    sync.Mutex
 	items map[[2]string]Item
 }
+
+// Now implements [Shelf].
+func (*MemoryShelf) Now() time.Time { return LocalTime() }
 
 // Item implements [Shelf].
 func (m *MemoryShelf) Item(_ context.Context, kind, name string) (Item, error) {

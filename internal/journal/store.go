@@ -92,6 +92,8 @@ type Query struct {
 	IDPrefix string
 	// Data must all be among the run's data.
 	Data map[string]string
+	// NoData selects the runs that have no data.
+	NoData bool
 	// By is who started the run.
 	By string
 	// Likeness selects the calls that have this [Call.Likeness], and have begun.
@@ -124,6 +126,9 @@ func (q *Query) MatchesCall(c *Call) bool {
 }
 
 func (q *Query) matches(id, app, agent, state, by string, data map[string]string) bool {
+	if q.NoData && len(data) > 0 {
+		return false
+	}
 	for key, want := range q.Data {
 		if got, ok := data[key]; !ok || got != want {
 			return false

@@ -31,13 +31,10 @@ type touch struct {
 
 func (j *Journal) begin(r *Run) *Tx {
 	return &Tx{
-		Run: r, Now: Now(), first: len(r.Records), firstCall: len(r.Calls), touched: map[string]touch{},
+		Run: r, Now: j.Now(), first: len(r.Records), firstCall: len(r.Calls), touched: map[string]touch{},
 		store: j.store, totals: map[Account]Total{}, charges: charges{},
 	}
 }
-
-// Now returns the time, as precisely as stores keep it.
-func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 // Add appends events. One that the fold refuses fails the commit.
 func (tx *Tx) Add(events ...Event) {

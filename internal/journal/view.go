@@ -16,6 +16,7 @@ type CallView struct {
 	ID, Run, Agent                      string
 	Path                                []string
 	Parent, Tool, Source, Server        string
+	ServerTool                          string
 	Hosted, Shell, Outside, Remote      bool
 	State                               State
 	Args                                json.RawMessage

@@ -131,7 +131,7 @@ func (l *line) gather(ctx context.Context) error {
 	cursor.Body, _ = json.Marshal(at)
 	// The queue is in the order of Due, and the cursor's is that of the last notice. Counting
 	// on from a second ago keeps a batch after the one before it, and none in the future.
-	if recently := journal.Now().Add(-time.Second); cursor.Due.Before(recently) {
+	if recently := l.store.Now().Add(-time.Second); cursor.Due.Before(recently) {
 		cursor.Due = recently
 	}
 	var items []journal.Item
@@ -158,7 +158,7 @@ func (l *line) backlog(ctx context.Context) (at int64, found []happening, err er
 		if err != nil {
 			return 0, nil, err
 		}
-		e := &journal.Event{At: journal.Now(), Call: c.ID}
+		e := &journal.Event{At: l.store.Now(), Call: c.ID}
 		if c.State == journal.External {
 			e.Type, e.Attempt = journal.CallDeferred, c.Job
 		}

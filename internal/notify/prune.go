@@ -12,12 +12,12 @@ import (
 // arguments, and nothing else reaches those of an endpoint that has left its file.
 func Prune(ctx context.Context, l *ledger.Ledger) (dropped int, _ error) {
 	store := (*journal.Journal)(l).Store()
-	queues, err := store.Items(ctx, cursors, journal.Now(), 0)
+	queues, err := store.Items(ctx, cursors, store.Now(), 0)
 	if err != nil {
 		return 0, err
 	}
 	for _, queue := range queues {
-		stale, err := store.Items(ctx, queue.Name, journal.Now().Add(-giveUpAfter), 0)
+		stale, err := store.Items(ctx, queue.Name, store.Now().Add(-giveUpAfter), 0)
 		if err != nil {
 			return dropped, err
 		}

@@ -61,7 +61,7 @@ type queued struct {
 // sendDue starts on what is due: one notice of each call at a time among all processes, so
 // that they keep their order, and different calls' together.
 func (l *line) sendDue(ctx context.Context) error {
-	items, err := l.store.Items(ctx, l.queue, journal.Now(), 4*atOnce)
+	items, err := l.store.Items(ctx, l.queue, l.store.Now(), 4*atOnce)
 	if err != nil {
 		return err
 	}
@@ -98,10 +98,10 @@ func (l *line) claim(ctx context.Context, q *queued) (err error) {
 	if q.turn, err = l.store.Item(ctx, l.queue+" turn", q.Call); err != nil {
 		return err
 	}
-	if q.turn.Due.After(journal.Now()) {
+	if q.turn.Due.After(l.store.Now()) {
 		return journal.ErrBehind
 	}
-	until := journal.Now().Add(sendTimeout + time.Second)
+	until := l.store.Now().Add(sendTimeout + time.Second)
 	q.item.Due, q.turn.Due, q.turn.Body = until, until, []byte("true")
 	err = l.store.Swap(ctx, q.item, q.turn)
 	q.item.Version++
@@ -119,7 +119,7 @@ func (l *line) attempt(ctx context.Context, q queued) error {
 	case failure == nil:
 		q.item.Body = nil
 	case ctx.Err() != nil:
-		q.item.Due = journal.Now()
+		q.item.Due = l.store.Now()
 	case errors.Is(failure, errGone) || time.Since(q.Since) > tooOld:
 		logger.Error("a webhook was given up", "error", failure)
 		q.item.Body = nil
@@ -127,7 +127,7 @@ func (l *line) attempt(ctx context.Context, q queued) error {
 		wait := retryAfter[min(q.Failures, len(retryAfter)-1)]
 		logger.Warn("a webhook failed", "error", failure, "retry", wait)
 		q.Failures++
-		q.item.Due = journal.Now().Add(wait)
+		q.item.Due = l.store.Now().Add(wait)
 		q.item.Body, _ = json.Marshal(q.delivery)
 	}
 	if errors.Is(failure, errGone) {

@@ -5,6 +5,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
 )
@@ -41,6 +42,9 @@ type Store struct {
 func New(db *sql.DB, dialect Dialect) *Store {
 	return &Store{db: db, dialect: dialect, writer: make(chan struct{}, 1)}
 }
+
+// Now implements [journal.Shelf].
+func (s *Store) Now() time.Time { return journal.LocalTime() }
 
 // Close implements [journal.Store].
 func (s *Store) Close() error { return s.db.Close() }

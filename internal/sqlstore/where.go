@@ -50,6 +50,9 @@ func (t *table[T]) narrow(w *where, q journal.Query) {
 	if q.By != "" {
 		w.add("owner = ?", journal.Sum(q.By))
 	}
+	if q.NoData {
+		w.add("NOT EXISTS (SELECT 1 FROM signoff_run_data d WHERE d.run = " + t.name + "." + t.run + ")")
+	}
 	w.in("agent", q.Agents)
 	w.in(t.state, q.States)
 	if q.IDPrefix != "" {

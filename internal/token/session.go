@@ -40,7 +40,7 @@ func (r Ring) Link(ctx context.Context, name string, role inbox.Role) (string, e
 	case role != "" && role != h.Role:
 		return "", journal.Errorf(journal.ErrConflict, "the token %s has the role %s; to change that, revoke it first", h.Name, h.Role)
 	}
-	secret, stored := h.mint(links, journal.Now().Add(LinkLife), false)
+	secret, stored := h.mint(links, r.shelf.Now().Add(LinkLife), false)
 	return secret, r.shelf.Swap(ctx, stored)
 }
 
@@ -60,7 +60,7 @@ func (r Ring) FirstLink(ctx context.Context) (string, error) {
 	if err != nil || !h.Unclaimed {
 		return "", err
 	}
-	secret, stored := h.mint(links, journal.Now().Add(LinkLife), true)
+	secret, stored := h.mint(links, r.shelf.Now().Add(LinkLife), true)
 	return secret, r.shelf.Swap(ctx, stored)
 }
 
@@ -83,7 +83,7 @@ func (r Ring) SignIn(ctx context.Context, secret string) (string, error) {
 	if h.Role == inbox.Agent {
 		return "", ErrAgent
 	}
-	session, stored := h.mint(sessions, journal.Now().Add(SessionLife), false)
+	session, stored := h.mint(sessions, r.shelf.Now().Add(SessionLife), false)
 	changes := []journal.Item{stored}
 	if used.Body = nil; kind == links {
 		changes = append(changes, used)
@@ -103,7 +103,7 @@ func (r Ring) SignIn(ctx context.Context, secret string) (string, error) {
 // dropLapsed is upkeep, which the next sign-in does if this one cannot.
 func (r Ring) dropLapsed(ctx context.Context) {
 	for _, kind := range []string{links, sessions} {
-		lapsed, _ := r.shelf.Items(ctx, kind, journal.Now(), 100)
+		lapsed, _ := r.shelf.Items(ctx, kind, r.shelf.Now(), 100)
 		for i := range lapsed {
 			lapsed[i].Body = nil
 		}
@@ -148,7 +148,7 @@ func (r Ring) SetAddress(ctx context.Context, app, address string) error {
 	for _, name := range addressNames(app) {
 		stored, err := r.shelf.Item(ctx, settings, name)
 		if err == nil {
-			next := item(settings, name, journal.Now(), address)
+			next := item(settings, name, r.shelf.Now(), address)
 			next.Version = stored.Version
 			err = r.shelf.Swap(ctx, next)
 		}

@@ -101,7 +101,7 @@ func (h holder) mint(kind string, until time.Time, claims bool) (string, journal
 }
 
 func newHolder(name string, role inbox.Role) holder {
-	return holder{Token: Token{name, role, journal.Now()}, ID: journal.NewID("token")}
+	return holder{Token: Token{name, role, journal.LocalTime()}, ID: journal.NewID("token")}
 }
 
 // Create makes a token, and returns its secret, which cannot be had again.
@@ -169,7 +169,7 @@ func (r Ring) follow(ctx context.Context, kind, secret string) (h holder, held, 
 	switch {
 	case err != nil:
 		return holder{}, held, used, fmt.Errorf("checking a token: %w", err)
-	case h.ID == "" || h.ID != c.Holder || c.Claims && !h.Unclaimed || !journal.Now().Before(used.Due):
+	case h.ID == "" || h.ID != c.Holder || c.Claims && !h.Unclaimed || !r.shelf.Now().Before(used.Due):
 		return holder{}, held, used, ErrUnknown
 	}
 	return h, held, used, nil

@@ -194,7 +194,7 @@ func TestPostgres(t *testing.T) {
 		if err := l.Cancel(t.Context(), run.ID(), ""); err != nil {
 			t.Fatal(err)
 		}
-		must(l.Prune(t.Context(), journal.Now().AddDate(0, 0, 1)))
+		must(l.Prune(t.Context(), journal.LocalTime().AddDate(0, 0, 1)))
 		if n := count(t, url, jobs); n != 0 {
 			t.Errorf("a pruned run left %d jobs", n)
 		}

@@ -1,0 +1,17 @@
+package journal
+
+import (
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/shellwords"
+)
+
+// Like describes the commands that an "always" on a shell's call covers. It is empty for
+// any other tool's.
+func Like(shell bool, arguments string) string {
+	if !shell {
+		return ""
+	}
+	object, _ := args.Parse(arguments) // unusable arguments have no command
+	line, _ := object["command"].(string)
+	return shellwords.Like(line)
+}

@@ -1,0 +1,62 @@
+// Package own remembers what belongs to signoff itself in this process, so that tools can
+// be kept away from it however they were set up: its ledger and its file, and its keys.
+package own
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// ToolMark is the variable that is set in the environment of every process that a tool starts.
+const ToolMark = "SIGNOFF_TOOL_PROCESS"
+
+var (
+	mu      sync.Mutex
+	files   []string
+	secrets []string
+)
+
+// AddFile notes the path of a ledger or of a configuration file. It need not exist.
+func AddFile(path string) {
+	if absolute, err := filepath.Abs(path); err == nil {
+		add(&files, absolute)
+	}
+}
+
+// Files returns the absolute paths that were added, with symbolic links as they were given.
+func Files() []string { return list(&files) }
+
+// AddSecret notes a key or a password that signoff itself uses.
+func AddSecret(value string) { add(&secrets, value) }
+
+// Secrets returns the values that were added, and those of the [SecretVariables] that are set.
+func Secrets() []string {
+	all := list(&secrets)
+	for _, name := range SecretVariables {
+		if value := os.Getenv(name); value != "" {
+			all = append(all, value)
+		}
+	}
+	return all
+}
+
+// SecretVariables are those in which signoff looks for its own token and keys.
+var SecretVariables = []string{
+	"SIGNOFF_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "GOOGLE_API_KEY", "SUME_API_KEY",
+}
+
+func add(to *[]string, value string) {
+	mu.Lock()
+	defer mu.Unlock()
+	if value != "" && !slices.Contains(*to, value) {
+		*to = append(*to, value)
+	}
+}
+
+func list(from *[]string) []string {
+	mu.Lock()
+	defer mu.Unlock()
+	return slices.Clone(*from)
+}

@@ -1,0 +1,45 @@
+// Package traits holds what signoff's ready-made tools tell the gate, beyond the public
+// fields of a tool.
+package traits
+
+import "context"
+
+// Traits stay with a tool through copies, wrappers, previews and prices.
+type Traits struct {
+	// Format1Source is the Source that format 1 stored for the tool, if that differs. Calls
+	// that were stored in that format are held against it, so that their approvals stand.
+	Format1Source string
+	// ClassifiesErrors means that the tool says itself whenever an outcome is unknown, so
+	// that the gate does not look in its errors for signs of a lost reply.
+	ClassifiesErrors bool
+	// Resolve returns the arguments with their paths as they really lead, past ".." and
+	// symbolic links. Rules must pass both spellings. After an error, the call asks.
+	Resolve func(args string) (string, error)
+	// Stamp notes the state of what a call would change. It stands in when a preview gives
+	// no stamp, and so it must not fail: what it could not see must count as changed later.
+	Stamp func(args string) string
+}
+
+// Of returns the traits of a *signoff.Tool, to be read or set. Package signoff provides it.
+var Of func(tool any) *Traits
+
+type recordedKey struct{}
+
+// WithRecording returns the context of an attempt, in which [AfterRecording] hands its
+// functions to add.
+func WithRecording(ctx context.Context, add func(func(settled bool))) context.Context {
+	return context.WithValue(ctx, recordedKey{}, add)
+}
+
+// AfterRecording has f called once, when the gate has tried to record the outcome of the
+// attempt that ctx belongs to. Settled means that the ledger holds a definite outcome. If
+// it is false the call may be tried again, so nothing of this attempt must go on working.
+//
+// Outside an attempt it does nothing, and returns false.
+func AfterRecording(ctx context.Context, f func(settled bool)) bool {
+	add, ok := ctx.Value(recordedKey{}).(func(func(settled bool)))
+	if ok {
+		add(f)
+	}
+	return ok
+}
