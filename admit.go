@@ -44,7 +44,7 @@ func alike(a, b model.Call) bool {
 // asks reports whether a call that could not be judged might have held others back.
 func (p *pass) asks(m model.Call) bool {
 	tool := p.find(naming(m))
-	return tool != nil && !tool.is(handoff) && (!tool.never || tool.priced() || p.overseen() && !tool.ReadOnly)
+	return tool != nil && !tool.is(handoff) && (!tool.never || tool.priced() || p.books.oversee() && !tool.ReadOnly)
 }
 
 // admitCall records one call and what becomes of it at once, and reports
@@ -59,6 +59,9 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 	}
 	c.Digest = c.Request.Digest()
 	c.Blocks = p.asks(m)
+	if history := p.historyOf(c); history != nil && c.Outside != nil {
+		c.Follows = history.Of(callerOf(c))
+	}
 	standing := p.StandingFor(c)
 
 	var then journal.Event
@@ -72,14 +75,21 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 	case p.answered[m.ID]:
 		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
 		c.Budgets = nil // whoever decided was not shown these
+		c.Unbound = p.historyOf(c) != nil && unboundInHistory(m)
 	case earlier != nil:
-		then = journal.Event{Type: journal.CallRejected, Via: journal.ViaRepeat, By: earlier.DecidedBy, Text: earlier.Message}
+		then = journal.Event{Type: journal.CallRejected, Via: journal.ViaRepeat, By: earlier.DecidedBy, Text: earlier.Message, Typed: earlier.Typed}
 	case standing != nil && standing.Action == journal.Reject:
 		then = followStanding(standing)
 	case c.Flaw != "":
 		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
 	default:
 		j := p.assess(c, false)
+		gated := j.gated || j.paid()
+		if j.kind != deny && gated && p.noteLost(c, j.kind != allow, false) && j.kind == allow {
+			j.doubt("it was allowed for another state of its server", "")
+		}
+		c.Rule, c.AskRules = j.rule, j.matched
+		standing = p.StandingFor(c) // only now is it known which approvals fit
 		p.bound(&j, standing, c)
 		p.setTerms(c, j)
 		p.expect(j)
@@ -95,6 +105,9 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		}
 	}
 	if then.Type == "" {
+		if p.closing && !p.answered[m.ID] {
+			p.noteLost(c, true, true)
+		}
 		p.preview(c)
 	}
 	p.In(p.t, journal.Event{Type: journal.CallRequested, Call: c.ID, Request: &c.Request, Digest: c.Digest})

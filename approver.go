@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -41,9 +43,27 @@ func versionOf(c *journal.Call) version { return version{c.ID, c.Digest} }
 // run comes with jobs and is left waiting, they are polled once.
 func (d *drive) finish(ctx context.Context, first step) error {
 	asked, polled := map[version]bool{}, d.log.Jobs == 0
+	earlier := d.pending() // their cards were made by whichever process had the run then
+	attending, leave := context.WithCancel(ctx)
+	var attendance sync.WaitGroup
+	attend := sync.OnceFunc(func() {
+		run := d.log.ID
+		attendance.Go(func() { d.journal.AttendRun(attending, run, d.runner.lease()) })
+	})
+	defer func() {
+		leave()
+		attendance.Wait()
+		if d.runner.ClosesOnPause && !d.worker && ctx.Err() == nil && d.log.Keeper == d.journal.ID() {
+			d.review(ctx, true)
+		}
+	}()
 	for ; ; first = nil {
 		if err := d.advance(ctx, first); err != nil || d.log.Status != journal.StatusWaiting {
 			return err
+		}
+		if !d.worker && slices.ContainsFunc(d.pending(), func(v version) bool { return slices.Contains(earlier, v) }) {
+			earlier = nil
+			d.review(ctx, d.gate.closing)
 		}
 		if !polled && d.log.Jobs > 0 {
 			polled = true
@@ -56,6 +76,9 @@ func (d *drive) finish(ctx context.Context, first step) error {
 		}
 		if d.runner.Approver == nil {
 			return nil
+		}
+		if d.log.Keeper == d.journal.ID() { // whoever answers, the call is to start here
+			attend()
 		}
 		for c := d.unasked(asked); c != nil; c = d.unasked(asked) {
 			if err := d.halted(ctx); err != nil {

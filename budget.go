@@ -73,9 +73,24 @@ func (all budgets) check(hasLedger bool) error {
 	return nil
 }
 
-// name reports whether a budget lists the tool.
-func (all budgets) name(tool string) bool {
-	return slices.ContainsFunc(all, func(b Budget) bool { return glob.Match(tool, b.Tools...) })
+// name reports whether a budget lists the call's tool.
+func (all budgets) name(c *journal.Call) bool {
+	return slices.ContainsFunc(all, func(b Budget) bool { return b.lists(c) })
+}
+
+// lists reports whether the budget names the call's tool, as models or as its server do.
+func (b Budget) lists(c *journal.Call) bool {
+	return glob.Match(c.Tool, b.Tools...) || c.ServerTool != "" && glob.Match(c.Server+"__"+c.ServerTool, b.Tools...)
+}
+
+func (b Budget) equal(o Budget) bool {
+	sameAccounts := b.Name == o.Name && b.Per == o.Per && b.Zone.String() == o.Zone.String() && b.SplitBy == o.SplitBy
+	return sameAccounts && b.Limit == o.Limit && b.Deny == o.Deny && slices.Equal(b.Tools, o.Tools)
+}
+
+func (b Budget) stricterThan(o Budget) bool {
+	limit, other := journal.Micros(b.Limit), journal.Micros(o.Limit)
+	return limit < other || limit == other && b.Deny
 }
 
 // A pot is the part of a budget that a run draws on at one time.
@@ -104,11 +119,11 @@ func (p pot) balance(total journal.Total) money.Balance {
 // that run draws on; given nil, every part of the budgets that are not per run.
 func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error) {
 	j := (*journal.Journal)(r.Ledger)
-	if err := budgets(r.Budgets).check(j != nil); err != nil {
+	if err := r.rulebooks().check(j != nil); err != nil {
 		return nil, err
 	}
 	all := []money.Balance{}
-	for _, b := range r.Budgets {
+	for _, b := range r.BudgetsInForce() {
 		if b.Per == PerRun && run.ID() == "" {
 			continue
 		}
@@ -134,7 +149,7 @@ func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error
 // warnOfTypos logs a name in a budget that just misses a priced tool which the budget does
 // not cover. It can be no error, since a runner may serve other agents too.
 func (d *drive) warnOfTypos(ctx context.Context) {
-	for _, b := range d.gate.budgets {
+	for _, b := range d.gate.rulebooks().budgets() {
 		var all, uncovered []string
 		for _, k := range d.gate.crew {
 			for _, t := range k.list {

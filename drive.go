@@ -76,8 +76,8 @@ func (d *drive) advance(ctx context.Context, first step) (err error) {
 					return err
 				}
 			}
-			if d.canTake(p.Tx) {
-				d.log.Take(p.Tx, cmp.Or(d.runner.Lease, DefaultLease), journal.Event{By: d.by, Limits: d.agent.limits(), Trace: d.traceparent(ctx)})
+			if d.canTake(p.Tx) && !d.journal.KeptElsewhere(ctx, &p.Head) {
+				d.log.Take(p.Tx, d.runner.lease(), journal.Event{By: d.by, Limits: d.agent.limits(), Trace: d.traceparent(ctx)})
 			}
 			return nil
 		})
@@ -91,7 +91,7 @@ func (d *drive) advance(ctx context.Context, first step) (err error) {
 			return err
 		}
 		first = nil
-		if d.log.Status == journal.StatusRunning {
+		if d.log.Status == journal.StatusRunning || d.journal.KeptElsewhere(ctx, &d.log.Head) {
 			if _, err := d.await(ctx); err != nil {
 				return err
 			}
@@ -125,7 +125,7 @@ func (d *drive) commit(ctx context.Context, s step) error {
 		if d.log.Mine() && d.halted(ctx) == nil {
 			p.Expire()
 			if p.in(p.Root).move(&next); d.log.Mine() && d.flying == 0 && next.idle() {
-				tx.Pause()
+				tx.PauseKeptBy(p.keeper(d.journal.ID()))
 			}
 		}
 		// A rule that the end of ctx cut short has given no true verdict.
@@ -142,7 +142,7 @@ func (d *drive) commit(ctx context.Context, s step) error {
 }
 
 func (d *drive) launch(ctx context.Context, c claimed) {
-	tool, call, attempt := c.tool, entering(c.Call), c.LastAttempt()
+	call, attempt := entering(c.Call), c.LastAttempt()
 	late := func(outcome journal.Event) {
 		ctx := context.WithoutCancel(ctx)
 		log, err := d.journal.Open(ctx, call.Run)
@@ -158,7 +158,8 @@ func (d *drive) launch(ctx context.Context, c claimed) {
 	d.flying++
 	go func() {
 		traced, end := d.traceCall(ctx, call)
-		outcome := d.execute(traced, tool, call, attempt, late)
+		outcome := d.execute(traced, c, call, attempt, late)
+		c.sending.ended(outcome)
 		end(outcome)
 		if outcome.Type == journal.CallLost {
 			d.aftermath.finish(attempt, false) // before anyone can see that the call may be retried

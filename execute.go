@@ -20,8 +20,9 @@ const windDown = 2 * time.Second
 // execute is the one place where a tool is entered. Its caller has committed
 // the claim on the call's latest attempt. It returns the event that records the
 // outcome, and hands to late a result that comes after that.
-func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt string, late func(journal.Event)) journal.Event {
-	ctx, bill := withBill(withCall(ctx, call))
+func (d *drive) execute(ctx context.Context, c claimed, call Call, attempt string, late func(journal.Event)) journal.Event {
+	tool, gated := c.tool, c.gated
+	ctx, bill := withBill(c.sending.into(withCall(ctx, call)))
 	if tool.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, tool.Timeout, timeout(tool.Timeout))
@@ -48,7 +49,8 @@ func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt stri
 			}
 		}()
 		out, err := guard(func() (Result, error) { return tool.run(ctx, input) })
-		switch suspended, ok := tool.suspension(ctx, call, err, d.journal.Now()); {
+		suspended, ok := tool.suspension(ctx, call, err, d.journal.Now())
+		switch {
 		case ok:
 			outcome = suspended
 			outcome.Call, outcome.Attempt, outcome.Cost = id, attempt, bill.cost()
@@ -61,7 +63,7 @@ func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt stri
 				why += " (" + text + ")"
 			}
 			outcome = event(journal.CallLost, why)
-		case errors.Is(err, ErrUnknownOutcome):
+		case errors.Is(err, ErrUnknownOutcome), gated && !tool.ReadOnly && !tool.traits.ClassifiesErrors && mayHaveActed(err):
 			outcome = event(journal.CallLost, fmt.Sprint(err))
 		default:
 			outcome = event(journal.CallFailed, fmt.Sprint(err))
@@ -108,7 +110,7 @@ func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journ
 			for _, e := range outcomes {
 				// An earlier try may have landed without saying so.
 				if slices.Contains(tx.Call(e.Call).Open, e.Attempt) {
-					tx.Add(d.gate.budgets.charging(tx, e))
+					tx.Add(d.gate.rulebooks().budgets().charging(tx, e))
 				}
 			}
 			follow(tx)

@@ -64,6 +64,10 @@ func (t *Tool) suspension(ctx context.Context, call Call, err error, now time.Ti
 	if d, ok := errors.AsType[*deferral](err); ok {
 		return journal.Event{Type: journal.CallDeferred, Text: clip(d.job)}, true
 	}
+	if req := askingOnceMore(err); req != nil {
+		req.ExpiresAt = deadline(now, t.Expires)
+		return journal.Event{Type: journal.CallAsked, Request: req, Text: req.Why()}, true
+	}
 	a, ok := errors.AsType[*asking](err)
 	if !ok {
 		return journal.Event{}, false

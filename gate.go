@@ -10,14 +10,18 @@ import (
 // A gate decides what becomes of calls. It only adds events, and knows nothing
 // of models or of how tools are run.
 type gate struct {
-	crew   crew
-	policy Policy
+	crew crew
+	// rulebooks returns those in force now.
+	rulebooks func() rulebooks
+	hasLedger bool
 	// fallback is the runner's FallbackQuorum.
 	fallback journal.Quorum
-	prices   func(context.Context, Call) (Money, error)
-	budgets  budgets
-	// quotes spares a service from being asked for one price again and again.
-	quotes map[subject]quote
+	// quotes spares a service from being asked for one price again and again. They were made
+	// under the rulebooks of the version quotedUnder.
+	quotes      map[subject]quote
+	quotedUnder string
+	// closing means that servers' connections end as soon as the run pauses.
+	closing bool
 	// dry means that nobody will be shown a call.
 	dry bool
 	// listed holds, by thread, the tools of agents with toolsets.
@@ -28,10 +32,10 @@ type gate struct {
 
 func (r *Runner) newGate(agent *Agent) (*gate, error) {
 	g := &gate{
-		crew: crew{}, policy: r.Policy, fallback: r.FallbackQuorum, prices: r.Prices, budgets: r.Budgets,
+		crew: crew{}, rulebooks: r.rulebooks, hasLedger: r.Ledger != nil, fallback: r.FallbackQuorum,
 		quotes: map[subject]quote{}, listed: map[string]*kit{}, rejectionText: r.RejectionText,
 	}
-	return g, cmp.Or(g.crew.add(agent), g.budgets.check(r.Ledger != nil))
+	return g, cmp.Or(g.crew.add(agent), r.rulebooks().check(g.hasLedger))
 }
 
 // forget drops what may have changed by the time that the run is held again.
@@ -40,14 +44,14 @@ func (g *gate) forget() {
 	clear(g.quotes)
 }
 
-// overseen reports whether more than their own rules may have a say on an agent's calls.
-func (g *gate) overseen() bool { return g.policy != nil || g.prices != nil || len(g.budgets) > 0 }
-
 // A pass is the gate at work on one commit.
 type pass struct {
 	*gate
 	*journal.Tx
 	ctx context.Context
+	// books are the rulebooks in force for this commit, and budgets all of theirs.
+	books   rulebooks
+	budgets budgets
 	// verdicts spares a call that is admitted and started in one commit from
 	// being judged twice.
 	verdicts map[subject]judgement
@@ -64,7 +68,12 @@ type pass struct {
 }
 
 func (g *gate) on(ctx context.Context, tx *journal.Tx) *pass {
-	return &pass{gate: g, Tx: tx, ctx: ctx, verdicts: map[subject]judgement{}}
+	books := g.rulebooks()
+	if version := books.version(); version != g.quotedUnder {
+		clear(g.quotes)
+		g.quotedUnder = version
+	}
+	return &pass{gate: g, Tx: tx, ctx: ctx, books: books, budgets: books.budgets(), verdicts: map[subject]judgement{}}
 }
 
 // in returns the same pass, at work in a thread.
@@ -93,7 +102,9 @@ func (p *pass) preview(c *journal.Call) {
 // definition too, so that its going or coming voids an approval.
 func (p *pass) terms(named journal.Terms) journal.Terms {
 	terms := p.Define(p.definition(named))
+	terms.Format = journal.Format
 	if tool := p.find(named); tool != nil {
+		terms.ServerTool = journal.Clean(tool.ServerTool)
 		terms.Gated, terms.Server, terms.Shell = !tool.never, journal.Clean(tool.Server), tool.Shell
 		if terms.SecretArgs, terms.Remote = tool.secrets(), tool.is(remote); terms.Remote {
 			terms.ClaimMillis = tool.Expires.Milliseconds()

@@ -3,6 +3,7 @@ package signoff
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -65,6 +66,16 @@ type quote struct {
 	cost Money
 	// unpriced says why a call that needs a price has none.
 	unpriced error
+	// costs holds the cost under each rulebook. Cost is the highest.
+	costs []Money
+}
+
+// costIn returns the cost as the policy of one rulebook is to read it.
+func (q quote) costIn(book int) Money {
+	if book < len(q.costs) {
+		return q.costs[book]
+	}
+	return q.cost
 }
 
 func (q quote) priced() bool { return q.cost != "" || q.unpriced != nil }
@@ -84,45 +95,57 @@ func (p *pass) quote(c *journal.Call) quote {
 	return q
 }
 
-func (p *pass) estimate(c *journal.Call) quote {
+func (p *pass) estimate(c *journal.Call) (q quote) {
 	tool := p.toolOf(c)
 	if tool.agent != nil {
 		return quote{}
 	}
-	cost, err := p.price(c, tool)
-	if cost == "" && err == nil {
-		if !tool.priced() && !p.budgets.name(c.Tool) {
-			return quote{}
+	ownPrice := sync.OnceValues(func() (Money, error) { return p.toolsPrice(c, tool) })
+	for _, book := range p.books {
+		cost, err := p.booksPrice(c, book)
+		if cost == "" && err == nil {
+			cost, err = ownPrice()
 		}
-		err = errors.New("it has no price")
+		needed := tool.priced() || budgets(book.Budgets).name(c)
+		if cost == "" && err == nil && needed {
+			err = errors.New("it has no price")
+		}
+		if cost != "" && err == nil {
+			_, err = cost.Micros()
+		}
+		if err != nil {
+			return quote{unpriced: err}
+		}
+		if cost != "" {
+			cost = money.FromMicros(journal.Micros(cost))
+		}
+		if q.cost == "" || journal.Micros(cost) > journal.Micros(q.cost) {
+			q.cost = cost
+		}
+		q.costs = append(q.costs, cost)
 	}
-	var micros int64
-	if err == nil {
-		micros, err = cost.Micros()
-	}
-	if err != nil {
-		return quote{unpriced: err}
-	}
-	return quote{cost: money.FromMicros(micros)}
+	return q
 }
 
-// price returns what the runner says that a call costs, or else its tool.
-func (p *pass) price(c *journal.Call, tool *Tool) (Money, error) {
-	if p.prices == nil && tool.estimate == nil {
-		return tool.Price, nil
+func (p *pass) booksPrice(c *journal.Call, book Rulebook) (Money, error) {
+	if book.Prices == nil {
+		return "", nil
 	}
-	call := entering(c)
-	ctx, cancel := context.WithTimeout(withCall(p.ctx, call), priceTimeout)
-	defer cancel()
-	if p.prices != nil {
-		if cost, err := guard(func() (Money, error) { return p.prices(ctx, call) }); cost != "" || err != nil {
-			return cost, err
-		}
-	}
+	return p.askPrice(c, book.Prices)
+}
+
+func (p *pass) toolsPrice(c *journal.Call, tool *Tool) (Money, error) {
 	if tool.estimate == nil {
 		return tool.Price, nil
 	}
-	return guard(func() (Money, error) { return tool.estimate(ctx, c.Input()) })
+	return p.askPrice(c, func(ctx context.Context, _ Call) (Money, error) { return tool.estimate(ctx, c.Input()) })
+}
+
+func (p *pass) askPrice(c *journal.Call, price func(context.Context, Call) (Money, error)) (Money, error) {
+	call := entering(c)
+	ctx, cancel := context.WithTimeout(withCall(p.ctx, call), priceTimeout)
+	defer cancel()
+	return guard(func() (Money, error) { return price(ctx, call) })
 }
 
 func (t *Tool) priced() bool { return t.Price != "" || t.estimate != nil }

@@ -26,7 +26,10 @@ type plan struct {
 
 type claimed struct {
 	*journal.Call
-	tool *Tool
+	tool    *Tool
+	sending *sending
+	// gated is the call's, as it was claimed: a person or a rule allowed it, or it costs money.
+	gated bool
 }
 
 func (pl *plan) idle() bool {
@@ -112,7 +115,7 @@ func (p *pass) start(c *journal.Call, pl *plan) {
 	case tool.comesLast(), tool.is(function) && pl.room == 0, !p.mayStart(c):
 	case tool.is(function):
 		p.begin(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: tool.safety()})
-		pl.calls, pl.room = append(pl.calls, claimed{c, tool}), pl.room-1
+		pl.calls, pl.room = append(pl.calls, claimed{c, tool, p.sending(c), c.Gated || c.Priced()}), pl.room-1
 	case tool.is(external):
 		p.begin(c, journal.Event{Type: journal.CallDeferred, Until: deadline(p.Now, tool.Expires)})
 	case tool.is(delegate):
@@ -166,9 +169,14 @@ func (p *pass) mayStart(c *journal.Call) bool {
 	if c.Via == journal.ViaStanding {
 		p.bound(&j, p.GrantOf(c), c)
 	}
-	switch outgrown := p.outgrown(c, j); {
+	outgrown, unknownBudget := p.outgrown(c, j), p.unknownBudget(c, j)
+	switch {
 	case j.kind == deny:
 		p.add(c, denial(j))
+	case unknownBudget != "":
+		j.doubt(fmt.Sprintf("it was to count against the budget %q, and the process that is to run it would not count it", unknownBudget), "")
+		j.individual = true
+		p.reopen(c, j.Verdict)
 	case j.kind == doubt && c.Via != journal.ViaDecision, j.kind == ask && c.Via == journal.ViaRule, !c.Meets(j.quorums):
 		p.reopen(c, j.Verdict)
 	case outgrown.kind != undecided:
@@ -180,7 +188,14 @@ func (p *pass) mayStart(c *journal.Call) bool {
 	return false
 }
 
-func (p *pass) changed(c *journal.Call) bool { return p.definition(c.Terms).Hash() != c.ToolHash }
+// changed reports whether the call's tool is another than the one that it was made for.
+func (p *pass) changed(c *journal.Call) bool {
+	definition := p.definition(c.Terms)
+	if tool := p.toolOf(c); tool != nil && c.Format == 0 {
+		definition.Source = cmp.Or(journal.Clean(tool.traits.Format1Source), definition.Source)
+	}
+	return definition.Hash() != c.ToolHash
+}
 
 func (p *pass) enterable(c *journal.Call) error {
 	tool := p.toolOf(c)
@@ -194,7 +209,11 @@ func (p *pass) enterable(c *journal.Call) error {
 // now. With a new salt, no decision on the earlier question fits this one.
 func (p *pass) reopen(c *journal.Call, why Verdict) {
 	next := *c
-	next.Salt, next.Terms, next.Estimate = journal.NewID("salt"), p.terms(c.Terms), ""
+	next.Salt, next.Terms, next.Estimate = newSalt(c), p.terms(c.Terms), ""
+	next.Follows, next.Unbound, next.Individual = c.Follows, c.Unbound, why.individual
+	if c.Unbound {
+		next.Lost, next.LostNote = c.Lost, c.LostNote
+	}
 	if p.toolOf(c) == nil { // what a tool kept secret stays so when it is gone
 		next.SecretArgs = c.SecretArgs
 	}
@@ -202,6 +221,7 @@ func (p *pass) reopen(c *journal.Call, why Verdict) {
 		why.reason = cmp.Or(why.reason, "the rule asks") + "; an earlier attempt may have had its effect"
 	}
 	p.setTerms(&next, p.waiting(&next, why))
+	p.noteLost(&next, true, p.closing)
 	p.preview(&next)
 	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Salt: next.Salt, Terms: next.Terms}, Digest: next.Digest})
 }

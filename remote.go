@@ -168,7 +168,7 @@ func (r *Runner) Report(ctx context.Context, claim Claim, report Report) (Call, 
 		}); {
 		case repeated:
 		case slices.Contains(c.Open, e.Attempt):
-			tx.Add(budgets(r.Budgets).charging(tx, e))
+			tx.Add(r.rulebooks().budgets().charging(tx, e))
 		default:
 			return journal.Errorf(journal.ErrConflict, "%s already has another result, and its state is %s", c.ID, c.State)
 		}

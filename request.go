@@ -127,7 +127,7 @@ func (d *drive) fromMessages(ctx context.Context, req Request, input []model.Mes
 		return nil, journal.Errorf(journal.ErrInvalid, "there is nothing for the model to answer; give a prompt")
 	case req.Key != "" && d.journal == nil:
 		return nil, journal.Errorf(journal.ErrInvalid, "a Request.Key takes a Runner.Ledger")
-	case d.journal == nil && len(h.unanswered) > 0 && len(d.gate.budgets) > 0:
+	case d.journal == nil && len(h.unanswered) > 0 && len(d.gate.rulebooks().budgets()) > 0:
 		return nil, journal.Errorf(journal.ErrInvalid, "a history does not say what its run has spent, so under a budget it cannot be resumed alone; resume the saved run, or use a ledger")
 	case d.journal == nil:
 		d.journal = journal.New(new(journal.Memory))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -50,8 +51,13 @@ type Verdict struct {
 	expires  time.Duration
 	metadata map[string]string
 	quorums  []ledger.Quorum
+	// failed means that a rule or a price gave no answer.
+	failed bool
+	// individual means that no "always" answers the question, even once its cause has passed.
+	individual bool
 }
 
+// A verdictKind is stricter than those before it.
 type verdictKind uint8
 
 const (
@@ -70,6 +76,12 @@ func Ask(reason string) Verdict { return Verdict{kind: ask, reason: reason} }
 
 // Deny rejects a call, whoever approved it. The model is told the reason.
 func Deny(reason string) Verdict { return Verdict{kind: deny, reason: reason} }
+
+// IsZero reports whether v says nothing, and so leaves the call to its tool's own rule.
+func (v Verdict) IsZero() bool { return v.kind == undecided }
+
+// Denies reports whether v rejects the call.
+func (v Verdict) Denies() bool { return v.kind == deny }
 
 // ExpiresIn limits how long a call that asks waits for a decision, in place of
 // [Tool.Expires].
@@ -131,6 +143,7 @@ func (g *gate) consult(what string, rule func() (Verdict, error)) Verdict {
 
 // fallBack adds any fallback quorum to the verdict on a call that could not be judged.
 func (g *gate) fallBack(v Verdict) Verdict {
+	v.failed = true
 	if q := g.fallback; q.Count > 0 || len(q.Approvers) > 0 {
 		return v.Needs(q.Count, q.Approvers...)
 	}
@@ -140,7 +153,11 @@ func (g *gate) fallBack(v Verdict) Verdict {
 // guard calls a user's function, and turns a panic into an error.
 func guard[T any](f func() (T, error)) (value T, err error) {
 	defer func() {
-		if p := recover(); p != nil {
+		switch p := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = fmt.Errorf("panic: %w", p)
+		default:
 			err = fmt.Errorf("panic: %v", p)
 		}
 	}()

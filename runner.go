@@ -54,11 +54,19 @@ type Runner struct {
 	// Prices, if it returns an amount or an error, takes the place of a tool's own price.
 	// It serves for tools that come from elsewhere, and is otherwise as [WithPrice].
 	Prices func(context.Context, Call) (Money, error)
-	// Budgets limit what the app's calls may cost. Every process must be given the same.
+	// Budgets limit what the app's calls may cost. A call that was to count against one
+	// which this runner lacks asks once more.
 	Budgets []Budget
+	// Rulebooks, if it returns any, takes the place of Policy, Prices and Budgets. It is asked
+	// anew for each call, so it must be quick, and the call must pass every one of them.
+	Rulebooks func() []Rulebook
 	// Approver is asked about each pending call before a run is returned as
 	// waiting.
 	Approver Approver
+	// ClosesOnPause says that the program closes its MCP servers when a run comes back waiting,
+	// as a command does. Cards then list the earlier calls that will be out of effect, and so
+	// need not ask again.
+	ClosesOnPause bool
 	// RejectionText words, for the model, a rejection that has no message of
 	// its own. If it returns "", a default says that the call did not run.
 	RejectionText func(Call) string
@@ -210,6 +218,7 @@ func (r *Runner) newDrive(agent *Agent, override model.Model) (*drive, error) {
 		reports:  make(chan *report, min(cmp.Or(agent.MaxParallel, defaultMaxParallel), maxCalls)),
 		thinking: map[string]bool{},
 	}
+	g.closing = r.ClosesOnPause && r.Approver == nil
 	if d.model == nil {
 		d.model = agent.Model
 	}
@@ -224,5 +233,7 @@ func (d *drive) snapshot(req Request) *Run {
 	}
 	return &Run{state: d.log.Run, journal: d.journal}
 }
+
+func (r *Runner) lease() time.Duration { return cmp.Or(r.Lease, DefaultLease) }
 
 func (r *Runner) logger() *slog.Logger { return cmp.Or(r.Logger, slog.Default()) }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/signoff-go/signoff/internal/glob"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/money"
 )
@@ -21,7 +20,7 @@ type draw struct {
 // pots returns those that an attempt of the call draws on, if it reserves anything.
 func (p *pass) pots(c *journal.Call) (pots []pot) {
 	for i := range p.budgets {
-		if b := &p.budgets[i]; len(b.Tools) == 0 || glob.Match(c.Tool, b.Tools...) {
+		if b := &p.budgets[i]; len(b.Tools) == 0 || b.lists(c) {
 			pots = append(pots, b.pot(p.ID, p.Data, p.Now))
 		}
 	}
@@ -84,11 +83,45 @@ func (d draw) rule() string { return "budget " + d.Name }
 
 // expect counts a call that is yet to start against the later calls of its turn.
 func (p *pass) expect(j judgement) {
+	if p.ahead == nil || j.kind == deny {
+		return
+	}
+	var accounts []journal.Account
 	for _, d := range j.draws {
-		if p.ahead != nil && j.kind != deny {
-			p.ahead[d.account] += journal.Micros(j.cost)
+		accounts = withAccount(accounts, d.account)
+	}
+	for _, account := range accounts {
+		p.ahead[account] += journal.Micros(j.cost)
+	}
+}
+
+// withAccount adds an account to a list that lacks it. Two rulebooks' versions of one budget
+// share an account, which a call must be charged to only once.
+func withAccount(accounts []journal.Account, a journal.Account) []journal.Account {
+	if slices.Contains(accounts, a) {
+		return accounts
+	}
+	return append(accounts, a)
+}
+
+// unknownBudget returns the name of a budget that the call was to count against and that
+// would not count it here, or "". This process may have older rules than the one that asked.
+func (p *pass) unknownBudget(c *journal.Call, j judgement) string {
+	accounts := c.Accounts
+	if c.Format == 0 { // format 1 stored only what was shown
+		for _, shown := range c.Budgets {
+			accounts = append(accounts, journal.Account{Budget: shown.Budget, Period: shown.Period})
 		}
 	}
+	for _, a := range accounts {
+		counted := slices.ContainsFunc(j.draws, func(d draw) bool { return d.Name == a.Budget })
+		// A copy of a run with no ledger can count nothing but its own spending.
+		countable := p.hasLedger || a.Period == p.ID
+		if countable && !counted && !p.prepaid(c) {
+			return a.Budget
+		}
+	}
+	return ""
 }
 
 // excuses reports whether the call's approver was shown that it is over this budget.
@@ -125,7 +158,7 @@ func (p *pass) begin(c *journal.Call, e journal.Event) {
 	pots := p.pots(c)
 	e.Reserve = &journal.Reservation{Cost: q.cost}
 	for _, pot := range pots {
-		e.Reserve.Accounts = append(e.Reserve.Accounts, pot.account)
+		e.Reserve.Accounts = withAccount(e.Reserve.Accounts, pot.account)
 	}
 	p.add(c, e)
 	for _, pot := range pots {
@@ -144,7 +177,7 @@ func (all budgets) charging(tx *journal.Tx, outcome journal.Event) journal.Event
 	outcome.Reserve = &journal.Reservation{Cost: outcome.Cost}
 	for _, b := range all {
 		if len(b.Tools) == 0 {
-			outcome.Reserve.Accounts = append(outcome.Reserve.Accounts, b.pot(tx.ID, tx.Data, tx.Now).account)
+			outcome.Reserve.Accounts = withAccount(outcome.Reserve.Accounts, b.pot(tx.ID, tx.Data, tx.Now).account)
 		}
 	}
 	return outcome

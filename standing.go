@@ -12,9 +12,9 @@ import (
 
 func followStanding(g *journal.Grant) journal.Event {
 	if g.Action == journal.Approve {
-		return journal.Event{Type: journal.CallApproved, Via: journal.ViaStanding, By: g.By}
+		return journal.Event{Type: journal.CallApproved, Via: journal.ViaStanding, By: g.By, Grant: g.Call}
 	}
-	return journal.Event{Type: journal.CallRejected, Via: journal.ViaStanding, By: g.By, Text: g.Message}
+	return journal.Event{Type: journal.CallRejected, Via: journal.ViaStanding, By: g.By, Text: g.Message, Typed: g.Typed}
 }
 
 // bound makes a call that asks, by a rule or from inside its tool, wait for a decision
@@ -23,7 +23,11 @@ func (p *pass) bound(j *judgement, g *journal.Grant, c *journal.Call) {
 	if g == nil || j.kind != ask && (j.kind != allow || c.Asks == 0) {
 		return
 	}
-	if lapse := g.Lapse(c, j.cost, p.Now); lapse != "" {
+	lapse := g.Lapse(c, j.cost, p.Now)
+	if lapse == "" && !g.MetRules(j.rule, j.matched) {
+		lapse = "was for a call that did not meet this rule"
+	}
+	if lapse != "" {
 		j.doubt(fmt.Sprintf(`the "always" that %s gave %s`, g.By, lapse), "")
 	}
 }
@@ -41,7 +45,7 @@ func (p *pass) applyStanding(c *journal.Call) {
 		if slices.ContainsFunc(c.Budgets, func(b money.Balance) bool { return b.Over }) {
 			return // even if it would fit alone, as one of several hosted calls may
 		}
-		if j := p.assess(c, false); j.kind == doubt || g.Lapse(c, j.cost, p.Now) != "" {
+		if j := p.assess(c, false); j.kind == doubt || g.Lapse(c, j.cost, p.Now) != "" || !g.MetRules(j.rule, j.matched) {
 			return
 		}
 	}

@@ -31,9 +31,14 @@ const (
 )
 
 // ErrUnknownOutcome is what a tool wraps in its error when it cannot tell
-// whether it had its effect, as after a request that got no answer. Any other
-// error means that the call failed.
+// whether it had its effect. Any other error means that the call failed, with one
+// exception: if the call had to be allowed or costs money, an error that shows a lost reply
+// (an EOF, a reset, a timeout) or a runtime panic also makes its outcome unknown.
 var ErrUnknownOutcome = errors.New("the outcome is unknown")
+
+// ErrNoEffect is what a tool wraps in an error that looks like a lost reply, when it knows
+// that it has done nothing: a look-up before the payment timed out, say.
+var ErrNoEffect = errors.New("it had no effect")
 
 // A Tool is something that a model may ask to do, with the rule that gates it.
 // Make one with [NewTool] or another of the New functions, and set any fields

@@ -45,10 +45,12 @@ type kit struct {
 	agent *Agent
 	list  []*Tool
 	tools map[string]*Tool
+	// stateful holds one tool of each server that may keep state between calls.
+	stateful []*Tool
 }
 
 func newKit(a *Agent, list []*Tool) (*kit, error) {
-	k := &kit{a, list, make(map[string]*Tool, len(list))}
+	k := &kit{agent: a, list: list, tools: make(map[string]*Tool, len(list))}
 	for i, t := range list {
 		if t == nil {
 			return nil, fmt.Errorf("agent %q: tool %d is nil", a.Name, i)
@@ -63,6 +65,10 @@ func newKit(a *Agent, list []*Tool) (*kit, error) {
 			return nil, fmt.Errorf("agent %q: its Output takes the name %q; rename the tool", a.Name, t.Name)
 		}
 		k.tools[t.Name] = t
+		sameServer := func(o *Tool) bool { return o.traits.Connection == t.traits.Connection }
+		if t.traits.Connection != nil && !slices.ContainsFunc(k.stateful, sameServer) {
+			k.stateful = append(k.stateful, t)
+		}
 	}
 	return k, nil
 }

@@ -50,7 +50,7 @@ func (p *pass) nextTurn(hosted []*journal.Call) *turn {
 	a := t.kit.agent
 	t.req = model.Request{
 		Instructions: p.t.Instructions, Messages: p.t.Next(), Settings: a.Settings,
-		Hosted: a.servers(p.overseen() || a.GuardCall != nil), Once: len(hosted) > 0,
+		Hosted: a.servers(p.books.oversee() || a.GuardCall != nil), Once: len(hosted) > 0,
 	}
 	return t
 }

@@ -66,8 +66,15 @@ func (r *Runner) Work(ctx context.Context, opts WorkOptions) error {
 	}
 	w.tasks.Go(func() { w.sweep(taking) })
 	w.tasks.Go(func() { w.watchJobs(taking, running) })
+	w.tasks.Go(func() { w.followRules(taking) })
+	for name := range w.keeping {
+		w.tasks.Go(func() { w.journal.AttendAgent(taking, r.App, name, w.lease) })
+	}
 	w.poll(taking, running, interval)
 	w.tasks.Wait()
+	if len(w.keeping) > 0 {
+		w.leave(ctx)
+	}
 	return nil
 }
 
@@ -75,6 +82,8 @@ type worker struct {
 	runner  *Runner
 	journal *journal.Journal
 	agents  map[string]*Agent
+	// keeping names the agents that may have servers, whose state this process would hold.
+	keeping map[string]bool
 	lease   time.Duration
 	takes   func(context.Context, string) bool
 	stop    <-chan struct{}
@@ -92,12 +101,18 @@ func (r *Runner) newWorker(opts WorkOptions) (*worker, error) {
 		return nil, errors.New("a worker takes a Runner.Ledger, at least one agent, and a concurrency that is not negative")
 	}
 	w := &worker{
-		runner: r, journal: (*journal.Journal)(r.Ledger), agents: map[string]*Agent{}, lease: cmp.Or(r.Lease, DefaultLease),
-		slots: make(chan struct{}, cmp.Or(opts.Concurrency, 8)), busy: map[string]bool{}, takes: opts.Takes,
+		runner: r, journal: (*journal.Journal)(r.Ledger), agents: map[string]*Agent{}, lease: r.lease(),
+		slots: make(chan struct{}, cmp.Or(opts.Concurrency, 8)), busy: map[string]bool{}, takes: opts.Takes, keeping: map[string]bool{},
 	}
 	for _, agent := range opts.Agents {
-		if _, err := r.newDrive(agent, nil); err != nil {
+		d, err := r.newDrive(agent, nil)
+		if err != nil {
 			return nil, err
+		}
+		for _, k := range d.gate.crew {
+			if len(k.agent.Toolsets)+len(k.stateful) > 0 {
+				w.keeping[agent.Name] = true
+			}
 		}
 		if w.agents[agent.Name] != nil {
 			return nil, fmt.Errorf("the worker has two agents named %q; rename one", agent.Name)
@@ -154,7 +169,8 @@ func (w *worker) poll(taking, running context.Context, interval time.Duration) {
 		// Workers that see the same list should not all reach for its first run.
 		rand.Shuffle(len(heads), func(i, j int) { heads[i], heads[j] = heads[j], heads[i] })
 		for _, head := range heads {
-			if (w.takes == nil || w.takes(taking, head.ID)) && w.reserve(taking, head.ID) {
+			mine := !w.journal.KeptElsewhere(taking, &head) && (w.takes == nil || w.takes(taking, head.ID))
+			if mine && w.reserve(taking, head.ID) {
 				w.tasks.Go(func() { w.advance(running, head.ID) })
 				wait = 0
 			}
@@ -204,24 +220,39 @@ func (w *worker) advance(ctx context.Context, run string) {
 
 // drive reports, beside an error, whether the ledger holds it.
 func (w *worker) drive(ctx context.Context, run string) (recorded bool, err error) {
-	log, err := w.journal.Open(ctx, run)
-	if errors.Is(err, journal.ErrPruned) {
-		return true, nil
-	}
-	if err != nil || log.Status != journal.StatusReady && (log.Status != journal.StatusWaiting || log.Jobs == 0) || log.App != w.runner.App || w.agents[log.Agent] == nil {
+	d, err := w.open(ctx, run)
+	if d == nil {
 		return false, err
 	}
-	d, err := w.runner.newDrive(w.agents[log.Agent], nil)
-	if err != nil {
-		return false, err
+	log := d.log
+	polls := log.Status == journal.StatusWaiting && log.Jobs > 0
+	if log.Status != journal.StatusReady && !polls {
+		return false, nil
 	}
 	if d.model == nil && log.Outside == nil {
 		return false, noModel(d.agent)
 	}
-	d.log, d.observed, d.by, d.stop, d.worker = log, log.Len, "worker", w.stop, true
 	before := log.Len
 	err = d.finish(ctx, nil)
 	return log.Len > before && log.Error != "", err
+}
+
+// open returns a drive on a run, or nil if that is gone or is not this worker's.
+func (w *worker) open(ctx context.Context, run string) (*drive, error) {
+	log, err := w.journal.Open(ctx, run)
+	if errors.Is(err, journal.ErrPruned) {
+		return nil, nil
+	}
+	if err != nil || log.App != w.runner.App || w.agents[log.Agent] == nil {
+		return nil, err
+	}
+	d, err := w.runner.newDrive(w.agents[log.Agent], nil)
+	if err != nil {
+		return nil, err
+	}
+	d.log, d.observed, d.by, d.stop, d.worker = log, log.Len, "worker", w.stop, true
+	d.gate.closing = false
+	return d, nil
 }
 
 func (w *worker) report(ctx context.Context, run string, err error) {

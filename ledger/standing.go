@@ -10,10 +10,12 @@ import (
 // A Standing is an "always" that is in force.
 type Standing struct {
 	// Call is the one that it was given on, and serves as its id.
-	Call   string    `json:"call"`
-	Run    string    `json:"run"`
-	Agent  string    `json:"agent"`
-	Tool   string    `json:"tool"`
+	Call  string `json:"call"`
+	Run   string `json:"run"`
+	Agent string `json:"agent"`
+	Tool  string `json:"tool"`
+	// Like describes the commands that an approval of a shell covers: see [Call.Like].
+	Like   string    `json:"like,omitempty"`
 	Action Action    `json:"action"`
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`

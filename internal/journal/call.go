@@ -102,6 +102,9 @@ type Call struct {
 	// Conflict describes a late result that contradicts the recorded ending.
 	Conflict string `json:"conflict,omitzero"`
 
+	// Typed means that a person typed Message.
+	Typed bool `json:"typed,omitzero"`
+
 	// Damage is as [Head.Damage].
 	Damage error `json:"-"`
 }

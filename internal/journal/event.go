@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/signoff-go/signoff/internal/connection"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/money"
 )
@@ -17,7 +18,7 @@ type Type string
 const (
 	RunStarted  Type = "run.started"  // Start, Limits, Trace
 	RunResumed  Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace
-	RunPaused   Type = "run.paused"   // Until is the first expiry
+	RunPaused   Type = "run.paused"   // Until is the first expiry; Keeper
 	RunReleased Type = "run.released" // Text says why; Until delays a retry
 	RunFinished Type = "run.finished" // Text is the output
 	RunFailed   Type = "run.failed"   // Text is the error
@@ -38,8 +39,8 @@ const (
 	CallRequested Type = "call.requested" // Call, Request, Digest
 	CallHeld      Type = "call.held"      // Call
 	CallVoted     Type = "call.voted"     // Call, Digest shown, Args if edited, Note, Metadata
-	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note, Metadata, Rule
-	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Note, Metadata, Rule
+	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note, Metadata, Rule, Grant
+	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Typed, Note, Metadata, Rule
 	CallReopened  Type = "call.reopened"  // Call, Request's salt and terms, Digest
 	CallExpired   Type = "call.expired"   // Call
 	CallSkipped   Type = "call.skipped"   // Call; Text says why, unless an earlier call did not succeed
@@ -103,6 +104,13 @@ type Event struct {
 	Cost    money.Amount `json:"cost,omitzero"`
 
 	Metadata map[string]string `json:"metadata,omitempty"`
+
+	// Typed means that a person typed a rejection's Text.
+	Typed bool `json:"typed,omitzero"`
+	// Grant is the call on which the standing approval was given that this one follows.
+	Grant string `json:"grant,omitzero"`
+	// Keeper is the process whose connections hold the state of the run's servers.
+	Keeper string `json:"keeper,omitzero"`
 }
 
 // Limits bound a whole run. Zero means no bound.
@@ -200,7 +208,22 @@ type Terms struct {
 	// Blocks means that later calls of the turn that need no approval wait
 	// for this one.
 	Blocks bool `json:"blocks,omitzero"`
+
+	// Format is the [Format] under which these terms were made. Format 1 left it out.
+	Format int `json:"format,omitzero"`
+	// ServerTool is the server's own name for the tool, if Tool spells it otherwise.
+	ServerTool string `json:"server_tool,omitzero"`
+	// AskRules identifies the ask rules that the call met.
+	AskRules []string `json:"ask_rules,omitempty"`
+	// Accounts are those that the call was to count against. Unlike Budgets, they outlast an edit.
+	Accounts []Account `json:"accounts,omitempty"`
+	// Follows are the earlier calls of an outside call's caller that may have changed its
+	// server's state. Those of any other call are in its run.
+	Follows []connection.Call `json:"follows,omitempty"`
 }
+
+// Format numbers what this version stores.
+const Format = 2
 
 // A Question is what an approver is shown beside the call itself.
 type Question struct {
@@ -211,6 +234,23 @@ type Question struct {
 	Preview   string            `json:"preview,omitzero"`
 	// Stamp is the tool's own note of what Preview looked at.
 	Stamp string `json:"stamp,omitzero"`
+
+	// Lost holds the ids of the earlier calls to its server that the approver is told are
+	// no longer in effect, and LostNote tells them so.
+	Lost     []string `json:"lost,omitempty"`
+	LostNote string   `json:"lost_note,omitzero"`
+	// Unbound means that the call has asked again because of such calls, and will not again.
+	Unbound bool `json:"unbound,omitzero"`
+	// Individual means that no standing approval answers this question.
+	Individual bool `json:"individual,omitzero"`
+}
+
+// Why returns all that the approver is told of why the call asks.
+func (q *Question) Why() string {
+	if q.Reason == "" || q.LostNote == "" {
+		return q.Reason + q.LostNote
+	}
+	return q.Reason + "; " + q.LostNote
 }
 
 // Via says on what ground a call was approved or rejected.

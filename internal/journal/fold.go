@@ -28,24 +28,22 @@ type Run struct {
 	// prompters are those, besides whoever started it, who have sent it a message.
 	prompters []string
 
-	threads  map[string]*Thread
-	byID     map[string]*Call
-	opened   map[string]bool // the calls that have been in an open turn
-	tools    map[string]int  // definition's hash → Seq
-	standing map[standingKey]*Grant
-	grants   []*Grant
-	grantOf  map[string]*Grant // by the call that it approved
+	threads map[string]*Thread
+	byID    map[string]*Call
+	opened  map[string]bool // the calls that have been in an open turn
+	tools   map[string]int  // definition's hash → Seq
+	grants  []*Grant
+	grantOf map[string]*Grant // by the call that it approved
 }
 
 func newRun(head Head) *Run {
 	r := &Run{
-		Head:     head,
-		threads:  map[string]*Thread{},
-		byID:     map[string]*Call{},
-		opened:   map[string]bool{},
-		tools:    map[string]int{},
-		standing: map[standingKey]*Grant{},
-		grantOf:  map[string]*Grant{},
+		Head:    head,
+		threads: map[string]*Thread{},
+		byID:    map[string]*Call{},
+		opened:  map[string]bool{},
+		tools:   map[string]int{},
+		grantOf: map[string]*Grant{},
 	}
 	r.Root = r.newThread("")
 	return r
@@ -191,7 +189,7 @@ func (r *Run) applyToCall(e *Event) error {
 		r.wake()
 	}
 	if e.Type == CallApproved && e.Via == ViaStanding {
-		r.cover(c)
+		r.cover(c, e.Grant)
 	}
 	if e.Type == CallEntered {
 		t := r.newThread(c.ID)

@@ -64,6 +64,10 @@ type Head struct {
 	// Granted means that a standing decision has been given.
 	Granted bool `json:"granted,omitzero"`
 
+	// Keeper is the process that last paused the run, if its connections held the state of
+	// the run's servers.
+	Keeper string `json:"keeper,omitzero"`
+
 	// Due is when the run next needs attention, or zero for never: the end of
 	// the lease while it is held. It is not part of the fold.
 	Due time.Time `json:"-"`
@@ -121,7 +125,7 @@ func (h *Head) move(e *Event) error {
 	if h.Closed() {
 		return fmt.Errorf("%s cannot happen to a run that is %s", e.Type, h.Status)
 	}
-	h.Holder, h.Until, h.Error = e.Holder, e.Until, ""
+	h.Holder, h.Keeper, h.Until, h.Error = e.Holder, e.Keeper, e.Until, ""
 	switch e.Type {
 	case RunResumed:
 		h.Status, h.Limits = StatusRunning, e.Limits.Or(h.Limits)

@@ -15,6 +15,9 @@ type Journal struct {
 	mu       sync.Mutex
 	watchers map[string]map[chan struct{}]bool // by run; "" watches for ready runs
 	tail     tail
+
+	named sync.Once
+	id    string
 }
 
 // New returns a journal over store.

@@ -59,6 +59,8 @@ func (c *Call) rejectionText(format func(*Call) string) string {
 	switch {
 	case c.Via == ViaRule && c.Message != "":
 		return "A rule denied this call, and it did not run: " + c.Message
+	case c.Typed && c.Message != "":
+		return "A person rejected this call, and it did not run: " + c.Message
 	case c.Message != "":
 		return c.Message
 	case format != nil:

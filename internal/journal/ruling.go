@@ -51,7 +51,7 @@ func (j *Journal) rule(ctx context.Context, tx *Tx, c *Call, d Decision) error {
 	case d.Digest != "" && d.Digest != c.Digest:
 		return c.notAsShown()
 	case d.Action == Reject:
-		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Note: d.Note, Metadata: d.Metadata})
+		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Typed: d.Typed, Note: d.Note, Metadata: d.Metadata})
 	default:
 		e := Event{Type: CallApproved, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Note: d.Note, Metadata: d.Metadata}
 		if len(d.Args) > 0 && (c.Flaw != "" || !args.Same(string(d.Args), c.Args)) {

@@ -3,7 +3,9 @@ package journal
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/signoff-go/signoff/money"
@@ -20,6 +22,10 @@ type Standing struct {
 	Message  string `json:"message,omitzero"`
 	By       string `json:"by"`
 	Bounds
+	// Typed is as in [Event].
+	Typed bool `json:"typed,omitzero"`
+	// Like describes the commands that an approval of a shell covers: see [Like].
+	Like string `json:"like,omitzero"`
 }
 
 // Bounds limit the further calls that a standing approval covers. Zero is no limit.
@@ -52,20 +58,61 @@ type Grant struct {
 	At      time.Time
 	revoked bool
 	covered []*Call
+	// shown holds the terms of that call, as its approver saw them.
+	shown Terms
 }
 
-type standingKey struct{ agent, source, tool string }
+func (g *Grant) isAbout(c *Call) bool {
+	return g.Agent == c.Agent && g.Source == c.Source && g.Tool == c.Tool
+}
 
-func (c *Call) standingKey() standingKey { return standingKey{c.Agent, c.Source, c.Tool} }
-
-// StandingFor returns the standing decision on the call's tool, or nil. An
-// approval does not carry over to a changed tool, or to one that insists.
+// StandingFor returns the standing decision that covers the call, or nil. A rejection
+// covers the whole tool. An approval covers calls like the one that was shown, and does not
+// carry over to a changed tool, or to one that insists. The latest that fits holds.
 func (r *Run) StandingFor(c *Call) *Grant {
-	g := r.standing[c.standingKey()]
-	if g == nil || g.revoked || g.Action == Approve && (g.ToolHash != c.ToolHash || c.Insists) {
-		return nil
+	like := sync.OnceValue(func() string { return Like(c.Shell, c.Args) })
+	for _, g := range slices.Backward(r.grants) {
+		if !g.isAbout(c) {
+			continue
+		}
+		approves := g.Action == Approve
+		if approves && (g.Like != like() || !g.MetRules(c.Rule, c.AskRules) || !IsSubset(c.Lost, g.shown.Lost)) {
+			continue
+		}
+		if g.revoked || approves && (g.ToolHash != c.ToolHash || c.Insists || c.Individual) {
+			return nil
+		}
+		return g
 	}
-	return g
+	return nil
+}
+
+// MetRules reports whether the call that was shown met all the ask rules of a verdict, given
+// its name and their ids.
+func (g *Grant) MetRules(name string, askRules []string) bool {
+	if g.shown.Format == 0 { // format 1 stored only the name
+		return len(askRules) == 0 || name == g.shown.Rule
+	}
+	return IsSubset(askRules, g.shown.AskRules)
+}
+
+// IsSubset reports whether all of some are among all.
+func IsSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
+}
+
+// replaces reports whether g, which is the later, leaves nothing for another grant to cover.
+func (g *Grant) replaces(earlier *Grant) bool {
+	if g.Agent != earlier.Agent || g.Source != earlier.Source || g.Tool != earlier.Tool {
+		return false
+	}
+	if g.Action == Reject {
+		return true
+	}
+	if earlier.Action == Reject { // it still covers other commands, and calls that meet other rules
+		return false
+	}
+	return g.Like == earlier.Like && IsSubset(earlier.shown.AskRules, g.shown.AskRules)
 }
 
 // GrantOf returns the standing decision that last approved the call, or nil.
@@ -116,23 +163,31 @@ func (r *Run) stand(c *Call, e *Event) error {
 	if e.Standing == nil {
 		return errors.New("the decision is missing")
 	}
-	g := &Grant{Standing: *e.Standing, Call: c.ID, At: e.At}
-	r.standing[c.standingKey()], r.grants = g, append(r.grants, g)
+	g := &Grant{Standing: *e.Standing, Call: c.ID, At: e.At, shown: c.Terms}
+	r.grants = append(r.grants, g)
 	c.Own.Always, c.Gave, c.Revoked, r.Granted = true, &e.Standing.Bounds, false, true
 	r.wake()
 	return nil
 }
 
-// cover notes that the call was approved by the standing decision on its tool.
-func (r *Run) cover(c *Call) {
-	if g := r.standing[c.standingKey()]; g != nil && r.grantOf[c.ID] != g {
-		r.grantOf[c.ID], g.covered = g, append(g.covered, c)
+// cover notes that the call was approved by the standing decision that was given on another.
+// Format 1 did not name that one, and meant the latest on the tool.
+func (r *Run) cover(c *Call, givenOn string) {
+	for _, g := range slices.Backward(r.grants) {
+		if g.Call != givenOn && (givenOn != "" || !g.isAbout(c)) {
+			continue
+		}
+		if r.grantOf[c.ID] != g {
+			r.grantOf[c.ID], g.covered = g, append(g.covered, c)
+		}
+		return
 	}
 }
 
 // StandingView is ledger.Standing, which converts from it and describes the fields.
 type StandingView struct {
 	Call, Run, Agent, Tool string
+	Like                   string
 	Action                 Action
 	By                     string
 	At                     time.Time
@@ -145,12 +200,13 @@ type StandingView struct {
 
 // InForce returns the standing decisions that can still cover a call, oldest first.
 func (r *Run) InForce(now time.Time) (views []StandingView) {
-	for _, g := range r.grants {
-		if r.Closed() || r.standing[standingKey{g.Agent, g.Source, g.Tool}] != g || g.Lapse(nil, "0", now) != "" {
+	for i, g := range r.grants {
+		replaced := slices.ContainsFunc(r.grants[i+1:], func(later *Grant) bool { return later.replaces(g) })
+		if r.Closed() || replaced || g.Lapse(nil, "0", now) != "" {
 			continue
 		}
 		calls, micros := g.used(nil)
-		views = append(views, StandingView{g.Call, r.ID, g.Agent, g.Tool, g.Action, g.By, g.At, g.MaxCalls, g.MaxCost, g.Until, calls, money.FromMicros(micros)})
+		views = append(views, StandingView{g.Call, r.ID, g.Agent, g.Tool, g.Like, g.Action, g.By, g.At, g.MaxCalls, g.MaxCost, g.Until, calls, money.FromMicros(micros)})
 	}
 	return views
 }
@@ -167,10 +223,14 @@ func grant(tx *Tx, c *Call, d Decision) error {
 	case bounds.MaxCost != "" && !c.Priced():
 		return Errorf(ErrInvalid, `%s has no price, so an "always" on it cannot be bounded by cost; bound it by calls or time`, c.Tool)
 	default:
-		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: &Standing{
+		standing := &Standing{
 			Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
-			Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: bounds,
-		}})
+			Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: bounds, Typed: d.Typed,
+		}
+		if d.Action == Approve {
+			standing.Like = Like(c.Shell, c.Args)
+		}
+		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: standing})
 	}
 	return nil
 }

@@ -114,6 +114,7 @@ func (c *Call) edit(text string) {
 
 func (c *Call) decide(e *Event, action Action) {
 	c.Via, c.DecidedBy, c.DecidedAt, c.Message, c.Note, c.Answered = e.Via, e.By, e.At, e.Text, e.Note, e.Metadata
+	c.Typed = e.Typed
 	if e.Via == ViaDecision {
 		c.Own = Ruling{Action: action, By: e.By}
 	}

@@ -89,14 +89,17 @@ func (tx *Tx) Define(tool Tool) Terms {
 }
 
 // Pause lets go of a run that can do nothing until someone decides.
-func (tx *Tx) Pause() {
+func (tx *Tx) Pause() { tx.PauseKeptBy(tx.Keeper) }
+
+// PauseKeptBy is [Tx.Pause], and names the run's [Head.Keeper].
+func (tx *Tx) PauseKeptBy(keeper string) {
 	var first time.Time
 	for c := range tx.OpenCalls() {
 		if at := c.Expires(); !at.IsZero() && (first.IsZero() || at.Before(first)) {
 			first = at
 		}
 	}
-	tx.Add(Event{Type: RunPaused, Until: first})
+	tx.Add(Event{Type: RunPaused, Until: first, Keeper: keeper})
 }
 
 func (tx *Tx) empty() bool { return len(tx.Records) == tx.first }

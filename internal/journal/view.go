@@ -50,14 +50,14 @@ type CallView struct {
 func (c *Call) View() CallView {
 	v := CallView{
 		ID: c.ID, Run: c.Run, Agent: c.Agent, Tool: c.Tool, Source: c.Source, State: c.State,
-		Args: json.RawMessage(c.Args), Edited: c.Edited, Digest: c.Digest, Reason: c.Reason,
+		Args: json.RawMessage(c.Args), Edited: c.Edited, Digest: c.Digest, Reason: c.Why(),
 		ProviderID: c.ProviderID, Data: maps.Clone(c.Data),
 		RequestedBy: c.RequestedBy, RequestedAt: c.RequestedAt, ExpiresAt: c.ExpiresAt,
 		DecidedBy: c.DecidedBy, DecidedAt: c.DecidedAt, Message: c.Message, Note: c.Note,
 		Attempts: len(c.Attempts), ResolvedBy: c.Resolution.By, Conflict: c.Conflict,
 		Path: slices.Clone(c.Path), Parent: c.Parent, Hosted: c.Hosted, Preview: c.Preview, Stamp: c.Stamp, Job: c.Job,
 		Metadata: maps.Clone(c.Metadata), DecisionMetadata: maps.Clone(c.Answered), Approved: c.Allowed(),
-		Server: c.Server, Shell: c.Shell, Rule: c.Rule, Priced: c.Priced(), Cost: c.Quoted(), Budgets: slices.Clone(c.Budgets),
+		Server: c.Server, ServerTool: c.ServerTool, Shell: c.Shell, Rule: c.Rule, Priced: c.Priced(), Cost: c.Quoted(), Budgets: slices.Clone(c.Budgets),
 		SecretArgs: slices.Clone(c.SecretArgs), Votes: slices.Clone(c.Votes), PromptedBy: slices.Clone(c.PromptedBy),
 	}
 	if v.Remote = c.Remote; c.Outside != nil {
@@ -137,7 +137,7 @@ func (r *Record) View() (EventView, error) {
 	text := e.Args
 	switch {
 	case e.Request != nil:
-		v.Tool, v.Text, v.Metadata, text = e.Request.Tool, e.Request.Reason, maps.Clone(e.Request.Metadata), e.Request.Args
+		v.Tool, v.Text, v.Metadata, text = e.Request.Tool, e.Request.Why(), maps.Clone(e.Request.Metadata), e.Request.Args
 		v.Preview, v.Rule, v.Cost = e.Request.Preview, e.Request.Rule, cmp.Or(e.Cost, e.Request.Cost)
 	case e.Reserve != nil:
 		v.Cost = e.Reserve.Cost

@@ -2,7 +2,11 @@
 // fields of a tool.
 package traits
 
-import "context"
+import (
+	"context"
+
+	"github.com/signoff-go/signoff/internal/connection"
+)
 
 // Traits stay with a tool through copies, wrappers, previews and prices.
 type Traits struct {
@@ -18,6 +22,8 @@ type Traits struct {
 	// Stamp notes the state of what a call would change. It stands in when a preview gives
 	// no stamp, and so it must not fail: what it could not see must count as changed later.
 	Stamp func(args string) string
+	// Connection is the history of the tool's server, if that may keep state between calls.
+	Connection *connection.History
 }
 
 // Of returns the traits of a *signoff.Tool, to be read or set. Package signoff provides it.

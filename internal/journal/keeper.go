@@ -1,0 +1,51 @@
+package journal
+
+import (
+	"context"
+	"time"
+)
+
+// A run that pauses while a connection holds its server's state names that process as its
+// keeper. Other processes leave the run to its keeper for as long as that attends to it.
+
+// attendance is the kind of the [Item] that says, until it is due, that a keeper attends.
+const attendance = "attendance"
+
+// keeperPatience is how long a ready run is left to a keeper that attends but does not take it.
+const keeperPatience = 30 * time.Second
+
+// ID names this journal among all that share its store.
+func (j *Journal) ID() string {
+	j.named.Do(func() { j.id = NewID("process") })
+	return j.id
+}
+
+// AttendAgent says that this process takes an agent's runs, until ctx ends. If it dies,
+// that lapses with the lease.
+func (j *Journal) AttendAgent(ctx context.Context, app, agent string, lease time.Duration) {
+	j.Post(ctx, attendance, Sum(j.ID(), app, agent), lease, func() []byte { return []byte("true") })
+}
+
+// AttendRun is [Journal.AttendAgent] for one run.
+func (j *Journal) AttendRun(ctx context.Context, run string, lease time.Duration) {
+	j.Post(ctx, attendance, Sum(j.ID(), run), lease, func() []byte { return []byte("true") })
+}
+
+// KeptElsewhere reports whether a run is to be left to another process.
+func (j *Journal) KeptElsewhere(ctx context.Context, h *Head) bool {
+	now := j.Now()
+	if h.Keeper == "" || h.Keeper == j.ID() {
+		return false
+	}
+	if h.Status == StatusReady && now.Sub(h.UpdatedAt) > keeperPatience {
+		return false
+	}
+	for _, name := range []string{Sum(h.Keeper, h.App, h.Agent), Sum(h.Keeper, h.ID)} {
+		// If the store cannot say, the run is taken, and at worst its call asks once more.
+		item, _ := j.store.Item(ctx, attendance, name)
+		if item.Due.After(now) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,51 @@
+package journal
+
+import (
+	"context"
+	"time"
+)
+
+// Post keeps a note for other processes on the shelf, and takes it down when ctx ends. The
+// note is due a lease ahead, so that it lapses if this process dies. Body is asked anew for
+// each renewal, and returns nil for no note. A renewal that fails is left to the next.
+func (j *Journal) Post(ctx context.Context, kind, name string, lease time.Duration, body func() []byte) {
+	j.dropLapsed(ctx, kind)
+	posted := false
+	for ctx.Err() == nil {
+		text := body()
+		if text != nil || posted {
+			err := j.put(ctx, Item{Kind: kind, Name: name, Due: j.Now().Add(lease), Body: text})
+			posted = text != nil || err != nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(lease / 3):
+		}
+	}
+	if posted {
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease/3)
+		defer cancel()
+		_ = j.put(last, Item{Kind: kind, Name: name}) // or else it lapses
+	}
+}
+
+// put stores an item in place of whichever version is there.
+func (j *Journal) put(ctx context.Context, item Item) error {
+	stored, err := j.store.Item(ctx, item.Kind, item.Name)
+	if err != nil || stored.Body == nil && item.Body == nil {
+		return err
+	}
+	item.Version = stored.Version
+	return j.store.Swap(ctx, item)
+}
+
+// dropLapsed deletes the notes that dead processes have left.
+func (j *Journal) dropLapsed(ctx context.Context, kind string) {
+	lapsed, _ := j.store.Items(ctx, kind, j.Now(), 100)
+	for i := range lapsed {
+		lapsed[i].Body = nil
+	}
+	if len(lapsed) > 0 {
+		_ = j.store.Swap(ctx, lapsed...) // the next process to post tries again
+	}
+}
