@@ -51,6 +51,7 @@ func (l *loader) readMCP(n *node) error {
 		"approval":        s.readApproval,
 		"read_only":       into(&s.ReadOnly, toolList),
 		"idempotency_key": into(&s.FillIdempotencyKey, (*node).bool),
+		"stateless":       into(&s.Stateless, (*node).bool),
 		"timeout":         into(&s.Timeout, (*node).duration),
 		"expires":         into(&s.Expires, (*node).duration),
 		"cost":            func(*node) error { return nil }, // it is read below, once hosted is known
@@ -66,7 +67,7 @@ func (l *loader) readMCP(n *node) error {
 	case s.hosted && n.get("url") == nil:
 		return n.errorf("the provider calls a hosted server, so %q needs a url; give it one, or remove hosted", n.key)
 	case s.hosted:
-		return n.without("a hosted server", "command", "env", "read_only", "idempotency_key", "timeout")
+		return n.without("a hosted server", "command", "env", "read_only", "idempotency_key", "stateless", "timeout")
 	case n.get("url") != nil:
 		return n.without("a server with a url", "command", "env")
 	case n.get("command") == nil:

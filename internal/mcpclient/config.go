@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,6 +33,7 @@ type Config struct {
 	Rule               func(ctx context.Context, tool string, args json.RawMessage) (signoff.Verdict, error)
 	ReadOnly           []string
 	FillIdempotencyKey bool
+	Stateless          bool
 	Timeout, Expires   time.Duration
 	Secrets            []string
 }
@@ -43,6 +45,22 @@ var (
 	headerValue = regexp.MustCompile(`^[^\x00-\x08\x0a-\x1f\x7f]*$`)
 	ownHeader   = regexp.MustCompile(`(?i)^(accept|content-(type|length)|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$`)
 )
+
+// configure checks s.cfg, and sets the fields of s that follow from it.
+func (s *Server) configure() error {
+	err := s.cfg.check()
+	if err == nil && s.cfg.URL != "" {
+		s.url, err = parseURL(s.cfg.URL)
+	} else if err == nil {
+		s.cfg.Dir, err = filepath.Abs(s.cfg.Dir)
+	}
+	s.secrets = secretsOf(&s.cfg, s.url)
+	if err != nil {
+		return err
+	}
+	s.source = sourceOf(&s.cfg, s.url)
+	return nil
+}
 
 // check quotes no value that may hold a secret.
 func (c *Config) check() error {

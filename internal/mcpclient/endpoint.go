@@ -17,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // farewell is how long a server has to acknowledge the end of a session.
@@ -28,7 +28,7 @@ const farewell = 2 * time.Second
 type endpoint struct {
 	url       *url.URL
 	headers   map[string]string
-	secrets   process.Secrets
+	secrets   redact.Redactor
 	transport *http.Transport
 	hear      func(jsonrpc.Message)
 

@@ -126,6 +126,13 @@ func (l *link) greet(ctx context.Context, w wire, version string) error {
 	return nil
 }
 
+// sessionless reports whether the server is reached over HTTP and gave no session id, so
+// that no state is tied to this connection. The link must be open.
+func (l *link) sessionless() bool {
+	_, overHTTP := l.wire.(*endpoint)
+	return overHTTP && l.session.ID() == ""
+}
+
 // cause prefers the reason why ctx ended to the error that followed from it.
 func (l *link) cause(ctx context.Context, err error) error {
 	switch {

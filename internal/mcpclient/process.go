@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 const (
@@ -27,7 +28,7 @@ type program struct {
 	exited        chan struct{} // closed once the whole group has been ended
 }
 
-func startProcess(cfg *Config, known process.Secrets) (*program, error) {
+func startProcess(cfg *Config, known redact.Redactor) (*program, error) {
 	// Wait would close the pipes of exec's making before the last answer is read.
 	theirIn, stdin, err := os.Pipe()
 	if err != nil {

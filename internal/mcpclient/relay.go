@@ -83,7 +83,7 @@ func (s *Server) hideEncoded(text json.RawMessage) json.RawMessage {
 	in := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var out json.RawMessage
 	copied := 0
-	for len(s.secrets) > 0 {
+	for !s.secrets.Empty() {
 		token, err := in.ReadToken()
 		if err != nil {
 			break

@@ -15,7 +15,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/args"
-	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -109,7 +109,7 @@ func sameValue(a, b json.RawMessage) bool {
 // A collector sorts content into text and files. What it cannot use it notes in
 // the text, since the tool has had its effect whatever it returned.
 type collector struct {
-	secrets process.Secrets
+	secrets redact.Redactor
 	lines   []string
 	files   []model.File
 }
@@ -144,7 +144,7 @@ func (c *collector) addFile(name, mediaType, encoded string) {
 		return
 	}
 	if utf8.Valid(data) {
-		data = []byte(c.secrets.Hide(string(data)))
+		data = c.secrets.HideBytes(data)
 	}
 	c.files = append(c.files, model.File{Name: c.secrets.Hide(name), MediaType: kind, Data: data})
 }

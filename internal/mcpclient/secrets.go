@@ -1,49 +1,23 @@
 package mcpclient
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/signoff-go/signoff/internal/process"
-	"github.com/signoff-go/signoff/internal/source"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
-// A header's or a query's value that is shorter than longSecret is hidden only if
-// its name suggests a secret: most are settings, such as "eu" or "2".
-const longSecret = 8
-
-func secretsOf(c *Config, u *url.URL) process.Secrets {
-	values := append([]string{}, c.Secrets...)
-	add := func(name, value string) {
-		if len(value) >= longSecret || len(value) > 2 && source.SecretName.MatchString(name) {
-			values = append(values, value)
-		}
-	}
+func secretsOf(c *Config, u *url.URL) redact.Redactor {
+	secrets := redact.New(c.Secrets...)
 	for name, value := range c.Headers {
-		value = strings.TrimSpace(value)
-		_, token, _ := strings.Cut(value, " ") // as in "Bearer TOKEN"
-		add(name, value)
-		add(name, token)
+		secrets.Guess(name, value)
 	}
-	if u == nil {
-		return spellings(values)
+	if u != nil {
+		secrets.GuessURL(u)
 	}
-	if u.User != nil {
-		password, ok := u.User.Password()
-		if !ok {
-			values = append(values, u.User.Username())
-		}
-		values = append(values, password, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
-	}
-	for name, all := range u.Query() {
-		for _, value := range all {
-			add(name, value)
-		}
-	}
-	return spellings(values)
+	return secrets
 }
 
 // spellings returns values as they are, and as JSON and URLs spell them.

@@ -10,14 +10,13 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // defaultPatience bounds a start, which may include a download, and a listing.
@@ -30,9 +29,12 @@ type Server struct {
 	cfg      Config
 	url      *url.URL // nil for a command
 	source   string
-	secrets  process.Secrets
+	secrets  redact.Redactor
 	patience time.Duration
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
+
+	// format1Source is what format 1 stored in place of source, or "" if that is the same.
+	format1Source string
 
 	listener Listener // nil unless it is relayed
 
@@ -54,17 +56,9 @@ func New(cfg Config) (*Server, error) {
 	}
 	cfg.Headers, cfg.Timeout = maps.Clone(cfg.Headers), cmp.Or(cfg.Timeout, defaultTimeout)
 	s := &Server{cfg: cfg, patience: defaultPatience, dial: (&net.Dialer{Timeout: 30 * time.Second}).DialContext}
-	err := cfg.check()
-	if err == nil && cfg.URL != "" {
-		s.url, err = parseURL(cfg.URL)
-	} else if err == nil {
-		s.cfg.Dir, err = filepath.Abs(cfg.Dir)
-	}
-	s.secrets = secretsOf(&s.cfg, s.url)
-	if err != nil {
+	if err := s.configure(); err != nil {
 		return nil, s.fault(err)
 	}
-	s.source = sourceOf(&s.cfg, s.url)
 	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil
 }

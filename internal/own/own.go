@@ -16,6 +16,8 @@ var (
 	mu      sync.Mutex
 	files   []string
 	secrets []string
+	// shared is the last answer of Secrets, and scratch is where it builds the next.
+	shared, scratch []string
 )
 
 // AddFile notes the path of a ledger or of a configuration file. It need not exist.
@@ -32,14 +34,20 @@ func Files() []string { return list(&files) }
 func AddSecret(value string) { add(&secrets, value) }
 
 // Secrets returns the values that were added, and those of the [SecretVariables] that are set.
+// The caller must not change the list. It is shared, so that asking allocates nothing.
 func Secrets() []string {
-	all := list(&secrets)
+	mu.Lock()
+	defer mu.Unlock()
+	scratch = append(scratch[:0], secrets...)
 	for _, name := range SecretVariables {
 		if value := os.Getenv(name); value != "" {
-			all = append(all, value)
+			scratch = append(scratch, value)
 		}
 	}
-	return all
+	if !slices.Equal(scratch, shared) {
+		shared = slices.Clip(slices.Clone(scratch))
+	}
+	return shared
 }
 
 // SecretVariables are those in which signoff looks for its own token and keys.

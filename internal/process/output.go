@@ -3,13 +3,15 @@ package process
 import (
 	"strings"
 	"sync"
+
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // An Output is a writer that keeps the start and the end of what it is given. It
 // is safe for concurrent use.
 type Output struct {
 	head, tail int
-	secrets    Secrets
+	secrets    redact.Redactor
 	// margin is kept beyond each cut, to recognize a secret that lies across it.
 	margin int
 
@@ -19,8 +21,8 @@ type Output struct {
 }
 
 // NewOutput returns an Output that keeps the first head and the last tail bytes.
-func NewOutput(head, tail int, secrets Secrets) *Output {
-	return &Output{head: head, tail: tail, secrets: secrets, margin: secrets.longest()}
+func NewOutput(head, tail int, secrets redact.Redactor) *Output {
+	return &Output{head: head, tail: tail, secrets: secrets, margin: secrets.Longest()}
 }
 
 // Write never fails.
@@ -48,8 +50,8 @@ func (o *Output) Text() (start string, omitted int64, end string) {
 		rest := int(o.total) - len(o.first)
 		return o.secrets.Hide(string(o.first) + string(o.last[len(o.last)-rest:])), 0, ""
 	}
-	start = o.secrets.excerpt(string(o.first), 0, o.head)
-	end = o.secrets.excerpt(string(o.last), len(o.last)-o.tail, len(o.last))
+	start = o.secrets.Excerpt(string(o.first), 0, o.head)
+	end = o.secrets.Excerpt(string(o.last), len(o.last)-o.tail, len(o.last))
 	// A cut may fall inside a character.
 	return strings.ToValidUTF8(start, "?"), omitted, strings.ToValidUTF8(end, "?")
 }

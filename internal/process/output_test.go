@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 func TestOverlappingSecrets(t *testing.T) {
-	s := Secrets{"abc", "bcde", "", "xx", "red"}
+	s := redact.New("abc", "bcde", "", "xx", "red")
 	if got, want := s.Hide("1 abcde 2 xxx 3 ab"), "1 [redacted] 2 [redacted] 3 ab"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -19,7 +21,7 @@ func TestOutputKeepsBothEndsHoweverItIsWritten(t *testing.T) {
 	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
 	for size := range len(alphabet) {
 		for chunk := 1; chunk <= size; chunk++ {
-			text, o := alphabet[:size], NewOutput(4, 5, Secrets{"##"})
+			text, o := alphabet[:size], NewOutput(4, 5, redact.New("##"))
 			for p := range slices.Chunk([]byte(text), chunk) {
 				_, _ = o.Write(p)
 			}
@@ -38,7 +40,7 @@ func TestSecretAcrossACut(t *testing.T) {
 	const secret = "QWZQJZ"
 	for before := range 30 {
 		for after := range 30 {
-			o := NewOutput(10, 10, Secrets{secret})
+			o := NewOutput(10, 10, redact.New(secret))
 			fmt.Fprint(o, strings.Repeat(".", before), secret, strings.Repeat(".", after))
 			if start, _, end := o.Text(); strings.ContainsAny(start+end, secret) {
 				t.Fatalf("%q and %q are left", start, end)
@@ -48,7 +50,7 @@ func TestSecretAcrossACut(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
-	o := NewOutput(1000, 1000, nil)
+	o := NewOutput(1000, 1000, redact.New())
 	chunk := bytes.Repeat([]byte("x"), 32<<10)
 	for range 500 {
 		_, _ = o.Write(chunk)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 const (
@@ -73,7 +74,7 @@ func (p *program) run(ctx context.Context, args json.RawMessage) (string, error)
 		return "", fmt.Errorf("the command could not start: %w", p.err)
 	}
 	call := signoff.CallFrom(ctx)
-	stdout, stderr := process.NewOutput(stdoutBytes, 0, p.secrets), process.NewOutput(0, stderrBytes, p.secrets)
+	stdout, stderr := process.NewOutput(stdoutBytes, 0, redact.New(p.secrets...)), process.NewOutput(0, stderrBytes, redact.New(p.secrets...))
 	costFile := costPath()
 	defer reportCost(ctx, costFile)
 	end, err := process.Run(ctx, process.Program{

@@ -51,6 +51,9 @@ type Config struct {
 	// and sends the call's own key in it. Such tools are [signoff.Tool.Idempotent]:
 	// if the server ignores the key, a call may have its effect more than once.
 	FillIdempotencyKey bool
+	// Stateless says that the server keeps nothing between calls, so that an approval
+	// does not depend on its connection.
+	Stateless bool
 
 	// Timeout bounds one call, whose outcome is then unknown. The default is ten
 	// minutes.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/source"
 )
 
@@ -83,7 +84,7 @@ func (s *shell) run(ctx context.Context, in Command) (string, error) {
 	case strings.TrimSpace(in.Command) == "":
 		return "", errors.New("the command is empty")
 	}
-	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, s.secrets)
+	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, redact.New(s.secrets...))
 	end, err := process.Run(ctx, process.Program{
 		Argv: []string{"sh", "-c", "--", in.Command}, Dir: s.root,
 		Withhold: s.secrets.In, Env: s.env,

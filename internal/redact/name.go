@@ -1,0 +1,72 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// A word of a name, as in GITHUB_PAT, X-Api-Key, apiKey and APIKey.
+	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+	nameWord  = regexp.MustCompile(`[a-z]+`)
+
+	// The open-ended branches take words that are run together, as in PGPASSWORD.
+	credentialWord = regexp.MustCompile(`^(\w*(password|passwd|passphrase|secret|token)|` +
+		`(api|access|secret|private|app|auth|license)key|(ssh|db)pass|` +
+		`pass|pwd|pw|pat|auth|authorization|authentication|bearer|jwt|cookies?|credentials?|creds|secrets|sig|signature)$`)
+
+	// credentialKeys and plainKeys hold words that come before "key".
+	credentialKeys = strings.Fields("api access secret private app application auth client license licence " +
+		"signing encryption master admin service session subscription account functions")
+	plainKeys = strings.Fields("object partition sort primary foreign hash range row shard cache idempotency " +
+		"public publishable project issue space routing config s bucket")
+
+	// A name that ends in one of these says something about a credential, as TOKEN_FILE does.
+	descriptions = strings.Fields("file path dir folder sock socket url uri endpoint host port domain name user username " +
+		"id arn type kind mode method scheme provider helper command header prefix region scope scopes audience issuer " +
+		"limit count length size ttl timeout expiry expires days seconds version enabled disabled required env stdin")
+)
+
+func words(name string) []string {
+	spaced := wordBreak.ReplaceAllString(name, "$1$3 $2$4")
+	return nameWord.FindAllString(strings.ToLower(spaced), -1)
+}
+
+// A meaning is what a name says of its value.
+type meaning int
+
+const (
+	plainName      meaning = iota
+	keyName                // such as SHOP_KEY, which may open the shop or name something in it
+	credentialName         // such as SHOP_TOKEN
+)
+
+func meaningOf(name string) meaning {
+	all := words(name)
+	if len(all) == 0 || name == "PWD" || slices.Contains(descriptions, all[len(all)-1]) {
+		return plainName
+	}
+	found := plainName
+	for i, word := range all {
+		before := ""
+		if i > 0 {
+			before = all[i-1]
+		}
+		switch {
+		case credentialWord.MatchString(word):
+			return credentialName
+		case word != "key" && word != "keys":
+		case len(all) == 1 || slices.Contains(credentialKeys, before):
+			return credentialName
+		case !slices.Contains(plainKeys, before):
+			found = keyName
+		}
+	}
+	return found
+}
+
+// IsCredential reports whether the name of a variable, a header or a query parameter
+// leaves no doubt that its value is a credential. It goes by whole words: KEYSPACE,
+// OBJECT_KEY and author are not credentials.
+func IsCredential(name string) bool { return meaningOf(name) == credentialName }
