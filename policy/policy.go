@@ -2,14 +2,18 @@
 //
 // A rule's condition can read args, tool, server, agent, cost, priced, data and, for a
 // shell tool, argv. Numbers compare by their value, and arithmetic on them is decimal.
+//
+// A deny or ask rule on argv is tried on every command of a line, and on those that
+// wrappers such as env, xargs and sh -c run. An allow rule sees only the words as written.
 package policy
 
 import (
 	"cmp"
-	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
@@ -53,6 +57,8 @@ type rule struct {
 	readsArgv bool
 	// allowing names it where no reason goes with it, in words that outlast its number.
 	allowing string
+	// id stays the same for as long as the rule matches the same calls.
+	id string
 }
 
 // New compiles the rules. A call that none matches is left to its tool's own rule.
@@ -65,12 +71,18 @@ func New(tools []*signoff.Tool, rules ...Rule) (signoff.Policy, error) {
 	for i, r := range rules {
 		allowing := cmp.Or(r.Name, fmt.Sprintf("rule %d (%.200s)", i+1, cmp.Or(r.When, "every call")))
 		r.Name, r.Tools, r.Approvers = cmp.Or(r.Name, fmt.Sprint("rule ", i+1)), slices.Clone(r.Tools), slices.Clone(r.Approvers)
-		compiled[i] = rule{Rule: r, allowing: allowing}
+		compiled[i] = rule{Rule: r, allowing: allowing, id: identify(r)}
 		if err := compiled[i].compile(tools); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Name, err)
 		}
 	}
 	return compiled.judge, nil
+}
+
+func identify(r Rule) string {
+	tools := slices.Compact(slices.Sorted(slices.Values(r.Tools)))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", tools, strings.TrimSpace(r.When)))
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 func (r *rule) compile(tools []*signoff.Tool) (err error) {
@@ -96,8 +108,13 @@ func (r *rule) compile(tools []*signoff.Tool) (err error) {
 	for _, pattern := range r.Tools {
 		before := len(matched)
 		for _, t := range tools {
-			if t != nil && glob.Match(t.Name, pattern) {
-				matched = append(matched, expr.Tool{Name: t.Name, Server: t.Server, Schema: t.Schema(), Shell: t.Shell})
+			if t == nil {
+				continue
+			}
+			tool := expr.Tool{Name: t.Name, Server: t.Server, ServerTool: t.ServerTool, Shell: t.Shell}
+			if glob.MatchAny(tool.Names(), pattern) {
+				tool.Schema = t.Schema()
+				matched = append(matched, tool)
 			}
 		}
 		if len(matched) == before {
@@ -111,74 +128,6 @@ func (r *rule) compile(tools []*signoff.Tool) (err error) {
 }
 
 func (r *rule) votes() bool { return len(r.Approvers) > 0 || r.Quorum != 0 }
-
-type ruleSet []rule
-
-func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
-	facts, line := expr.About(call), parseCommand(call)
-	first := map[Action]*rule{}
-	var broken, unsure *rule
-	var voting []*rule
-	var failure error
-	for i := range rules {
-		r := &rules[i]
-		if !glob.Match(call.Tool, r.Tools...) {
-			continue
-		}
-		holds, err := r.matches(ctx, facts, line)
-		if r.votes() && (holds || err != nil || line.compound && r.readsArgv) {
-			voting = append(voting, r)
-		}
-		switch {
-		case holds && r.Then == Deny:
-			return signoff.Deny(r.reason("denies")).Named(r.Name), nil
-		case err != nil && broken == nil:
-			broken, failure = r, err
-		case line.compound && (holds && r.Then == Allow || !holds && r.readsArgv):
-			unsure = cmp.Or(unsure, r)
-		case holds:
-			if first[r.Then] == nil || r.votes() && !first[r.Then].votes() { // its reason explains the vote
-				first[r.Then] = r
-			}
-		}
-	}
-	var v signoff.Verdict
-	switch {
-	case broken != nil:
-		v, failure = v.Named(broken.Name), fmt.Errorf("%s: %w", broken.Name, failure)
-	case first[Ask] != nil:
-		v = signoff.Ask(first[Ask].reason("asks about")).Named(first[Ask].Name)
-	case unsure != nil:
-		v = signoff.Ask("no rule allows a compound command, or one with expansions").Named(unsure.Name)
-	case first[Allow] != nil:
-		v = signoff.Allow().Named(first[Allow].allowing)
-	}
-	for _, r := range voting {
-		v = v.Needs(r.Quorum, r.Approvers...)
-	}
-	return v, failure
-}
-
-// matches reports whether the condition holds: if it reads argv, for any of a shell's
-// commands. An error counts only if it holds for none.
-func (r *rule) matches(ctx context.Context, facts expr.Facts, line commandLine) (_ bool, failure error) {
-	switch {
-	case r.when == nil:
-		return true, nil
-	case !line.shell || !r.readsArgv:
-		return r.when.Holds(ctx, facts)
-	case line.compound && r.Then == Allow:
-		return false, nil
-	}
-	for _, argv := range line.commands {
-		holds, err := r.when.Holds(ctx, facts.With(argv))
-		if holds {
-			return true, nil
-		}
-		failure = cmp.Or(failure, err)
-	}
-	return false, cmp.Or(failure, line.err)
-}
 
 func (r *rule) reason(verb string) string {
 	if r.When == "" {

@@ -16,7 +16,7 @@ func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(optio
 func someRule(r *rand.Rand, actions ...policy.Action) policy.Rule {
 	condition := func() string {
 		return pick(r, "true", "false", "args.amount > 20", "args.amount <= 20.0", "has(args.amount)", "cost < 1", "priced", `server == "fs"`,
-			`data.tenant == "a"`, `data.absent == ""`, `argv[0] == "ls"`, `argv[1] == "x"`, `"rm" in argv`)
+			`data.tenant == "a"`, `data.absent == ""`, `argv[0] == "ls"`, `argv[1] == "x"`, `"rm" in argv`, `argv[0] == "rm"`, `size(argv) > 2`)
 	}
 	when := pick(r, "", condition(), "!("+condition()+")", condition()+pick(r, " && ", " || ")+condition())
 	return rule(pick(r, "*", "*", "pay", "shell", "fs__*"), when, pick(r, actions...))
@@ -56,7 +56,8 @@ func TestAddingADenyOrAskRuleNeverLetsMoreThrough(t *testing.T) {
 		agent, call := pick(r, agents...), signoff.Call{Tool: pick(r, "pay", "fs__read", "shell"), Data: map[string]string{"tenant": pick(r, "a", "b")}}
 		call.Args = []byte(pick(r, `{}`, `{"amount":20}`, `{"amount":20.5}`))
 		if call.Tool == "shell" {
-			call.Args = []byte(command(pick(r, "ls", "ls x", "rm x", "ls; rm x", "ls '")))
+			call.Args = []byte(command(pick(r, "ls", "ls x", "rm x", "ls; rm x", "ls '",
+				"/bin/rm x", "env ls x", "sudo -X ls", "ls $F", "ls *.go", "xargs ls", "sh -c 'ls; rm x'", "git -C . x", "tool -v x", "$X")))
 		}
 		switch before, after := freedom(t, agent, call, rules), freedom(t, agent, call, more); {
 		case after > before:

@@ -21,8 +21,10 @@ import (
 type Tool struct {
 	// Name is empty and Schema nil if they are not known.
 	Name, Server string
-	Schema       json.RawMessage
-	Shell        bool
+	// ServerTool is the server's own name for the tool, if Name had to spell it otherwise.
+	ServerTool string
+	Schema     json.RawMessage
+	Shell      bool
 }
 
 // Check reports what can work for none of the tools: a field that no schema has, a
@@ -39,7 +41,9 @@ func (e *Expr) Check(tools []Tool, agents ...string) error {
 		var schema shape
 		_ = json.Unmarshal(t.Schema, &schema) // otherwise it allows anything
 		scope["args"] = append(scope["args"], schema)
-		among("tool", t.Name)
+		for _, name := range t.Names() {
+			among("tool", name)
+		}
 		among("server", t.Server)
 	}
 	if slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == "" }) {

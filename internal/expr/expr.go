@@ -16,9 +16,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 
-	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/spelling"
-	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
 )
 
@@ -92,7 +90,16 @@ func compile(text, want string, kinds ...any) (*Expr, error) {
 	if err := e.Check([]Tool{{Shell: true}}); err != nil {
 		return nil, err
 	}
-	e.program, err = env.Program(e.ast, cel.CustomDecoratorV2(exactArithmetic(inner)), cel.CostLimit(maxWork), cel.InterruptCheckFrequency(16))
+	tests, inequalities := testsOfTool(e.ast.NativeRep())
+	size, whole := usesOfArgv(e.ast.NativeRep())
+	e.program, err = env.Program(e.ast,
+		cel.CustomDecoratorV2(exactArithmetic(inner)),
+		cel.CustomDecoratorV2(hooked(tests, underEachName(true))),
+		cel.CustomDecoratorV2(hooked(inequalities, underEachName(false))),
+		cel.CustomDecoratorV2(hooked(size, consulting(splits))),
+		cel.CustomDecoratorV2(hooked(whole, consulting(unknown))),
+		cel.CostLimit(maxWork), cel.InterruptCheckFrequency(16),
+	)
 	return e, err
 }
 
@@ -130,39 +137,10 @@ func (e *Expr) Reads(variable string) bool {
 	return false
 }
 
-// Facts are what expressions can read of one call. They are not safe for concurrent use.
-type Facts map[string]any
-
-// About returns the facts of a call. What it lacks is an error to whatever reads it.
-func About(call ledger.Call) Facts {
-	cost := types.NewErr("the call has no known cost")
-	if call.Cost != "" {
-		cost = parseNumber(string(call.Cost))
-	}
-	return Facts{
-		"args": sync.OnceValue(func() ref.Val {
-			object, err := args.Parse(string(call.Args))
-			if err != nil {
-				return types.WrapErr(err)
-			}
-			return valueOf(object)
-		}),
-		"argv": types.NewErr("the call has no argv"),
-		"tool": call.Tool, "server": call.Server, "agent": call.Agent,
-		"cost": cost, "priced": call.Cost != "", "data": call.Data,
-	}
-}
-
-// With returns the facts, with these words as argv.
-func (f Facts) With(argv []string) Facts {
-	f["argv"] = argv
-	return f
-}
-
-func (e *Expr) eval(ctx context.Context, facts Facts) (ref.Val, error) {
+func (e *Expr) eval(ctx context.Context, facts *Facts) (ref.Val, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxTime)
 	defer cancel()
-	value, _, err := e.program.ContextEval(ctx, map[string]any(facts))
+	value, _, err := e.program.ContextEval(ctx, facts.variables)
 	if err != nil {
 		return nil, fmt.Errorf("%.200s", err.Error())
 	}
@@ -170,7 +148,7 @@ func (e *Expr) eval(ctx context.Context, facts Facts) (ref.Val, error) {
 }
 
 // Holds evaluates a condition.
-func (e *Expr) Holds(ctx context.Context, facts Facts) (bool, error) {
+func (e *Expr) Holds(ctx context.Context, facts *Facts) (bool, error) {
 	value, err := e.eval(ctx, facts)
 	holds, ok := value.(types.Bool)
 	if err == nil && !ok {
@@ -180,7 +158,7 @@ func (e *Expr) Holds(ctx context.Context, facts Facts) (bool, error) {
 }
 
 // Cost evaluates an amount.
-func (e *Expr) Cost(ctx context.Context, facts Facts) (money.Amount, error) {
+func (e *Expr) Cost(ctx context.Context, facts *Facts) (money.Amount, error) {
 	value, err := e.eval(ctx, facts)
 	if err != nil {
 		return "", err

@@ -39,7 +39,7 @@ func valueOf(v any) ref.Val {
 				return value
 			}
 		}
-		return types.NewRefValMap(types.DefaultTypeAdapter, fields)
+		return newObject(fields)
 	}
 	return types.DefaultTypeAdapter.NativeToValue(v)
 }

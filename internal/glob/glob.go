@@ -18,6 +18,11 @@ func Check(patterns ...string) error {
 	return nil
 }
 
+// MatchAny reports whether any of the patterns matches any of a tool's names.
+func MatchAny(names []string, patterns ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return Match(name, patterns...) })
+}
+
 // Match reports whether any of the patterns matches name. They are those of
 // [path.Match], except that a slash, which a hosted tool's name may hold, is a
 // character like any other.

@@ -9,6 +9,12 @@ import (
 	"strings"
 )
 
+// MaxFiles is how many files the patch tool takes in one patch.
+const MaxFiles = 100
+
+// SourceVerb starts the source of the patch tool, by which a policy knows its calls.
+const SourceVerb = "patch"
+
 // An Action is what a patch does to a file.
 type Action uint8
 
@@ -37,7 +43,12 @@ type parser struct {
 	lines []string
 	next  int
 	// fenced means that a code fence is open.
-	fenced bool
+	fenced   bool
+	sections []section
+}
+
+func newParser(text string) *parser {
+	return &parser{lines: strings.Split(strings.TrimRight(text, "\n"), "\n")}
 }
 
 const fence = "```"
@@ -48,7 +59,10 @@ func Parse(text string) ([]File, error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, errors.New("it holds a NUL byte; only text can be patched")
 	}
-	p := &parser{lines: strings.Split(strings.TrimRight(text, "\n"), "\n")}
+	return newParser(text).files()
+}
+
+func (p *parser) files() ([]File, error) {
 	var files []File
 	seen := map[string]int{}
 	for p.next < len(p.lines) {
@@ -108,7 +122,9 @@ func (p *parser) leadsToHeader() bool {
 func (p *parser) atHeader() bool { return p.atNames() || strings.HasPrefix(p.peek(0), gitHeader) }
 
 func (p *parser) file() (File, error) {
+	start := p.next
 	f, err := p.header()
+	p.sections = append(p.sections, section{f, start, p.next})
 	for err == nil && strings.HasPrefix(p.peek(0), "@@") {
 		var h hunk
 		h, err = p.hunk(f.Action)

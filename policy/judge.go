@@ -1,0 +1,111 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/expr"
+	"github.com/signoff-go/signoff/internal/glob"
+)
+
+type ruleSet []rule
+
+// A subject is a call, as rules read it.
+type subject struct {
+	names []string
+	facts *expr.Facts
+	line  *commandLine // nil unless the tool is a shell
+}
+
+func subjectOf(call signoff.Call) subject {
+	tool := expr.Tool{Name: call.Tool, Server: call.Server, ServerTool: call.ServerTool}
+	return subject{names: tool.Names(), facts: expr.About(call), line: commandLineOf(call)}
+}
+
+func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
+	subjects := []subject{subjectOf(call)}
+	for _, deletion := range deletionsIn(call) {
+		subjects = append(subjects, subjectOf(deletion))
+	}
+	compound := subjects[0].line.compound()
+
+	var allowing, asking, broken, unsure *rule
+	var voting []*rule
+	var met []string
+	var failure error
+	for i := range rules {
+		r := &rules[i]
+		applies, holds, err := r.try(ctx, subjects)
+		if !applies {
+			continue
+		}
+		if r.votes() && (holds || err != nil || compound && r.readsArgv) {
+			voting = append(voting, r)
+		}
+		switch {
+		case holds && r.Then == Deny:
+			return signoff.Deny(r.reason("denies")).Named(r.Name), nil
+		case holds && r.Then == Ask:
+			met = append(met, r.id)
+			if asking == nil || r.votes() && !asking.votes() { // its reason explains the vote
+				asking = r
+			}
+		case err != nil:
+			broken, failure = cmp.Or(broken, r), cmp.Or(failure, err)
+		case compound && (holds || r.readsArgv):
+			unsure = cmp.Or(unsure, r)
+		case holds:
+			allowing = cmp.Or(allowing, r)
+		}
+	}
+
+	var v signoff.Verdict
+	switch {
+	case broken != nil:
+		v, failure = v.Named(broken.Name), fmt.Errorf("%s: %w", broken.Name, failure)
+	case asking != nil:
+		v = signoff.Ask(asking.reason("asks about")).Named(asking.Name)
+	case unsure != nil:
+		v = signoff.Ask("no rule allows a compound command, or one with expansions").Named(unsure.Name)
+	case allowing != nil:
+		v = signoff.Allow().Named(allowing.allowing)
+	}
+	for _, r := range voting {
+		v = v.Needs(r.Quorum, r.Approvers...)
+	}
+	return v.Matching(met...), failure
+}
+
+// try holds the rule against a call, which is the first of the subjects, and against the
+// calls that it amounts to. Those can only count against it. An error counts only if the
+// rule holds for none.
+func (r *rule) try(ctx context.Context, subjects []subject) (applies, holds bool, failure error) {
+	if r.Then == Allow {
+		subjects = subjects[:1]
+	}
+	for _, s := range subjects {
+		if !glob.MatchAny(s.names, r.Tools...) {
+			continue
+		}
+		matches, err := r.matches(ctx, s)
+		if matches {
+			return true, true, nil
+		}
+		applies, failure = true, cmp.Or(failure, err)
+	}
+	return applies, false, failure
+}
+
+func (r *rule) matches(ctx context.Context, s subject) (bool, error) {
+	switch {
+	case r.when == nil:
+		return true, nil
+	case s.line == nil || !r.readsArgv:
+		return r.when.Holds(ctx, s.facts)
+	case r.Then == Allow:
+		return s.line.is(ctx, r.when, s.facts)
+	}
+	return s.line.runs(ctx, r.when, s.facts)
+}
