@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // Delete returns delete_file, a tool that removes one regular file or symbolic
@@ -19,14 +20,19 @@ import (
 func Delete[R signoff.Rule[Args]](root string, rule R) *signoff.Tool {
 	dir := newFolder(root)
 	tool := newTool("delete_file", "Delete one file. It cannot delete a folder.", "delete", dir, rule, remove)
-	return signoff.WithPreview(tool, dir.previewRemoval)
+	traits.Of(tool).Resolve = dir.resolver(false)
+	traits.Of(tool).Stamp = func(args string) string {
+		return dir.describeRemoval(context.Background(), decode[Args](args)).Stamp
+	}
+	return signoff.WithPreview(tool, func(ctx context.Context, in Args) (signoff.Preview, error) {
+		return dir.describeRemoval(ctx, in), nil
+	})
 }
 
-func (f folder) previewRemoval(ctx context.Context, in Args) (signoff.Preview, error) {
-	seen := stamp{stampKey(in.Path): unseen}
-	text, err := within(ctx, f, in.Path, func(_ context.Context, root *os.Root, path string) (string, error) {
-		file, err := look(root, path)
-		seen[stampKey(path)] = file.fingerprint
+func (f folder) describeRemoval(ctx context.Context, in Args) signoff.Preview {
+	var file snapshot
+	text, err := within(ctx, f, in.Path, func(_ context.Context, root *os.Root, path string) (_ string, err error) {
+		file, err = look(root, path)
 		switch err := cmp.Or(removable(path, file), err); {
 		case err != nil:
 			return "", err
@@ -41,7 +47,7 @@ func (f folder) previewRemoval(ctx context.Context, in Args) (signoff.Preview, e
 	if err != nil {
 		text = fmt.Sprintf("%q cannot be deleted: %v.", in.Path, err)
 	}
-	return signoff.Preview{Text: text, Stamp: seen.String()}, nil
+	return signoff.Preview{Text: leadsElsewhere(in.Path, file.real) + text, Stamp: stampFor(in.Path, file).String()}
 }
 
 func size(n int64) string {
@@ -55,7 +61,7 @@ func size(n int64) string {
 }
 
 func remove(ctx context.Context, root *os.Root, path string) (string, error) {
-	seen, err := stampOf(ctx)
+	seen, err := sightingOf(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -1,24 +1,28 @@
 // Package files provides tools that read, list, patch and delete files in one
 // folder, the root. No path leaves it, whether by "..", by being absolute or
-// through a symbolic link.
+// through a symbolic link. None of them touches signoff's own ledger or configuration file.
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/source"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // Args are the arguments of [Read], [List] and [Delete].
 type Args struct {
-	// Path is relative to the root. A rule gets it as the model wrote it.
+	// Path is relative to the root. A call must pass the rules both with the path as the
+	// model wrote it, and as it really leads, past ".." and symbolic links.
 	Path string `json:"path" jsonschema:"A path relative to the tool's root folder, such as notes/todo.txt. The root itself is \".\"."`
 }
 
@@ -61,7 +65,32 @@ func newTool[Out any, R signoff.Rule[Args]](name, description, verb string, dir 
 		return out, nil
 	})
 	tool.Source = dir.source(verb)
+	traits.Of(tool).ClassifiesErrors = true // a file's errors are definite
 	return tool
+}
+
+// newReader makes a tool that follows a final link, and changes nothing. Its preview says
+// only where the path really leads, and the call fails if it comes to lead elsewhere.
+func newReader[Out any, R signoff.Rule[Args]](name, description, verb string, dir folder, rule R, op operation[Out]) *signoff.Tool {
+	tool := newTool(name, description, verb, dir, rule, func(ctx context.Context, root *os.Root, path string) (out Out, err error) {
+		seen, err := sightingOf(ctx)
+		if err != nil {
+			return out, err
+		}
+		place, err := locate(root, path)
+		if err := cmp.Or(err, seen.check(path, place)); err != nil {
+			return out, err
+		}
+		return op(ctx, root, path)
+	})
+	tool.ReadOnly = true
+	traits.Of(tool).Resolve = dir.resolver(true)
+	return signoff.WithPreview(tool, func(ctx context.Context, in Args) (signoff.Preview, error) {
+		place, _ := within(ctx, dir, in.Path, func(_ context.Context, root *os.Root, path string) (snapshot, error) {
+			return locate(root, path)
+		})
+		return signoff.Preview{Text: strings.TrimSpace(leadsElsewhere(in.Path, place.real)), Stamp: stampFor(in.Path, place).String()}, nil
+	})
 }
 
 func within[Out any](ctx context.Context, dir folder, path string, op operation[Out]) (out Out, err error) {
@@ -106,6 +135,9 @@ func open(root *os.Root, path string, want fs.FileMode) (*os.File, error) {
 		if err == nil && info.Mode().Type() != want {
 			return fmt.Errorf("it is %s, not %s", kind(info.Mode()), kind(want))
 		}
+		if err == nil && isOwn(info) {
+			return errOwnFile
+		}
 		return err
 	}
 	if err := check(root.Stat(path)); err != nil {
@@ -115,11 +147,16 @@ func open(root *os.Root, path string, want fs.FileMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := check(f.Stat()); err != nil {
+	err = check(f.Stat())
+	switch {
+	case err == nil:
+		return f, nil
+	case errors.Is(err, errOwnFile):
+		keptOpen.Store(f, nil)
+	default:
 		f.Close()
-		return nil, err
 	}
-	return f, nil
+	return nil, err
 }
 
 func kind(mode fs.FileMode) string {

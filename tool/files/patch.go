@@ -7,6 +7,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/patch"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // PatchArgs are the arguments of [Patch].
@@ -31,8 +32,15 @@ const patchDescription = `Create, change or delete text files with a unified dif
 func Patch[R signoff.Rule[PatchArgs]](root string, rule R) *signoff.Tool {
 	dir := newFolder(root)
 	tool := signoff.NewTool("patch_file", patchDescription, rule, dir.patch)
-	tool.Source = dir.source("patch")
+	tool.Source = dir.source(patch.SourceVerb)
+	*traits.Of(tool) = traits.Traits{ClassifiesErrors: true, Resolve: dir.resolvePatch, Stamp: dir.stampPatch}
 	return signoff.WithPreview(tool, dir.previewPatch)
+}
+
+func (f folder) stampPatch(args string) string {
+	p, _ := newPlan(decode[PatchArgs](args).Patch) // one that cannot be parsed changes nothing
+	p.survey(f)
+	return p.stamp().String()
 }
 
 func (f folder) previewPatch(ctx context.Context, in PatchArgs) (signoff.Preview, error) {
@@ -41,7 +49,8 @@ func (f folder) previewPatch(ctx context.Context, in PatchArgs) (signoff.Preview
 		err = p.inspect(ctx, f)
 	}
 	if ctx.Err() != nil {
-		return signoff.Preview{}, ctx.Err()
+		p.survey(f)
+		return signoff.Preview{Text: p.detours() + "There is no preview: " + ctx.Err().Error(), Stamp: p.stamp().String()}, nil
 	}
 	if err != nil {
 		return signoff.Preview{Text: "The patch does not apply: " + err.Error(), Stamp: p.stamp().String()}, nil
@@ -50,7 +59,7 @@ func (f folder) previewPatch(ctx context.Context, in PatchArgs) (signoff.Preview
 	for _, c := range p {
 		diff.WriteString(c.diff)
 	}
-	text := diff.String()
+	text := p.detours() + diff.String()
 	if len(text) > signoff.MaxResultBytes {
 		text = "The diff is too long to show whole. It is of these files: " + p.paths() + ".\n" + text
 	}
@@ -62,7 +71,7 @@ func (f folder) patch(ctx context.Context, in PatchArgs) (string, error) {
 	if err != nil {
 		return "", stopped(nil, err)
 	}
-	seen, err := stampOf(ctx)
+	seen, err := sightingOf(ctx)
 	if err != nil {
 		return "", stopped(nil, err)
 	}
@@ -91,6 +100,15 @@ func (p plan) summary() string {
 		lines = append(lines, verbs[c.Action]+" "+c.Path+".")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// detours names the files that are not where they seem to be.
+func (p plan) detours() string {
+	var lines strings.Builder
+	for _, c := range p {
+		lines.WriteString(leadsElsewhere(c.Path, c.found.real))
+	}
+	return lines.String()
 }
 
 func (p plan) paths() string {

@@ -14,9 +14,8 @@ import (
 	"github.com/signoff-go/signoff/internal/patch"
 )
 
-// Limits of a patch. Those on files and paths also keep its stamp within the gate's.
+// Limits of a patch. With patch.MaxFiles, that on paths also keeps its stamp within the gate's.
 const (
-	maxPatchFiles = 100
 	maxPathBytes  = 1024
 	maxFileBytes  = 4 << 20
 	maxTotalBytes = 16 << 20
@@ -38,8 +37,8 @@ func newPlan(text string) (plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(files) > maxPatchFiles {
-		return nil, fmt.Errorf("it names more than %d files; split it", maxPatchFiles)
+	if len(files) > patch.MaxFiles {
+		return nil, fmt.Errorf("it names more than %d files; split it", patch.MaxFiles)
 	}
 	var p plan
 	for _, f := range files {
@@ -47,7 +46,7 @@ func newPlan(text string) (plan, error) {
 		if len(f.Path) > maxPathBytes || !utf8.ValidString(f.Path) || strings.ContainsFunc(f.Path, unicode.IsControl) {
 			return nil, fmt.Errorf("%.200q: a path must be at most %d bytes of UTF-8, with no control character", f.Path, maxPathBytes)
 		}
-		p = append(p, &change{File: f, found: snapshot{fingerprint: unseen}})
+		p = append(p, &change{File: f})
 	}
 	return p, nil
 }
@@ -55,7 +54,7 @@ func newPlan(text string) (plan, error) {
 func (p plan) stamp() stamp {
 	s := stamp{}
 	for _, c := range p {
-		s[stampKey(c.Path)] = c.found.fingerprint
+		s[stampKey(c.Path)] = c.found.mark()
 	}
 	return s
 }
@@ -67,22 +66,35 @@ func (p plan) inspect(ctx context.Context, dir folder) error {
 		return err
 	}
 	defer root.Close()
-	return p.prepare(ctx, root, nil)
+	return p.prepare(ctx, root, sighting{})
+}
+
+// survey looks at the files that have not been looked at, for the sake of the stamp alone.
+func (p plan) survey(dir folder) {
+	root, err := dir.open()
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	for _, c := range p {
+		if c.found.fingerprint == "" {
+			c.found, _ = look(root, c.Path)
+			c.found.content = nil
+		}
+	}
 }
 
 // prepare works out each file's new text. It goes on past a file that fails, so
 // that a model can repair them all at once.
-func (p plan) prepare(ctx context.Context, root *os.Root, seen stamp) error {
+func (p plan) prepare(ctx context.Context, root *os.Root, seen sighting) error {
 	var errs []error
 	total := 0
 	for i, c := range p {
 		if ctx.Err() != nil {
 			break
 		}
-		err := relative(c.Path)
-		if err == nil {
-			c.found, err = look(root, c.Path)
-		}
+		var err error
+		c.found, err = look(root, c.Path)
 		if total += len(c.found.content); total > maxTotalBytes {
 			return errors.New("its files are over the limit of 16 MiB in all; split it")
 		}

@@ -21,9 +21,7 @@ import (
 // other content that is not UTF-8 or holds a NUL byte. Text past
 // [signoff.MaxResultBytes] is cut off, and the result says so.
 func Read[R signoff.Rule[Args]](root string, rule R) *signoff.Tool {
-	tool := newTool("read_file", "Read a text file, an image or a PDF.", "read", newFolder(root), rule, read)
-	tool.ReadOnly = true
-	return tool
+	return newReader("read_file", "Read a text file, an image or a PDF.", "read", newFolder(root), rule, read)
 }
 
 var shown = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}

@@ -57,7 +57,7 @@ func (c *change) rank() int {
 
 func (c *change) unchanged(root *os.Root) error {
 	now, err := look(root, c.Path)
-	if err == nil && now.fingerprint != c.found.fingerprint {
+	if err == nil && now.mark() != c.found.mark() {
 		return errors.New("it changed while the patch was being applied")
 	}
 	return err
