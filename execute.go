@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/traits"
 )
 
@@ -34,7 +35,7 @@ func (d *drive) execute(ctx context.Context, c claimed, call Call, attempt strin
 	id, input := call.ID, string(call.Args)
 	event := func(t journal.Type, text string) journal.Event {
 		answer, _ := verbatim.Load().(string)
-		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(text), Cost: bill.cost(), Verbatim: answer}
+		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(redact.Own(text)), Cost: bill.cost(), Verbatim: answer}
 	}
 
 	returned, gaveUp := make(chan journal.Event), make(chan struct{})
@@ -59,14 +60,14 @@ func (d *drive) execute(ctx context.Context, c claimed, call Call, attempt strin
 			outcome.Files = out.Files
 		case ctx.Err() != nil:
 			why := interruption(ctx)
-			if text := fmt.Sprint(err); text != ctx.Err().Error() {
+			if text := errorText(err); text != ctx.Err().Error() {
 				why += " (" + text + ")"
 			}
 			outcome = event(journal.CallLost, why)
 		case errors.Is(err, ErrUnknownOutcome), gated && !tool.ReadOnly && !tool.traits.ClassifiesErrors && mayHaveActed(err):
-			outcome = event(journal.CallLost, fmt.Sprint(err))
+			outcome = event(journal.CallLost, errorText(err))
 		default:
-			outcome = event(journal.CallFailed, fmt.Sprint(err))
+			outcome = event(journal.CallFailed, errorText(err))
 		}
 	}()
 
@@ -83,6 +84,9 @@ func (d *drive) execute(ctx context.Context, c claimed, call Call, attempt strin
 		return event(journal.CallLost, interruption(ctx))
 	}
 }
+
+// errorText words a tool's error. An HTTP client's quotes its URL, with any key in the query.
+func errorText(err error) string { return redact.URLs(fmt.Sprint(err)) }
 
 type timeout time.Duration
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // pollTimeout bounds the poll of a tool that has no Timeout.
@@ -70,9 +71,9 @@ func (d *drive) poll(ctx context.Context, c *journal.Call) (journal.Event, error
 	outcome := journal.Event{Call: c.ID, Attempt: c.LastAttempt(), Cost: bill.cost()}
 	switch result := resultOf(status.Result); {
 	case status.Err != nil:
-		outcome.Type, outcome.Text = journal.CallFailed, clip(status.Err.Error())
+		outcome.Type, outcome.Text = journal.CallFailed, clip(redact.Own(errorText(status.Err)))
 	case status.Done:
-		outcome.Type, outcome.Text, outcome.Files = journal.CallSucceeded, clip(result.Text), result.Files
+		outcome.Type, outcome.Text, outcome.Files = journal.CallSucceeded, clip(redact.Own(result.Text)), result.Files
 	}
 	return outcome, err
 }

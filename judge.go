@@ -7,6 +7,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // A subject is what rules and prices are asked about: an edit or a changed tool makes another.
@@ -71,7 +72,7 @@ func (p *pass) judge(c *journal.Call) judgement {
 		}
 	}
 	if j.unpriced != nil && j.kind != deny {
-		j.doubt(fmt.Sprintf("its cost is not known: %v", j.unpriced), "")
+		j.doubt("its cost is not known: "+redact.Own(errorText(j.unpriced)), "")
 		j.Verdict = p.fallBack(j.Verdict)
 	}
 	j.matched = slices.Compact(slices.Sorted(slices.Values(j.matched)))
@@ -145,7 +146,7 @@ func (v Verdict) over(own Verdict) Verdict {
 func (v Verdict) identified(shell bool) Verdict {
 	rules := v.matched
 	switch {
-	case v.kind != ask && v.kind != doubt:
+	case !v.Asks():
 		rules = nil
 	case len(rules) > 0:
 	case v.rule != "":
@@ -181,7 +182,7 @@ func (p *pass) setTerms(c *journal.Call, j judgement) {
 	for _, d := range j.draws {
 		c.Budgets, c.Accounts = append(c.Budgets, d.shown), withAccount(c.Accounts, d.account)
 	}
-	if j.kind != ask && j.kind != doubt {
+	if !j.Asks() {
 		return
 	}
 	c.AskRules = j.matched

@@ -15,6 +15,11 @@ import (
 // though it does not say so: its request may have left and no reply came, or it crashed at
 // some point that nobody chose.
 func mayHaveActed(err error) bool {
+	return brokeOff(err) || !errors.Is(err, ErrNoEffect) && !neverConnected(err) && lostReplyText.MatchString(err.Error())
+}
+
+// brokeOff is [mayHaveActed] by an error's types alone.
+func brokeOff(err error) bool {
 	if errors.Is(err, ErrNoEffect) || neverConnected(err) {
 		return false
 	}
@@ -29,10 +34,8 @@ func mayHaveActed(err error) bool {
 			return true
 		}
 	}
-	if _, ok := errors.AsType[*net.OpError](err); ok {
-		return true
-	}
-	return lostReplyText.MatchString(err.Error())
+	_, onTheWire := errors.AsType[*net.OpError](err)
+	return onTheWire
 }
 
 func neverConnected(err error) bool {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 const previewTimeout = 10 * time.Second
@@ -42,7 +43,7 @@ func (t *Tool) show(ctx context.Context, call Call, q *journal.Question) {
 	defer cancel()
 	preview, err := guard(func() (Preview, error) { return t.preview(ctx, string(call.Args)) })
 	if err != nil {
-		preview.Text = "There is no preview: " + err.Error()
+		preview.Text = "There is no preview: " + errorText(err)
 	}
 	if preview.Stamp == "" && t.traits.Stamp != nil {
 		preview.Stamp = t.traits.Stamp(string(call.Args))
@@ -50,5 +51,5 @@ func (t *Tool) show(ctx context.Context, call Call, q *journal.Question) {
 	if preview.Stamp == "" && err != nil {
 		preview.Stamp = failedStamp
 	}
-	q.Preview, q.Stamp = clip(preview.Text), clip(preview.Stamp)
+	q.Preview, q.Stamp = clip(redact.Own(preview.Text)), clip(preview.Stamp)
 }

@@ -50,3 +50,14 @@ func TestDecisionOnAnOldPreviewDoesNotFitABareHistory(t *testing.T) {
 		s.ran()
 	})
 }
+
+func TestAFailedPreviewLeavesAStampThatMatchesNothing(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.offer(signoff.WithPreview(s.payTool(), func(context.Context, charge) (signoff.Preview, error) {
+			return signoff.Preview{}, context.DeadlineExceeded
+		}))
+		run, call := s.pause(turn(payCall(1)))
+		s.resume(run, call.Approve())
+		s.equal("the stamp", s.entered[0].Stamp, "the preview failed")
+	})
+}

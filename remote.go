@@ -151,7 +151,9 @@ func (r *Runner) Report(ctx context.Context, claim Claim, report Report) (Call, 
 	}
 	e := journal.Event{Type: journal.CallSucceeded, Call: claim.Call, Text: clip(report.Result), Cost: report.Cost.Times(1)}
 	if report.Err != nil {
-		if e.Type, e.Text = journal.CallFailed, clip(report.Err.Error()); errors.Is(report.Err, ErrUnknownOutcome) {
+		e.Type, e.Text = journal.CallFailed, clip(errorText(report.Err))
+		c := log.Calls[0]
+		if errors.Is(report.Err, ErrUnknownOutcome) || c.Safety != journal.ReadOnly && brokeOff(report.Err) {
 			e.Type = journal.CallLost
 		}
 	}

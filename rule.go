@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -80,6 +81,9 @@ func Deny(reason string) Verdict { return Verdict{kind: deny, reason: reason} }
 // IsZero reports whether v says nothing, and so leaves the call to its tool's own rule.
 func (v Verdict) IsZero() bool { return v.kind == undecided }
 
+// Asks reports whether v makes the call wait for a decision.
+func (v Verdict) Asks() bool { return v.kind == ask || v.kind == doubt }
+
 // Denies reports whether v rejects the call.
 func (v Verdict) Denies() bool { return v.kind == deny }
 
@@ -136,7 +140,7 @@ func (g *gate) consult(what string, rule func() (Verdict, error)) Verdict {
 		return Verdict{kind: doubt, reason: a.reason, metadata: a.metadata, quorums: verdict.quorums}
 	}
 	if err != nil {
-		return g.fallBack(Verdict{kind: doubt, rule: verdict.rule, quorums: verdict.quorums, reason: fmt.Sprintf("%s failed: %v", what, err)})
+		return g.fallBack(Verdict{kind: doubt, rule: verdict.rule, quorums: verdict.quorums, reason: fmt.Sprintf("%s failed: %s", what, redact.Own(errorText(err)))})
 	}
 	return verdict
 }

@@ -20,8 +20,11 @@ type Rulebook struct {
 // rulebooks are those in force at one time. There is at least one.
 type rulebooks []Rulebook
 
-// rulebooks returns the runner's own rules, unless its Rulebooks function gives others.
-func (r *Runner) rulebooks() rulebooks {
+func (r *Runner) rulebooks() rulebooks { return r.RulebooksInForce() }
+
+// RulebooksInForce returns those that a call has to pass now: what [Runner.Rulebooks] gives,
+// or else one that holds the runner's own Policy, Prices and Budgets.
+func (r *Runner) RulebooksInForce() []Rulebook {
 	if r.Rulebooks != nil {
 		if books := r.Rulebooks(); len(books) > 0 {
 			return books

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/money"
 )
 
@@ -64,7 +65,7 @@ func (p *pass) assess(c *journal.Call, starting bool) judgement {
 		switch {
 		case !d.shown.Over:
 		case j.unpriced != nil && d.Deny && starting:
-			j.Verdict = Deny(fmt.Sprintf("its cost is not known (%v), so it cannot be held to the budget %q", j.unpriced, d.Name)).Named(d.rule())
+			j.Verdict = Deny(fmt.Sprintf("its cost is not known (%s), so it cannot be held to the budget %q", redact.Own(errorText(j.unpriced)), d.Name)).Named(d.rule())
 			return j
 		case j.unpriced != nil && d.Deny:
 			j.doubt(fmt.Sprintf("the budget %q will deny it unless it then has a price", d.Name), d.rule())

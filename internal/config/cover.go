@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (f *File) known() (all []coveredTool) {
 	}
 	for _, s := range f.servers {
 		for _, t := range s.listed {
-			all = append(all, coveredTool{Tool: expr.Tool{Name: t.Name, Server: t.Server, Schema: t.Schema()}, name: t.Name, priced: s.priceOf(t.Name) != nil})
+			all = append(all, coveredTool{Tool: expr.Tool{Name: t.Name, Server: t.Server, ServerTool: t.ServerTool, Schema: t.Schema()}, name: t.Name, priced: s.priceOf(t.Name, t.ServerTool) != nil})
 		}
 	}
 	return all
@@ -40,7 +41,8 @@ func (f *File) covered(patterns []*node) (found []coveredTool, err error) {
 		before := len(found)
 		var names []string
 		for _, t := range known {
-			if names = append(names, t.name); glob.Match(t.name, p.text) {
+			names = append(names, t.name)
+			if matchesTool([]string{p.text}, t.name, t.Server, t.ServerTool) {
 				found = append(found, t)
 			}
 		}
@@ -50,7 +52,7 @@ func (f *File) covered(patterns []*node) (found []coveredTool, err error) {
 			}
 			if names = append(names, s.prefix()+"*"); s.mayHave(p.text) {
 				exact := !strings.ContainsAny(p.text, globMarks)
-				found = append(found, coveredTool{name: p.text, priced: s.priceOf(p.text) != nil || !exact && s.prices != nil})
+				found = append(found, coveredTool{name: p.text, priced: s.priceOfNamed(p.text) != nil || !exact && s.prices != nil})
 			}
 		}
 		if len(found) == before {
@@ -58,6 +60,11 @@ func (f *File) covered(patterns []*node) (found []coveredTool, err error) {
 		}
 	}
 	return found, nil
+}
+
+// matchesTool reports whether a pattern matches a tool's name, as models or as its server spell it.
+func matchesTool(patterns []string, name, server, serverTool string) bool {
+	return glob.Match(name, patterns...) || serverTool != "" && glob.Match(server+"__"+serverTool, patterns...)
 }
 
 const globMarks = `*?[\`
@@ -81,7 +88,7 @@ func (f *File) checkCover() error {
 		}
 	}
 	for _, b := range f.budgets {
-		if err := f.checkBudget(b); err != nil {
+		if err := cmp.Or(f.checkBudget(b), f.checkPerRun(b)); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,15 @@ type File struct {
 	// Lease is zero unless the file sets it.
 	Lease time.Duration
 
+	// Version identifies what the file says, whatever its comments and layout.
+	Version string
+
 	given     string // the path as the user wrote it, for messages
+	watched   string // that path made absolute, whose links a deploy may move
+	content   []byte
+	setup     string // as Version, less the rules and the budgets
+	watching  sync.Once
+	watch     *Watch
 	agents    []*agent
 	tools     []*tool
 	servers   []*mcpServer
@@ -93,14 +101,11 @@ func (f *File) Missing(agent string) error {
 
 // Runner returns a new runner with the file's app, rules, prices and budgets.
 func (f *File) Runner(l *ledger.Ledger) *signoff.Runner {
-	runner := &signoff.Runner{
+	book := f.rulebook()
+	return &signoff.Runner{
 		Ledger: l, App: f.App, Origin: f.Path, Lease: f.Lease,
-		Policy: f.policy, Prices: f.serverPrices(), RejectionText: f.rejectionText,
+		Policy: book.Policy, Prices: book.Prices, Budgets: book.Budgets, RejectionText: f.rejectionText,
 	}
-	for _, b := range f.budgets {
-		runner.Budgets = append(runner.Budgets, b.Budget)
-	}
-	return runner
 }
 
 // HostOf returns the label of the hosted server that a tool's name is of, or "".

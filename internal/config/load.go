@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/signoff-go/signoff/internal/own"
 )
 
 // Load reads and checks a whole file. A mistake in it is reported as
@@ -20,10 +22,17 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; pass a readable file with --config", path, withoutPath(err))
 	}
+	return loadContent(path, resolved, data)
+}
+
+func loadContent(path, resolved string, data []byte) (*File, error) {
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB; shorten it, or pass another with --config", path, maxFileBytes>>20)
 	}
-	l := loader{file: File{Path: resolved, App: resolved, given: path}, dir: filepath.Dir(resolved)}
+	l := loader{file: File{Path: resolved, App: resolved, given: path, content: data}, dir: filepath.Dir(resolved)}
+	l.file.watched, _ = filepath.Abs(path) // reading the file has done the same
+	own.AddFile(path)
+	own.AddFile(resolved)
 	if err := l.load(data); err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
@@ -66,6 +75,7 @@ func (l *loader) load(data []byte) error {
 	if err != nil {
 		return err
 	}
+	l.file.Version, l.file.setup = root.sum(), root.sum("rules", "budgets")
 	err = root.read(keys{
 		"app":     into(&l.file.App, (*node).word),
 		"lease":   into(&l.file.Lease, (*node).duration),

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -89,10 +90,10 @@ func (s *mcpServer) readPrices(n *node) error {
 
 // priceOf returns the price under a tool's whole name, or else under the first glob that
 // matches it, or nil.
-func (s *mcpServer) priceOf(tool string) *price {
+func (s *mcpServer) priceOf(tool, serverTool string) *price {
 	i := slices.IndexFunc(s.prices, func(p *price) bool { return p.pattern.text == tool })
 	if i < 0 {
-		i = slices.IndexFunc(s.prices, func(p *price) bool { return glob.Match(tool, p.pattern.text) })
+		i = slices.IndexFunc(s.prices, func(p *price) bool { return matchesTool([]string{p.pattern.text}, tool, s.Label, serverTool) })
 	}
 	if i < 0 {
 		return nil
@@ -100,19 +101,27 @@ func (s *mcpServer) priceOf(tool string) *price {
 	return s.prices[i]
 }
 
+// priceOfNamed is priceOf for a name that a rule or a budget gives, in either spelling.
+func (s *mcpServer) priceOfNamed(name string) *price {
+	own := strings.TrimPrefix(name, s.prefix())
+	return cmp.Or(s.priceOf(name, ""), s.priceOf(s.toolName(own), own))
+}
+
 // serverPrices returns the runner's prices, if any server has one.
 func (f *File) serverPrices() func(context.Context, signoff.Call) (signoff.Money, error) {
 	if !slices.ContainsFunc(f.servers, func(s *mcpServer) bool { return s.prices != nil }) {
 		return nil
 	}
-	return func(ctx context.Context, call signoff.Call) (signoff.Money, error) {
-		for _, s := range f.servers {
-			if p := s.priceOf(call.Tool); p != nil {
-				return p.of(ctx, call)
-			}
+	return f.serverPrice
+}
+
+func (f *File) serverPrice(ctx context.Context, call signoff.Call) (signoff.Money, error) {
+	for _, s := range f.servers {
+		if p := s.priceOf(call.Tool, call.ServerTool); p != nil && strings.HasPrefix(call.Tool, s.prefix()) {
+			return p.of(ctx, call)
 		}
-		return "", nil
 	}
+	return "", nil
 }
 
 // Estimated reports whether a tool's price comes from its service.

@@ -45,7 +45,9 @@ func (s selection) Tools(ctx context.Context, scope signoff.Scope) ([]*signoff.T
 	return slices.DeleteFunc(slices.Clone(all), func(t *signoff.Tool) bool { return !s.selects(t) }), err
 }
 
-func (s selection) selects(t *signoff.Tool) bool { return glob.Match(t.Name, texts(s.patterns)...) }
+func (s selection) selects(t *signoff.Tool) bool {
+	return matchesTool(texts(s.patterns), t.Name, t.Server, t.ServerTool)
+}
 
 // host returns the selection as the provider is to offer it.
 func (s selection) host() (signoff.HostedServer, error) {
@@ -107,7 +109,11 @@ func (a *agent) connect(ctx context.Context) error {
 		}
 		s.listed = append([]*signoff.Tool{}, all...)
 		for _, t := range all {
-			if offered = append(offered, t.Name); s.selects(t) {
+			offered = append(offered, t.Name)
+			if t.ServerTool != "" {
+				offered = append(offered, s.prefix()+t.ServerTool)
+			}
+			if s.selects(t) {
 				a.served = append(a.served, ToolSummary{Name: t.Name, Asks: s.asks(t.Name)})
 			}
 		}

@@ -18,8 +18,10 @@ type telling int
 
 const (
 	ownAnswer telling = iota // it asked for the call, which had not ended
+	joined                   // likewise, but the call needs no approval, so its caller may have meant a second one
 	fetched                  // it named the call's id
 	replay                   // it asked for the call again, after that ended
+	outdated                 // likewise, but so late that the outcome may not be how things stand
 )
 
 func textBlock(text string) object { return object{}.with("type", "text").with("text", text) }
@@ -38,13 +40,21 @@ func (g *Gateway) answer(ctx context.Context, id string, how telling) (object, e
 		return nil, err
 	}
 	c := log.Calls[0]
-	if c.Ended() && (c.Via != journal.ViaRule || c.Own.Action != "") {
-		g.noteDelivery(ctx, log.Run)
+	if c.Ended() {
+		g.noteDelivery(ctx, log.Run, asked(c) && how != outdated)
+	}
+	if how == outdated {
+		// An error, since many clients show a model nothing of a success but its first block.
+		return mark(say(true, "Nothing ran now. You asked for the same before, as %s, and were never told how that ended, at %s. If you want it done again, make the call again. Its state is %s: %s",
+			c.ID, log.UpdatedAt.Format(time.RFC3339), c.State, c.ResultAfter(c.Preface(nil)).Text), c, true), nil
 	}
 	var remarks []string
+	if how == joined {
+		remarks = append(remarks, fmt.Sprintf("The same call was already under way, as %s, so it ran once for both requests.", c.ID))
+	}
 	if how == replay {
 		remarks = append(remarks, fmt.Sprintf("This is a replay: you asked for the same before, as %s, and this is its stored outcome. Nothing ran now.", c.ID))
-		if c.Begun() {
+		if c.Begun() && asked(c) {
 			remarks = append(remarks, fmt.Sprintf("If you want it to run again, call %s with that id.", repeatTool))
 		}
 	}
@@ -52,7 +62,7 @@ func (g *Gateway) answer(ctx context.Context, id string, how telling) (object, e
 	_ = json.Unmarshal([]byte(c.Verbatim), &given) // there may be none
 	var answer object
 	switch {
-	case given.Error != nil && how == ownAnswer && (c.Ended() || c.State == journal.Unknown):
+	case given.Error != nil && (how == ownAnswer || how == joined) && (c.Ended() || c.State == journal.Unknown):
 		return nil, given.Error
 	case !c.Ended():
 		return mark(say(true, "%s", g.standing(ctx, log.Run, c)), c, false), nil
@@ -80,7 +90,7 @@ func (g *Gateway) answer(ctx context.Context, id string, how telling) (object, e
 func (g *Gateway) ending(c *journal.Call) object {
 	text := c.ResultAfter(c.Preface(nil)).Text
 	switch {
-	case c.State == journal.Rejected && c.Via != journal.ViaRule && c.Message != "":
+	case c.State == journal.Rejected && c.Via != journal.ViaRule && !c.Typed && c.Message != "":
 		text = "A person rejected this call, and it did not run: " + c.Message
 	case c.State == journal.Canceled:
 		text = "This call was withdrawn, and did not run."

@@ -75,12 +75,17 @@ func (g *Gateway) request(w *watcher, tool, arguments, again string) (object, er
 		}
 		stored := m.Key != ""
 		if stored {
-			switch c, err := g.store.Call(w.ctx, g.callUnder(w.caller, m.Key)); {
+			c, err := g.store.Call(w.ctx, g.callUnder(w.caller, m.Key))
+			how, isRetry := ownAnswer, false
+			if err == nil && (c.ID != again || !c.Ended()) {
+				how, isRetry, err = g.retried(w.ctx, m, &c)
+			}
+			switch {
 			case errors.Is(err, journal.ErrNotFound): // its request is a step behind, or its gateway died there
 			case err != nil && !errors.Is(err, journal.ErrPruned):
 				return nil, err
-			case err == nil && m.answers(&c) && (c.ID != again || !c.Ended()):
-				return g.follow(w, &c, true)
+			case err == nil && isRetry:
+				return g.follow(w, &c, how)
 			default:
 				stored = false
 			}
@@ -94,19 +99,25 @@ func (g *Gateway) request(w *watcher, tool, arguments, again string) (object, er
 	}
 }
 
-// propose makes a new call. If that is to ask, its match is stored first, so that of
+// propose makes a new call. Its match is stored first, so that of
 // identical requests only one makes it; the others get [journal.ErrBehind].
 func (g *Gateway) propose(w *watcher, name, arguments string, m match, stored, repeats bool) (object, error) {
 	u, tool, err := g.find(w.ctx, name)
 	if err != nil {
 		return nil, err
 	}
+	if !stored && !tool.ReadOnly && !repeats {
+		if err := g.save(w.ctx, m); err != nil {
+			return nil, err
+		}
+		stored = true
+	}
 	if !stored {
 		tried, err := g.Runner.Explain(w.ctx, &signoff.Agent{Name: u.agent(), Tools: []*signoff.Tool{tool}}, signoff.Call{Tool: name, Args: []byte(arguments), RequestedBy: w.caller})
 		if stored = err == nil && tried.State == journal.Pending; stored {
 			err = g.save(w.ctx, m)
 		} else if err == nil && repeats && tried.State == journal.Approved {
-			// It would have no match, so each retry of this request would run it again.
+			// Its match would end with its delivery, so each retry of this request would run it again.
 			if m.item.Body != nil {
 				m.item.Body = nil
 				err = g.store.Swap(w.ctx, m.item)
@@ -138,7 +149,7 @@ func (g *Gateway) propose(w *watcher, name, arguments string, m match, stored, r
 		return nil, w.ctx.Err()
 	}
 	if err == nil && out.Call.State == journal.Pending {
-		err = g.hold(w, id)
+		err = g.hold(w, id, g.Hold)
 	}
 	if err != nil {
 		return nil, err
@@ -177,13 +188,17 @@ func (g *Gateway) find(ctx context.Context, name string) (*upstream, *signoff.To
 }
 
 // follow waits for a call that an earlier request made.
-func (g *Gateway) follow(w *watcher, c *journal.Call, isRetry bool) (object, error) {
-	if isRetry && (c.Ended() || c.State == journal.Unknown) {
-		return g.answer(w.ctx, c.Run, replay)
+func (g *Gateway) follow(w *watcher, c *journal.Call, how telling) (object, error) {
+	if how == replay || how == outdated {
+		return g.answer(w.ctx, c.Run, how)
 	}
 	defer g.attach(w, c.ID)()
-	if err := cmp.Or(g.adopt(w.ctx, c.Run), g.revive(w.ctx, c), g.hold(w, c.ID)); err != nil {
+	most := g.Hold
+	if how == joined { // like the request that made it, it waits for as long as the tool takes
+		most += time.Hour
+	}
+	if err := cmp.Or(g.adopt(w.ctx, c.Run), g.revive(w.ctx, c), g.hold(w, c.ID, most)); err != nil {
 		return nil, err
 	}
-	return g.answer(w.ctx, c.Run, map[bool]telling{true: ownAnswer, false: fetched}[isRetry])
+	return g.answer(w.ctx, c.Run, how)
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/signoff-go/signoff/internal/journal"
 )
 
-// Resources and prompts are read, not called, and so pass without the gate. A prompt's name
+// Resources and prompts are read, not called, and so pass without the gate, unless their
+// server is shut to the caller: see [upstream.shutTo].
+// A prompt's name
 // gets its server's prefix. A resource keeps its URI, since tools' results refer to that.
 
 const (
@@ -36,9 +38,12 @@ var lists = map[string]struct {
 }
 
 // gather returns a list of all the upstreams' items, on one page.
-func (g *Gateway) gather(ctx context.Context, method string) object {
+func (g *Gateway) gather(ctx context.Context, caller, method string) object {
 	items := slices.Concat(fromEach(ctx, g.upstreams, func(ctx context.Context, u *upstream) []object {
 		items, err := u.gather(ctx, method)
+		if len(items) > 0 && u.shutTo(ctx, caller) {
+			return []object{}
+		}
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			return []object{}
 		}
@@ -96,14 +101,14 @@ func (u *upstream) claim(uri string) (strength int) {
 }
 
 // owners returns the servers to ask about a URI: the one that lists it, or else each in turn.
-func (g *Gateway) owners(ctx context.Context, uri string) []*upstream {
+func (g *Gateway) owners(ctx context.Context, caller, uri string) []*upstream {
 	for _, method := range []string{listResources, listTemplates, ""} {
 		best := slices.MaxFunc(g.upstreams, func(a, b *upstream) int { return a.claim(uri) - b.claim(uri) })
 		if len(g.upstreams) == 1 || best.claim(uri) > 0 {
 			return []*upstream{best}
 		}
 		if method != "" {
-			g.gather(ctx, method)
+			g.gather(ctx, caller, method)
 		}
 	}
 	return g.upstreams
@@ -124,14 +129,14 @@ func (g *Gateway) forward(ctx context.Context, caller, method string, params mcp
 	var to []*upstream
 	switch p := params.(type) {
 	case *mcp.ReadResourceParams:
-		to = g.owners(ctx, p.URI)
+		to = g.owners(ctx, caller, p.URI)
 	case *mcp.GetPromptParams:
 		to, p.Name = g.prompter(p.Name)
 	case *mcp.CompleteParams:
 		if p.Ref != nil && p.Ref.Name != "" {
 			to, p.Ref.Name = g.prompter(p.Ref.Name)
 		} else if p.Ref != nil {
-			to = g.owners(ctx, p.Ref.URI)
+			to = g.owners(ctx, caller, p.Ref.URI)
 		}
 	}
 	params.SetMeta(nil)
@@ -142,6 +147,10 @@ func (g *Gateway) forward(ctx context.Context, caller, method string, params mcp
 // firstOf returns the first answer that is no error, or else the most telling error. Of several
 // servers, one that is slow is passed over, and asked again if no other has an answer.
 func firstOf(ctx context.Context, to []*upstream, caller, method string, params mcp.Params) (*upstream, object, error) {
+	to, err := openTo(ctx, to, caller)
+	if err != nil {
+		return nil, nil, err
+	}
 	var failure error = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("no server has what %s names", method)}
 	for i, queue := 0, slices.Clone(to); i < len(queue); i++ {
 		u, asking, cancel := queue[i], ctx, func() {}
@@ -167,7 +176,8 @@ func firstOf(ctx context.Context, to []*upstream, caller, method string, params 
 
 func (g *Gateway) subscribe(ctx context.Context, req *mcp.SubscribeRequest) error {
 	uri := req.Params.URI
-	u, _, err := firstOf(ctx, g.owners(ctx, uri), g.callerOf(req), "resources/subscribe", &mcp.SubscribeParams{URI: uri})
+	caller := g.callerOf(req)
+	u, _, err := firstOf(ctx, g.owners(ctx, caller, uri), caller, "resources/subscribe", &mcp.SubscribeParams{URI: uri})
 	if err == nil {
 		u.follow(uri, req.Session, true)
 	}

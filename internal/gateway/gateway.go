@@ -129,7 +129,7 @@ func (g *Gateway) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		case "tools/call":
 			answer, err = g.callTool(ctx, req.(*mcp.CallToolRequest))
 		case "resources/list", "resources/templates/list", "prompts/list":
-			answer = g.gather(ctx, method)
+			answer = g.gather(ctx, g.callerOf(req), method)
 		case "resources/read", "prompts/get", "completion/complete":
 			answer, err = g.forward(ctx, g.callerOf(req), method, req.GetParams())
 		default:

@@ -42,12 +42,17 @@ type rig struct {
 	down atomic.Bool
 	// verdict holds the policy's on every call. At first it has none.
 	verdict atomic.Value
+	// policy, once it is set, gives the verdicts instead.
+	policy atomic.Value
 }
 
 func newRig(t *testing.T, hold time.Duration, others ...mcpclient.Config) *rig {
 	r := &rig{T: t, dir: t.TempDir(), runner: &signoff.Runner{Ledger: ledger.Memory(), Logger: slog.New(slog.DiscardHandler)}}
 	r.verdict.Store(signoff.Verdict{})
-	r.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) {
+	r.runner.Policy = func(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
+		if policy, ok := r.policy.Load().(signoff.Policy); ok {
+			return policy(ctx, call)
+		}
 		return r.verdict.Load().(signoff.Verdict), nil
 	}
 	r.offer()
@@ -184,19 +189,6 @@ func TestListsResultsAndErrorsPassAsTheyAre(t *testing.T) {
 	r.sent(`big {"n":9007199254740993}`, "fails {}")
 	r.call("a__file", "{}", `"blob":"W3JlZGFjdGVkXQ=="`)
 	r.has(r.callAs(t.Context(), "wrong", "a__look", "{}"), "401")
-}
-
-func TestCallsThatARuleAllowsAreNeverRetriesAndAreNotCutShort(t *testing.T) {
-	r := newRig(t, 0)
-	r.verdict.Store(signoff.Allow())
-	var both sync.WaitGroup
-	for range 2 {
-		both.Go(func() { r.call("a__slow", "{}", "!isError") })
-	}
-	both.Wait()
-	r.call("a__send", "{}", "!replay")
-	r.call("a__send", "{}", "!replay")
-	r.sent("slow {}", "slow {}", "send {}", "send {}")
 }
 
 func TestIdenticalRequestsAreOneCallThatRunsOnceWithNobodyWaiting(t *testing.T) {

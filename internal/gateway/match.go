@@ -10,8 +10,8 @@ import (
 	"github.com/signoff-go/signoff/internal/journal"
 )
 
-// A match ties a caller's identical requests to one call that needs approval. Calls that a
-// rule decides have none, and so are never taken for retries.
+// A match ties a caller's identical requests to one call, for as long as they may be retries
+// of it. Only a read-only call that needs no approval has none.
 type match struct {
 	// Key is the call's [signoff.Proposal.Key]. It is empty if there is no match.
 	Key string `json:"key"`
@@ -23,12 +23,7 @@ type match struct {
 	item journal.Item
 }
 
-const (
-	matches = "gateway match"
-	// replayWindow is how long after its delivery an ending still answers a retry, since an
-	// answer that was written may never have arrived.
-	replayWindow = 10 * time.Minute
-)
+const matches = "gateway match"
 
 func matchOf(ctx context.Context, store journal.Store, app, caller, tool, arguments string) (m match, err error) {
 	m.item, err = store.Item(ctx, matches, journal.Sum(journal.Clean(app), caller, tool, args.Canonical(arguments)))
@@ -62,24 +57,20 @@ func (g *Gateway) callUnder(caller, key string) string {
 	return call
 }
 
-// answers reports whether the matched call is what an identical request means.
-func (m match) answers(c *journal.Call) bool {
-	switch {
-	case c.Via == journal.ViaRule && c.Own.Action == "":
-		return false // it did not have to ask after all
-	case !c.Ended() || m.Delivered.IsZero():
-		return true
+// noteDelivery starts the time for which a call's ending is replayed or, if it is not to
+// be, drops its match. If that fails, the ending is only replayed for longer.
+func (g *Gateway) noteDelivery(ctx context.Context, run *journal.Run, replayable bool) {
+	m, err := matchFor(ctx, g.store, run)
+	if err != nil || m.Key == "" || !m.Delivered.IsZero() || ctx.Err() != nil {
+		return
 	}
-	// What was never decided can be asked for again at once.
-	return c.State != journal.Expired && c.State != journal.Canceled && time.Since(m.Delivered) < replayWindow
-}
-
-// noteDelivery starts the time for which a call's ending is replayed.
-func (g *Gateway) noteDelivery(ctx context.Context, run *journal.Run) {
-	if m, err := matchFor(ctx, g.store, run); err == nil && m.Key != "" && m.Delivered.IsZero() {
-		m.Delivered = g.store.Now()
-		_ = g.save(ctx, m) // or else it is replayed for longer
+	if !replayable {
+		m.item.Body = nil
+		_ = g.store.Swap(ctx, m.item)
+		return
 	}
+	m.Delivered = g.store.Now()
+	_ = g.save(ctx, m)
 }
 
 // proposed returns the arguments that the client gave, before any edit.

@@ -50,7 +50,7 @@ func (g *Gateway) callOwnTool(w *watcher, name, id string) (object, error) {
 	case err != nil:
 		return nil, err
 	case name == waitTool:
-		return g.follow(w, &c, false)
+		return g.follow(w, &c, fetched)
 	case name == cancelTool:
 		if err := g.journal.Withdraw(w.ctx, c.Run, w.caller); err != nil && !errors.Is(err, journal.ErrConflict) {
 			return nil, err
@@ -67,6 +67,6 @@ func (g *Gateway) callOwnTool(w *watcher, name, id string) (object, error) {
 	case log.Calls[0].State != journal.Canceled:
 		return say(true, "It is too late to withdraw %s: its state is %s. Call %s for its outcome.", id, log.Calls[0].State, waitTool), nil
 	}
-	g.noteDelivery(w.ctx, log.Run)
+	g.noteDelivery(w.ctx, log.Run, true)
 	return say(false, "%s is withdrawn, and will not run.", id), nil
 }

@@ -93,9 +93,9 @@ func (g *Gateway) watchersOf(call string) []*watcher {
 	return slices.Clone(g.watchers[call])
 }
 
-// hold waits until a call has ended or become unknown, or for as long as a request is held.
-func (g *Gateway) hold(w *watcher, id string) error {
-	ctx, cancel := context.WithTimeout(w.ctx, g.Hold)
+// hold waits until a call has ended or become unknown, or for at most this long.
+func (g *Gateway) hold(w *watcher, id string, most time.Duration) error {
+	ctx, cancel := context.WithTimeout(w.ctx, most)
 	defer cancel()
 	var first *journal.Call
 	for seen, beat := int64(0), time.Now(); ; {
@@ -105,9 +105,11 @@ func (g *Gateway) hold(w *watcher, id string) error {
 			return err
 		case c.Ended() || ctx.Err() != nil || first != nil && c.State == journal.Unknown && first.State != c.State:
 			return nil
+		case most > g.Hold && c.State == journal.Pending: // it has come to ask after all
+			return nil
 		case first == nil:
 			first = &c
-			g.post(g.life, journal.Watched, id, g.store.Now().Add(g.Hold))
+			g.post(g.life, journal.Watched, id, g.store.Now().Add(most))
 			defer func() {
 				if len(g.watchersOf(id)) == 1 {
 					g.post(g.life, journal.Watched, id, time.Time{})

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/connection"
 )
 
 // call is the one place where a tools/call is sent.
@@ -21,6 +22,9 @@ func (s *Server) call(ctx context.Context, e entry, arguments json.RawMessage) (
 		return signoff.Result{}, s.fault(fmt.Errorf("the call was not sent: %w", err))
 	}
 	defer s.release(l)
+	if err := connection.BeforeSending(ctx, l.life); err != nil {
+		return signoff.Result{}, err
+	}
 	o := l.do(ctx, &exchange{method: "tools/call"}, func(ctx context.Context) error {
 		params := &mcp.CallToolParams{Name: e.name, Arguments: arguments}
 		if s.listener != nil {

@@ -142,7 +142,7 @@ func (s *scene) start(calls ...string) {
 	s.t.Helper()
 	var err error
 	s.script = script(calls...)
-	s.run, err = new(signoff.Runner).Run(s.t.Context(), s.agent(), "Go.")
+	s.run, err = (&signoff.Runner{ClosesOnPause: s.restarts}).Run(s.t.Context(), s.agent(), "Go.")
 	check(s.t, err)
 }
 
@@ -158,7 +158,7 @@ func (s *scene) resume(decisions ...signoff.Decision) {
 		s.run, s.servers = new(signoff.Run), nil
 		check(s.t, json.Unmarshal(saved, s.run))
 	}
-	s.run, err = new(signoff.Runner).Resume(s.t.Context(), s.agent(), s.run, decisions...)
+	s.run, err = (&signoff.Runner{ClosesOnPause: s.restarts}).Resume(s.t.Context(), s.agent(), s.run, decisions...)
 	check(s.t, err)
 }
 

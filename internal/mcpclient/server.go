@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/connection"
 	"github.com/signoff-go/signoff/internal/redact"
 )
 
@@ -44,6 +45,9 @@ type Server struct {
 
 	matched atomic.Bool             // a listing has held every name in cfg
 	latest  atomic.Pointer[listing] // nil before the first
+
+	// history is of the calls that may have changed the server's state.
+	history connection.History
 
 	mu   sync.Mutex
 	link *link // for the next use, or nil
@@ -134,6 +138,11 @@ func (s *Server) acquire(ctx context.Context) (l *link, old bool, err error) {
 	if err != nil {
 		s.release(l)
 		return nil, false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link == l {
+		s.history.Use(l.life, l.sessionless())
 	}
 	return l, old, nil
 }

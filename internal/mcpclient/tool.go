@@ -11,6 +11,7 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/mcpname"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // An entry is one of a server's tools.
@@ -86,6 +87,14 @@ func (s *Server) newTool(name string, e entry, schema map[string]any) (*signoff.
 	}
 	tool.Source, tool.Timeout, tool.Expires = s.source, s.cfg.Timeout, s.cfg.Expires
 	tool.Server = s.cfg.Label
+	if name != s.cfg.Label+"__"+e.name {
+		tool.ServerTool = s.secrets.Hide(e.name)
+	}
+	known := traits.Of(tool)
+	known.Format1Source, known.ClassifiesErrors = s.format1Source, true
+	if !s.cfg.Stateless {
+		known.Connection = &s.history
+	}
 	tool.ReadOnly, tool.Idempotent = slices.Contains(s.cfg.ReadOnly, e.name), keyed
 	return tool, nil
 }

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/journal"
+)
+
+// rulebook returns the file's own rules, prices and budgets.
+func (f *File) rulebook() signoff.Rulebook {
+	book := signoff.Rulebook{Version: f.Version, Policy: f.policy, Prices: f.serverPrices()}
+	for _, b := range f.budgets {
+		book.Budgets = append(book.Budgets, b.Budget)
+	}
+	return book
+}
+
+// rulebookOf returns the rulebook of an edited file, for a process whose tools were built from
+// f. Those tools keep f's approvals and prices, so the edited ones go into the rulebook.
+func (f *File) rulebookOf(edited *File) signoff.Rulebook {
+	book := edited.rulebook()
+	book.Prices = edited.priceOfCall
+	book.Policy = func(ctx context.Context, call signoff.Call) (v signoff.Verdict, err error) {
+		if edited.policy != nil {
+			v, err = edited.policy(ctx, call)
+		}
+		if err != nil || v.Denies() || v.Asks() {
+			return v, err
+		}
+		asked, had := f.approvalOf(call)
+		asks, has := edited.approvalOf(call)
+		switch {
+		case had && !has:
+			return signoff.Ask("the edited file no longer has this tool here").Matching("removed"), nil
+		case v.IsZero() && asks && !asked:
+			return signoff.Ask("the edited file says that this tool always asks"), nil
+		}
+		return v, nil
+	}
+	return book
+}
+
+var askingAboutAll = signoff.Rulebook{
+	Version: "edited too often",
+	Policy: func(context.Context, signoff.Call) (signoff.Verdict, error) {
+		return signoff.Ask("the file has been edited too often to follow; reload it").Matching("edited too often"), nil
+	},
+}
+
+// approvalOf reports whether the file has a call's tool for its agent and, if so, whether
+// that always asks.
+func (f *File) approvalOf(call signoff.Call) (asks, has bool) {
+	tools, servers := f.tools, f.servers
+	if !call.Outside {
+		tools, servers = nil, nil
+		if a := f.named(call.Agent); a != nil {
+			tools, servers = a.tools, a.serversWith(call)
+		}
+	}
+	for _, t := range tools {
+		if t.name == call.Tool {
+			return t.rule == signoff.AlwaysAsk, true
+		}
+	}
+	for _, s := range servers {
+		if strings.HasPrefix(call.Tool, s.prefix()) {
+			return s.asks(call.Tool), true
+		}
+	}
+	return false, false
+}
+
+// serversWith returns the servers of which the agent lists a call's tool.
+func (a *agent) serversWith(call signoff.Call) (servers []*mcpServer) {
+	for _, s := range a.selections {
+		if matchesTool(texts(s.patterns), call.Tool, call.Server, call.ServerTool) {
+			servers = append(servers, s.mcpServer)
+		}
+	}
+	return servers
+}
+
+// priceOfCall returns what the file says that a call costs, if it says.
+func (f *File) priceOfCall(ctx context.Context, call signoff.Call) (signoff.Money, error) {
+	if i := slices.IndexFunc(f.tools, func(t *tool) bool { return t.name == call.Tool && t.price != nil }); i >= 0 {
+		return f.tools[i].price.of(ctx, call)
+	}
+	return f.serverPrice(ctx, call)
+}
+
+// sum identifies what a node says, whatever its comments and layout, less the given keys.
+func (n *node) sum(without ...string) string {
+	parts := []string{string(n.kind), n.key, n.text}
+	for _, child := range n.children {
+		if !slices.Contains(without, child.key) {
+			parts = append(parts, child.sum())
+		}
+	}
+	return journal.Sum(parts...)
+}

@@ -1,0 +1,128 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/signoff-go/signoff"
+)
+
+// A Watch follows the file of a process that keeps running. Each version of the file that it
+// sees adds a rulebook, and a call must pass them all. So an edit can only tighten, whoever
+// made it, and so can an edit that undoes another. Only [Watch.Reload] drops rulebooks.
+type Watch struct {
+	started *File
+
+	mu sync.Mutex
+	// content is what the file last held. Latest is its last version that could be loaded,
+	// and problem says why that is not the present one.
+	content []byte
+	latest  *File
+	problem error
+	books   []signoff.Rulebook
+}
+
+// maxRulebooks bounds the work that repeated edits can add to each call.
+const maxRulebooks = 64
+
+// Watch returns the watch on the file, which is the same each time.
+func (f *File) Watch() *Watch {
+	f.watching.Do(func() {
+		f.watch = &Watch{started: f, content: f.content, latest: f, books: []signoff.Rulebook{f.rulebook()}}
+	})
+	return f.watch
+}
+
+// Rulebooks is the [signoff.Runner.Rulebooks] of the file's runner. It reads the file each
+// time, so that an edit holds from the very next call.
+func (w *Watch) Rulebooks() []signoff.Rulebook {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.look()
+	return w.books
+}
+
+// look takes in any change to the file.
+func (w *Watch) look() {
+	resolved, content, err := read(w.started.watched)
+	if err == nil && bytes.Equal(content, w.content) {
+		return
+	}
+	if err == nil {
+		resolved, content, err = readSettled(w.started.watched, content)
+	}
+	w.content = content
+	if err != nil {
+		w.problem = fmt.Errorf("%s: %w", w.started.given, withoutPath(err))
+		w.content = []byte{0} // which no file holds, so that it is read when it is back
+		return
+	}
+	edited, err := loadContent(w.started.given, resolved, content)
+	if err == nil && len(edited.agents)+len(edited.tools)+len(edited.servers) == 0 {
+		err = errors.New(w.started.given + " is empty")
+	}
+	if w.problem = err; err == nil {
+		w.latest = edited
+		w.add(w.started.rulebookOf(edited))
+	}
+}
+
+// readSettled waits for a file to stop changing, since half of one can be valid, and its
+// rulebook would then stay in force.
+func readSettled(path string, content []byte) (resolved string, settled []byte, err error) {
+	for range 20 {
+		time.Sleep(50 * time.Millisecond)
+		resolved, settled, err = read(path)
+		if err != nil || bytes.Equal(settled, content) {
+			break
+		}
+		content = settled
+	}
+	return resolved, settled, err
+}
+
+func (w *Watch) add(book signoff.Rulebook) {
+	if slices.ContainsFunc(w.books, func(b signoff.Rulebook) bool { return b.Version == book.Version }) {
+		return
+	}
+	if len(w.books) < maxRulebooks {
+		w.books = append(slices.Clip(w.books), book)
+		return
+	}
+	// Versions now go unheeded but for the latest, so nothing may run without a person.
+	w.books = append(slices.Clone(w.books[:maxRulebooks]), askingAboutAll, book)
+}
+
+// Reload puts in force the file's present rules and budgets alone, if its [File.Version] is
+// this one, and reports whether it is.
+func (w *Watch) Reload(version string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.look()
+	if w.problem != nil || w.latest.Version != version {
+		return false
+	}
+	w.books = []signoff.Rulebook{w.started.rulebookOf(w.latest)}
+	return true
+}
+
+// Notice says what of the file is not in force, and what to do about it. It is empty if all is.
+func (w *Watch) Notice() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.look()
+	name := w.started.watched
+	switch {
+	case w.problem != nil:
+		return fmt.Sprintf("The edited file cannot be loaded, so the earlier rules and budgets stay in force: %v", w.problem)
+	case w.latest.setup != w.started.setup:
+		return fmt.Sprintf("%s has changed, and a restart is due. Whatever the edit tightens in rules, approvals and budgets is in force; the rest is not yet.", name)
+	case len(w.books) > 1:
+		return fmt.Sprintf("%s has changed, and a reload is due. Whatever the edit tightens is in force; to apply what it loosens, run 'signoff reload' or restart.", name)
+	}
+	return ""
+}
