@@ -15,6 +15,7 @@ import (
 func (p *pass) admit() {
 	p = p.together()
 	blocked := false // whether an earlier call holds back those that need no approval
+	behindAgent := false // likewise, for an earlier call to an agent that may come to ask
 	repeats := p.justRejected()
 	for _, m := range p.t.Open {
 		if p.t.Answer != nil && p.t.Answer.Call == m.ID {
@@ -32,7 +33,9 @@ func (p *pass) admit() {
 		} else {
 			repeats = nil
 		}
-		blocked = p.admitCall(m, earlier, blocked) || blocked
+		tool := p.find(naming(m))
+		blocked = p.admitCall(m, earlier, blocked || behindAgent && !tool.is(delegate)) || blocked
+		behindAgent = behindAgent || p.mayAskInside(tool)
 	}
 }
 

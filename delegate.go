@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -49,6 +50,34 @@ func (t *Tool) leadingTo(agent *Agent, kind toolKind) *Tool {
 func (t *Tool) is(kind toolKind) bool { return t != nil && t.kind == kind }
 
 func (t *Tool) comesLast() bool { return t.is(hosted) || t.is(handoff) }
+
+// mayAskInside reports whether a tool is an agent whose own calls may ask or cost money.
+func (p *pass) mayAskInside(tool *Tool) bool {
+	return tool.is(delegate) && (p.books.oversee() || tool.agent.mayAsk(map[*Agent]bool{}))
+}
+
+func (a *Agent) mayAsk(seen map[*Agent]bool) bool {
+	if seen[a] {
+		return false
+	}
+	seen[a] = true
+	return len(a.Toolsets)+len(a.Hosted) > 0 || slices.ContainsFunc(a.Tools, func(t *Tool) bool {
+		return !t.never || t.priced() || t.agent != nil && t.agent.mayAsk(seen)
+	})
+}
+
+// failedInside reports whether a call to an agent holds, at any depth, a call that asked or
+// cost money and did not succeed, with no later success of the same tool to make up for it.
+// The agent's answer alone does not show that.
+func (p *pass) failedInside(agentCall *journal.Call) bool {
+	failed := map[string]bool{} // by tool
+	for _, c := range p.Calls {
+		if c.Parent == agentCall.ID {
+			failed[c.Tool] = c.Blocks && c.State != journal.Succeeded || c.Child != "" && p.failedInside(c)
+		}
+	}
+	return slices.Contains(slices.Collect(maps.Values(failed)), true)
+}
 
 // introduce returns what is fixed when an agent is given a conversation.
 func (p *pass) introduce(agent *Agent) (*journal.Start, error) {

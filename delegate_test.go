@@ -76,6 +76,20 @@ func TestGatedAgentAndItsGatedToolPauseSeparately(t *testing.T) {
 	})
 }
 
+func TestAnAgentThatNeverAsksHoldsSiblingsBackWhileItsOwnCallsMay(t *testing.T) {
+	for want, decide := range map[ledger.State]func(signoff.Call) signoff.Decision{
+		ledger.Succeeded: signoff.Call.Approve,
+		ledger.Skipped:   func(c signoff.Call) signoff.Decision { return c.Reject("no") },
+	} {
+		inShop(t, byID, func(s *shop) {
+			s.delegate("clerk", signoff.NeverAsk, turn(payCall(1)))
+			run, call := s.pause(turn(task("clerk"), receiptCall))
+			s.ran()
+			s.equal("the receipt", s.done(s.resume(run, decide(call))).Calls()[1].State, want)
+		})
+	}
+}
+
 func TestOuterApprovalDoesNotCoverAnInnerCallOfTheSameNameAndID(t *testing.T) {
 	overRoutes(t, stateRoutes, func(s *shop) {
 		s.delegate("clerk", signoff.NeverAsk, turn(withID("same", payCall(1))))

@@ -76,12 +76,16 @@ func (p *pass) move(pl *plan) {
 // release moves the open turn's calls as far as they can go, and claims those for
 // which there is room.
 func (p *pass) release(pl *plan) {
-	var waits, broken bool // about the calls so far that hold back later ones
+	var own, inAgents hindrance // from the calls so far, and from the calls inside them
 	for _, m := range p.t.Open {
 		c := p.Call(m.ID)
 		if c == nil { // it is an answer, or came with its result in a history
-			broken = broken || p.t.Told[m.ID].Outcome != "" && p.asks(m)
+			own.broken = own.broken || p.t.Told[m.ID].Outcome != "" && p.asks(m)
 			continue
+		}
+		waits, broken := own.waits, own.broken
+		if !p.toolOf(c).is(delegate) { // agents work side by side
+			waits, broken = waits || inAgents.waits, broken || inAgents.broken
 		}
 		switch {
 		case c.State == journal.Pending:
@@ -103,10 +107,21 @@ func (p *pass) release(pl *plan) {
 			p.in(p.Thread(c.ID)).move(pl)
 		}
 		if c.Blocks && c.State != journal.Succeeded {
-			waits, broken = true, broken || c.Ended()
+			own.add(c.Ended())
+		}
+		if p.mayAskInside(p.toolOf(c)) && (!c.Ended() || p.failedInside(c)) {
+			inAgents.add(c.Ended())
 		}
 	}
 }
+
+// A hindrance is how earlier calls of a turn hold back a later one that needs no approval.
+type hindrance struct {
+	// waits means that one of them has not succeeded, and broken that it never will.
+	waits, broken bool
+}
+
+func (h *hindrance) add(ended bool) { h.waits, h.broken = true, h.broken || ended }
 
 // start begins an approved call, as its kind of tool requires. A hosted call and a
 // handoff wait for the rest of their turn.
