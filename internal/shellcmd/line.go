@@ -28,6 +28,9 @@ type Line struct {
 	Commands []Command
 	// Err says why it may run more than these.
 	Err error
+
+	// cutOff means that it has too many commands. Reading stops there, which bounds its work.
+	cutOff bool
 }
 
 // A Command is a program and its arguments. It is never empty.
@@ -69,8 +72,11 @@ func (r reader) unreadable(format string, a ...any) {
 	}
 }
 
-// script reads shell code. It returns nil if that cannot be parsed.
+// script reads shell code. It returns nil if that was not parsed.
 func (r reader) script(text string) *syntax.File {
+	if r.line.cutOff {
+		return nil
+	}
 	file, err := parse(text)
 	if err != nil {
 		r.unreadable("%w", err)
@@ -78,6 +84,9 @@ func (r reader) script(text string) *syntax.File {
 	}
 	piped := map[*syntax.Stmt]*Word{}
 	syntax.Walk(file, func(node syntax.Node) bool {
+		if r.line.cutOff {
+			return false
+		}
 		switch node := node.(type) {
 		case *syntax.BinaryCmd:
 			if node.Op == syntax.Pipe {
@@ -126,9 +135,7 @@ func (r reader) command(command Command) {
 		return
 	case len(r.line.Commands) == maxCommands:
 		r.unreadable("it has more than %d commands", maxCommands)
-		return
-	case r.depth > maxDepth:
-		r.unreadable("it has more than %d wrappers around one command", maxDepth)
+		r.line.cutOff = true
 		return
 	}
 	r.line.Commands = append(r.line.Commands, command)
@@ -139,10 +146,18 @@ func (r reader) command(command Command) {
 		r.unreadable("the line does not show which program %.100q is", program.Text)
 	}
 	name := programName(program)
-	if w, ok := wrappers[name]; ok {
-		r.depth++
+	if w, ok := wrappers[name]; ok && r.descend() {
 		w.read(r, name, command[1:])
 	}
+}
+
+// descend enters a wrapper, unless there are too many around it already.
+func (r *reader) descend() bool {
+	r.depth++
+	if r.depth > maxDepth {
+		r.unreadable("it has more than %d wrappers around one command", maxDepth)
+	}
+	return r.depth <= maxDepth
 }
 
 // code reads the words that a wrapper joins and hands to a shell.

@@ -127,6 +127,13 @@ func TestWordsThatAreNotRunAreLeftAlone(t *testing.T) {
 	}
 }
 
+func TestReadingStopsAtTheLimit(t *testing.T) {
+	text := strings.Repeat(`eval "$(`, 1500) + "ls" + strings.Repeat(`)"`, 1500)
+	if allocations := testing.AllocsPerRun(1, func() { Read(text) }); allocations > 200_000 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
 func TestSpellings(t *testing.T) {
 	for text, want := range map[string]string{
 		"rm -f x":                   "rm -f x |",

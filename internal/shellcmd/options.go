@@ -10,7 +10,7 @@ import (
 type optionList string
 
 func (l optionList) has(option string) bool {
-	return slices.Contains(strings.Fields(string(l)), option)
+	return !strings.Contains(option, " ") && strings.Contains(" "+string(l)+" ", " "+option+" ")
 }
 
 // An option is one that was given, with its value if it has one.

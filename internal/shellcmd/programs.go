@@ -42,9 +42,7 @@ func runEnv(r reader, c wrapperCall) {
 		}
 		args = rest
 		if text, ok := given.last("-S", "--split-string"); ok {
-			r.depth++
-			if r.depth > maxDepth {
-				r.unreadable("it has more than %d wrappers around one command", maxDepth)
+			if !r.descend() {
 				return
 			}
 			args = slices.Concat(r.splitString(text), rest)
@@ -232,6 +230,8 @@ func runFind(r reader, c wrapperCall) {
 		}
 		rest := c.args[i+1:]
 		switch {
+		case r.line.cutOff:
+			return
 		case !word.Unknown:
 			r.command(findCommand(rest))
 		case word.Splits, slices.ContainsFunc(rest, mayEnd):
