@@ -47,7 +47,7 @@ func (f folder) describeRemoval(ctx context.Context, in Args) signoff.Preview {
 	if err != nil {
 		text = fmt.Sprintf("%q cannot be deleted: %v.", in.Path, err)
 	}
-	return signoff.Preview{Text: leadsElsewhere(in.Path, file.real) + text, Stamp: stampFor(in.Path, file).String()}
+	return signoff.Preview{Text: leadsElsewhere(in.Path, file.resolved) + text, Stamp: stampFor(in.Path, file).String()}
 }
 
 func size(n int64) string {

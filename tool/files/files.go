@@ -89,7 +89,7 @@ func newReader[Out any, R signoff.Rule[Args]](name, description, verb string, di
 		place, _ := within(ctx, dir, in.Path, func(_ context.Context, root *os.Root, path string) (snapshot, error) {
 			return locate(root, path)
 		})
-		return signoff.Preview{Text: strings.TrimSpace(leadsElsewhere(in.Path, place.real)), Stamp: stampFor(in.Path, place).String()}, nil
+		return signoff.Preview{Text: strings.TrimSpace(leadsElsewhere(in.Path, place.resolved)), Stamp: stampFor(in.Path, place).String()}, nil
 	})
 }
 

@@ -106,7 +106,7 @@ func (p plan) summary() string {
 func (p plan) detours() string {
 	var lines strings.Builder
 	for _, c := range p {
-		lines.WriteString(leadsElsewhere(c.Path, c.found.real))
+		lines.WriteString(leadsElsewhere(c.Path, c.found.resolved))
 	}
 	return lines.String()
 }

@@ -32,14 +32,14 @@ func ownRoutes() (routes []route) {
 	for _, given := range own.Files() {
 		names := []string{given}
 		// SQLite puts side files beside the real database.
-		if r, err := follow(anywhere{}, given, true); err == nil && r.real != given {
-			names = append(names, r.real)
+		if r, err := follow(anywhere{}, given, true); err == nil && r.resolved != given {
+			names = append(names, r.resolved)
 		}
 		for _, name := range names {
 			for _, ending := range sideFiles {
 				r, err := follow(anywhere{}, name+ending, true)
 				if err != nil {
-					r.real = name + ending
+					r.resolved = name + ending
 				}
 				routes = append(routes, r)
 			}
@@ -52,7 +52,7 @@ func ownRoutes() (routes []route) {
 func isOwn(info fs.FileInfo) bool {
 	same := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
 	return slices.ContainsFunc(ownRoutes(), func(r route) bool {
-		file, err := os.Lstat(r.real)
+		file, err := os.Lstat(r.resolved)
 		return err == nil && same(file) || slices.ContainsFunc(r.links, same)
 	})
 }
@@ -66,10 +66,10 @@ func leadsToOwn(root *os.Root, path string) bool {
 
 // wouldBeOwn reports whether creating a file at a real path, which does not exist, would
 // take the place of one of signoff's. The file system may ignore case, so this does.
-func wouldBeOwn(root *os.Root, real string) bool {
-	dir, rest := existingPart(root, filepath.FromSlash(real))
+func wouldBeOwn(root *os.Root, resolved string) bool {
+	dir, rest := existingPart(root, filepath.FromSlash(resolved))
 	return slices.ContainsFunc(ownRoutes(), func(r route) bool {
-		ownDir, ownRest := existingPart(anywhere{}, r.real)
+		ownDir, ownRest := existingPart(anywhere{}, r.resolved)
 		if len(ownRest) == 0 || len(ownRest) > len(rest) || !os.SameFile(dir, ownDir) {
 			return false
 		}
@@ -78,15 +78,15 @@ func wouldBeOwn(root *os.Root, real string) bool {
 }
 
 // existingPart returns the last element of a real path that exists, and the names after it.
-func existingPart(in linkReader, real string) (fs.FileInfo, []string) {
+func existingPart(in linkReader, resolved string) (fs.FileInfo, []string) {
 	var rest []string
 	for {
-		info, err := in.Lstat(real)
-		if err == nil || filepath.Dir(real) == real {
+		info, err := in.Lstat(resolved)
+		if err == nil || filepath.Dir(resolved) == resolved {
 			return info, rest
 		}
-		rest = slices.Insert(rest, 0, filepath.Base(real))
-		real = filepath.Dir(real)
+		rest = slices.Insert(rest, 0, filepath.Base(resolved))
+		resolved = filepath.Dir(resolved)
 	}
 }
 

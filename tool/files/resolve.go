@@ -33,9 +33,9 @@ type linkReader interface {
 
 // A route is the way that a path takes.
 type route struct {
-	// real is where it ends: a clean path with no link in it. It need not exist.
-	real  string
-	links []fs.FileInfo
+	// resolved is where it ends: a clean path with no link in it. It need not exist.
+	resolved string
+	links    []fs.FileInfo
 }
 
 // follow finds a path's route, and opens no file. In a root, the path is relative and must stay inside.
@@ -44,18 +44,18 @@ func follow(in linkReader, name string, finalLink bool) (route, error) {
 	if filepath.Separator == '\\' {
 		name = filepath.Clean(name) // Windows drops ".." before it looks at links
 	}
-	r := route{real: "."}
+	r := route{resolved: "."}
 	var rest []string
 	prepend := func(name string) {
 		if filepath.IsAbs(name) {
 			volume := filepath.VolumeName(name)
-			r.real, name = volume+string(filepath.Separator), name[len(volume):]
+			r.resolved, name = volume+string(filepath.Separator), name[len(volume):]
 		}
 		rest = append(strings.Split(filepath.ToSlash(name), "/"), rest...)
 	}
 	prepend(name)
 	for steps := 0; len(rest) > 0; steps++ {
-		next := filepath.Join(r.real, rest[0])
+		next := filepath.Join(r.resolved, rest[0])
 		rest = rest[1:]
 		if confined && !filepath.IsLocal(next) {
 			return route{}, errEscapes
@@ -65,7 +65,7 @@ func follow(in linkReader, name string, finalLink bool) (route, error) {
 		}
 		info, err := in.Lstat(next)
 		if err != nil || info.Mode().Type() != fs.ModeSymlink || len(rest) == 0 && !finalLink {
-			r.real = next
+			r.resolved = next
 			continue
 		}
 		target, err := in.Readlink(next)
@@ -84,7 +84,7 @@ func realPath(root *os.Root, name string, finalLink bool) (string, error) {
 		return "", err
 	}
 	r, err := follow(root, name, finalLink)
-	return filepath.ToSlash(r.real), err
+	return filepath.ToSlash(r.resolved), err
 }
 
 // respell returns a path as it really leads, or as it is if the tool will refuse it.
@@ -94,45 +94,45 @@ func (f folder) respell(name string, finalLink bool) string {
 		return name
 	}
 	defer root.Close()
-	real, err := realPath(root, name, finalLink)
+	resolved, err := realPath(root, name, finalLink)
 	if err != nil {
 		return name
 	}
 	if strings.HasSuffix(name, "/") { // so that "tmp/" still starts with "tmp/"
-		real += "/"
+		resolved += "/"
 	}
-	return real
+	return resolved
 }
 
 // resolver returns the Resolve trait of a tool that takes [Args].
 func (f folder) resolver(finalLink bool) func(string) (string, error) {
 	return func(text string) (string, error) {
 		in := decode[Args](text)
-		real := f.respell(in.Path, finalLink)
-		if real == in.Path {
+		resolved := f.respell(in.Path, finalLink)
+		if resolved == in.Path {
 			return text, nil
 		}
-		return encode(Args{Path: real}), nil
+		return encode(Args{Path: resolved}), nil
 	}
 }
 
 func (f folder) resolvePatch(text string) (string, error) {
 	in := decode[PatchArgs](text)
-	real := patch.Rename(in.Patch, func(name string) string { return f.respell(name, true) })
-	if real == in.Patch {
+	resolved := patch.Rename(in.Patch, func(name string) string { return f.respell(name, true) })
+	if resolved == in.Patch {
 		return text, nil
 	}
-	return encode(PatchArgs{Patch: real}), nil
+	return encode(PatchArgs{Patch: resolved}), nil
 }
 
 // leadsElsewhere returns a line for a preview if a path is not where it seems to be.
-func leadsElsewhere(name, real string) string {
+func leadsElsewhere(name, resolved string) string {
 	name = filepath.ToSlash(name)
-	asItSeems := real == path.Clean(name) && !strings.Contains(name, "../")
-	if real == "" || asItSeems {
+	asItSeems := resolved == path.Clean(name) && !strings.Contains(name, "../")
+	if resolved == "" || asItSeems {
 		return ""
 	}
-	return fmt.Sprintf("%q is really %q.\n", name, real)
+	return fmt.Sprintf("%q is really %q.\n", name, resolved)
 }
 
 // decode returns the zero value, which every tool refuses, for arguments that do not fit.

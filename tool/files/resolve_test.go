@@ -52,8 +52,8 @@ func TestResolveGivesPathsAsTheyReallyLead(t *testing.T) {
 		for i, tool := range all(root) {
 			given := " " + at(tc.path)
 			want := given
-			if real := []string{tc.read, tc.read, tc.deleted}[i]; real != "" {
-				want = at(real)
+			if resolved := []string{tc.read, tc.read, tc.deleted}[i]; resolved != "" {
+				want = at(resolved)
 			}
 			if got, err := traits.Of(tool).Resolve(given); got != want || err != nil {
 				t.Errorf("%s %q: got %s, %v, want %s", tool.Name, tc.path, got, err, want)

@@ -36,7 +36,7 @@ var changing sync.Mutex
 type snapshot struct {
 	info        fs.FileInfo // nil if nothing was
 	target      string      // of a link
-	real        string      // where the path leads
+	resolved    string      // where the path leads
 	fingerprint string      // empty if looking failed
 	// content is that of a regular file, unless unread says why not.
 	content []byte
@@ -48,32 +48,32 @@ func (s snapshot) mark() string {
 	if s.fingerprint == "" {
 		return unseen
 	}
-	return fmt.Sprintf("%s@%.16x", s.fingerprint, sha256.Sum256([]byte(s.real)))
+	return fmt.Sprintf("%s@%.16x", s.fingerprint, sha256.Sum256([]byte(s.resolved)))
 }
 
 // locate takes a snapshot of nothing but where a path leads, past a final link.
 func locate(root *os.Root, path string) (snapshot, error) {
-	real, err := realPath(root, path, true)
+	resolved, err := realPath(root, path, true)
 	if err != nil {
 		return snapshot{}, err
 	}
-	return snapshot{real: real, fingerprint: located}, nil
+	return snapshot{resolved: resolved, fingerprint: located}, nil
 }
 
 // look takes a snapshot of a file that is to be changed. It refuses signoff's own.
 func look(root *os.Root, path string) (snapshot, error) {
-	real, err := realPath(root, path, false)
+	resolved, err := realPath(root, path, false)
 	if err != nil {
 		return snapshot{}, err
 	}
 	info, err := root.Lstat(path)
 	missing := errors.Is(err, fs.ErrNotExist)
-	s := snapshot{info: info, real: real}
+	s := snapshot{info: info, resolved: resolved}
 	switch {
-	case missing && wouldBeOwn(root, real), err == nil && (isOwn(info) || leadsToOwn(root, path)):
+	case missing && wouldBeOwn(root, resolved), err == nil && (isOwn(info) || leadsToOwn(root, path)):
 		err = errOwnFile
 	case missing:
-		return snapshot{real: real, fingerprint: absent}, nil
+		return snapshot{resolved: resolved, fingerprint: absent}, nil
 	case err != nil:
 	case info.Mode().Type() == fs.ModeSymlink:
 		s.target, err = root.Readlink(path)
