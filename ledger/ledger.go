@@ -8,6 +8,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"time"
 
@@ -16,7 +17,8 @@ import (
 
 // Errors to match with [errors.Is]. Their texts name the run or call.
 var (
-	// ErrNotFound means that no run or call has the id.
+	// ErrNotFound means that no run or call has the id, or that there is no
+	// ledger to open.
 	ErrNotFound = journal.ErrNotFound
 	// ErrConflict means that a request contradicts what is recorded: the call
 	// is decided otherwise, has expired, or has changed since it was shown.
@@ -152,13 +154,58 @@ func (l *Ledger) Sweep(ctx context.Context) error { return l.journal().Sweep(ctx
 // event.
 func (l *Ledger) Verify(ctx context.Context, run string) error { return l.journal().Verify(ctx, run) }
 
+// A Report is what [Ledger.VerifyAll] found.
+type Report struct {
+	// Runs is how many runs were checked, damaged ones included.
+	Runs     int
+	Problems []Problem
+}
+
+// A Problem is one piece of damage.
+type Problem struct {
+	// Run is the id to give to [Ledger.Discard]. It is empty for a budget's total.
+	Run string
+	// Err says what is wrong, and matches [ErrDamaged].
+	Err error
+}
+
+// VerifyAll verifies every run of every app. It also looks for events and calls
+// whose run is missing, and for a budget's total that is below what the ledger's
+// calls hold. A total may be higher, since pruning gives nothing back. It reads
+// one snapshot, so others may write and prune meanwhile.
+//
+// The error is nil only if the ledger is sound. It matches [ErrDamaged] if the
+// report lists problems; any other error means that the check did not finish.
+func (l *Ledger) VerifyAll(ctx context.Context) (Report, error) {
+	var report Report
+	var err error
+	report.Runs, err = l.journal().VerifyAll(ctx, func(run string, damage error) {
+		report.Problems = append(report.Problems, Problem{Run: run, Err: damage})
+	})
+	if err != nil || len(report.Problems) == 0 {
+		return report, err
+	}
+	err = report.Problems[0].Err
+	if len(report.Problems) > 1 {
+		err = fmt.Errorf("the ledger has %d problems; the first: %w", len(report.Problems), err)
+	}
+	return report, err
+}
+
 // Prune deletes the done and canceled runs that last changed before a time, and
 // returns how many. It spares runs with an unknown call. It keeps the ids of
 // what it deletes, so that no copy, history or key can start it again.
 func (l *Ledger) Prune(ctx context.Context, before time.Time) (int, error) {
-	return l.journal().Prune(ctx, before)
+	return l.journal().Prune(ctx, nil, before)
+}
+
+// PruneApp is [Ledger.Prune] for the runs of one app. The empty name is an app
+// like any other.
+func (l *Ledger) PruneApp(ctx context.Context, app string, before time.Time) (int, error) {
+	return l.journal().Prune(ctx, &app, before)
 }
 
 // Discard deletes a damaged run, which can be neither resumed nor canceled, and
-// keeps its ids as [Ledger.Prune] does. A sound run is an [ErrConflict].
+// keeps its ids as [Ledger.Prune] does. It also deletes the events and calls
+// of a run that is missing. A sound run is an [ErrConflict].
 func (l *Ledger) Discard(ctx context.Context, run string) error { return l.journal().Discard(ctx, run) }

@@ -1,13 +1,10 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Cancel ends a run and closes its open calls. A running attempt is not
@@ -57,55 +54,15 @@ func (j *Journal) cancel(ctx context.Context, run, by string, allowed func(*Tx) 
 	})
 }
 
-// Verify checks a run's chain, and that the head and the calls that the store
-// shows are what its events fold to.
-func (j *Journal) Verify(ctx context.Context, run string) error {
-	l := j.Blank(run)
-	for {
-		if err := l.Sync(ctx); err != nil {
-			return err
-		}
-		calls, err := j.store.Calls(ctx, Query{Run: run})
-		if err != nil {
-			return err
-		}
-		head, err := j.store.Head(ctx, run)
-		if err != nil {
-			return err
-		}
-		if head.Len == l.Len { // else it moved on while it was read
-			return l.compare(head, calls)
-		}
-	}
-}
-
-func (r *Run) compare(head Head, calls []Call) error {
-	for i, c := range r.Calls {
-		if i >= len(calls) || !sameJSON(c, &calls[i]) {
-			return Errorf(ErrDamaged, "run %s is damaged: the stored copy of %s differs from its events", r.ID, c.ID)
-		}
-	}
-	if len(calls) != len(r.Calls) || !sameJSON(&r.Head, &head) {
-		return Errorf(ErrDamaged, "run %s is damaged: its stored summary differs from its events", r.ID)
-	}
-	return nil
-}
-
-func sameJSON(a, b any) bool {
-	x, errX := json.Marshal(a, json.Deterministic(true))
-	y, errY := json.Marshal(b, json.Deterministic(true))
-	return errX == nil && errY == nil && bytes.Equal(x, y)
-}
-
 // Prune deletes the done and canceled runs that last changed before a time and
-// hold no unknown call, and returns how many there were.
-func (j *Journal) Prune(ctx context.Context, before time.Time) (int, error) {
+// hold no unknown call, and returns how many there were. A nil app means all.
+func (j *Journal) Prune(ctx context.Context, app *string, before time.Time) (int, error) {
 	type victim struct {
 		id     string
 		length int
 	}
 	var victims []victim // gathered first: a list cannot go on from a pruned run
-	for head, err := range j.Heads(ctx, Query{States: []string{string(StatusDone), string(StatusCanceled)}}) {
+	for head, err := range j.Heads(ctx, Query{App: app, States: []string{string(StatusDone), string(StatusCanceled)}}) {
 		if err != nil {
 			return 0, err
 		}
@@ -125,11 +82,15 @@ func (j *Journal) Prune(ctx context.Context, before time.Time) (int, error) {
 }
 
 // Discard deletes a run as Prune does, whatever its status, if it is damaged.
+// That includes events and calls whose run is missing.
 func (j *Journal) Discard(ctx context.Context, run string) error {
 	if err := j.Verify(ctx, run); !errors.Is(err, ErrDamaged) {
 		return cmp.Or(err, Errorf(ErrConflict, "run %s is not damaged; cancel it instead", run))
 	}
 	head, err := j.store.Head(ctx, run)
+	if isAbsent(err) {
+		return j.store.Prune(ctx, run, 0)
+	}
 	if err != nil && head.Damage == nil {
 		return err
 	}

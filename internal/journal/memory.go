@@ -285,6 +285,16 @@ func (m *Memory) Due(_ context.Context, by time.Time, q Query) ([]Head, error) {
 	return heads, err
 }
 
+// Snapshot implements [Store]. Writers wait for it, which spares a copy. The view has no shelf.
+func (m *Memory) Snapshot(_ context.Context, read func(Store) error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return read(&Memory{heads: m.heads, calls: m.calls, records: m.records, callsOf: m.callsOf, totals: m.totals, feed: m.feed})
+}
+
+// Orphans implements [Store]. Nothing outside can damage memory, so there are none.
+func (m *Memory) Orphans(context.Context) ([]string, error) { return nil, nil }
+
 // Prune implements [Store].
 func (m *Memory) Prune(_ context.Context, run string, length int) error {
 	m.mu.Lock()

@@ -52,9 +52,16 @@ type Store interface {
 	// returns those of every part, in no order.
 	Totals(ctx context.Context, app string, a Account, allParts bool) ([]Total, error)
 
+	// Snapshot calls read with a view of the store that no commit changes meanwhile.
+	// Until it returns, read must use only that view, only to read, and from one goroutine.
+	Snapshot(ctx context.Context, read func(view Store) error) error
+	// Orphans returns, in order, the ids of runs that have records or calls but no head.
+	// Only damage leaves any.
+	Orphans(ctx context.Context) ([]string, error)
+
 	// Prune deletes a run of this length, with the accounts whose period it is, and
 	// remembers its id and those of its calls for ever. It returns [ErrBehind] if
-	// the length differs.
+	// the length differs. A length of 0 deletes the records and calls of an orphan.
 	Prune(ctx context.Context, run string, length int) error
 	Close() error
 }

@@ -34,7 +34,7 @@ func (s *Store) Totals(ctx context.Context, app string, a journal.Account, allPa
 	}
 	const query = "SELECT part, micros, unpriced FROM signoff_budgets WHERE "
 	if allParts {
-		return collect(ctx, s.db, scan, query+"period = $1 AND app = $2 AND budget = $3", a.Period, app, a.Budget)
+		return collect(ctx, s.reader, scan, query+"period = $1 AND app = $2 AND budget = $3", a.Period, app, a.Budget)
 	}
-	return collect(ctx, s.db, scan, query+"id = $1", (&journal.Total{App: app, Account: a}).ID())
+	return collect(ctx, s.reader, scan, query+"id = $1", (&journal.Total{App: app, Account: a}).ID())
 }

@@ -10,12 +10,12 @@ import (
 // FeedEnd implements [journal.Store]. A commit with a position up to the last one that is
 // read here had announced itself by then, so the next query finds it if it has not ended.
 func (s *Store) FeedEnd(ctx context.Context) (end int64, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT coalesce(max(pos), 0) FROM signoff_events").Scan(&end)
+	err = s.reader.QueryRowContext(ctx, "SELECT coalesce(max(pos), 0) FROM signoff_events").Scan(&end)
 	if err != nil || s.dialect.Announced == "" {
 		return end, readFailed(err)
 	}
 	var open sql.NullInt64
-	if err = s.db.QueryRowContext(ctx, s.dialect.Announced).Scan(&open); open.Valid {
+	if err = s.reader.QueryRowContext(ctx, s.dialect.Announced).Scan(&open); open.Valid {
 		end = min(end, open.Int64)
 	}
 	return end, readFailed(err)
@@ -34,6 +34,6 @@ func (s *Store) Feed(ctx context.Context, after, upTo int64, q journal.Query) ([
 		return rec, readFailed(err)
 	})
 	// To SQLite, a cross join says which table to walk.
-	return collect(ctx, s.db, scan, "SELECT e.pos, e.run, CAST(e.seq AS INTEGER), e.body, e.hash, e.became FROM signoff_events e CROSS JOIN signoff_runs"+
+	return collect(ctx, s.reader, scan, "SELECT e.pos, e.run, CAST(e.seq AS INTEGER), e.body, e.hash, e.became FROM signoff_events e CROSS JOIN signoff_runs"+
 		w.String()+" ORDER BY e.pos"+limit(q.Limit), w.args...)
 }

@@ -16,19 +16,22 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// Latest is the number of the last migration.
+const Latest = 2
+
 // Migrate brings the schema up to date in one transaction, so that it is never
-// half made. That transaction must keep out other processes that migrate, or
-// else the caller must. A newer schema is refused untouched.
+// half made. That transaction must keep out other processes that migrate,
+// by itself or through the dialect's BeginMigration. A newer schema is refused untouched.
 func (s *Store) Migrate(ctx context.Context) error {
 	names, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.writeAfter(ctx, s.dialect.BeginMigration, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS signoff_version (version INTEGER PRIMARY KEY)"); err != nil {
 			return err
 		}
-		version, err := s.version(ctx, tx, len(names))
+		version, err := s.version(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -47,17 +50,11 @@ func (s *Store) Migrate(ctx context.Context) error {
 	})
 }
 
-// Current reports whether the schema is up to date. A newer one is an error.
-func (s *Store) Current(ctx context.Context) (bool, error) {
-	names, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		return false, err
-	}
-	version, err := s.version(ctx, s.db, len(names))
-	return version == len(names), err
-}
+// Version returns the version of the schema, which is 0 if there is none. One
+// that is newer than [Latest] is an error.
+func (s *Store) Version(ctx context.Context) (int, error) { return s.version(ctx, s.reader) }
 
-func (s *Store) version(ctx context.Context, q querier, latest int) (int, error) {
+func (s *Store) version(ctx context.Context, q querier) (int, error) {
 	var exists bool
 	if err := q.QueryRowContext(ctx, s.dialect.HasVersionTable).Scan(&exists); err != nil || !exists {
 		return 0, err
@@ -66,8 +63,8 @@ func (s *Store) version(ctx context.Context, q querier, latest int) (int, error)
 	if err := q.QueryRowContext(ctx, "SELECT coalesce(max(version), 0) FROM signoff_version").Scan(&version); err != nil {
 		return 0, err
 	}
-	if version > latest {
-		return 0, journal.Errorf(journal.ErrInvalid, "its schema has version %d, and this signoff knows up to %d; upgrade signoff", version, latest)
+	if version > Latest {
+		return 0, journal.Errorf(journal.ErrInvalid, "its schema has version %d, and this signoff knows up to %d; upgrade signoff", version, Latest)
 	}
 	return version, nil
 }

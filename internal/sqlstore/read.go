@@ -82,7 +82,7 @@ func within[T any](bytes int, size func(*T) int, scan func(*sql.Rows) (T, error)
 	}
 }
 
-func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, readFailed(err)
@@ -109,7 +109,7 @@ func readFailed(err error) error {
 	return fmt.Errorf("the ledger could not be read: %w", err)
 }
 
-func (t *table[T]) get(ctx context.Context, db *sql.DB, id string) (row T, err error) {
+func (t *table[T]) get(ctx context.Context, db querier, id string) (row T, err error) {
 	rows, err := collect(ctx, db, t.scan, "SELECT "+t.columns+" FROM "+t.name+" WHERE id = $1", id)
 	if err != nil {
 		return row, err
@@ -120,7 +120,7 @@ func (t *table[T]) get(ctx context.Context, db *sql.DB, id string) (row T, err e
 	return rows[0], t.damage(rows[0])
 }
 
-func missing(ctx context.Context, db *sql.DB, id string) error {
+func missing(ctx context.Context, db querier, id string) error {
 	return cmp.Or(checkNotPruned(ctx, db, id), journal.NotFound(id))
 }
 
@@ -131,14 +131,14 @@ func limit(n int) string {
 	return " LIMIT " + strconv.Itoa(n)
 }
 
-func (t *table[T]) find(ctx context.Context, db *sql.DB, w *where, q journal.Query, order string) ([]T, error) {
+func (t *table[T]) find(ctx context.Context, db querier, w *where, q journal.Query, order string) ([]T, error) {
 	if err := t.filter(ctx, db, w, q); err != nil {
 		return nil, err
 	}
 	return collect(ctx, db, t.scan, "SELECT "+t.columns+" FROM "+t.name+w.String()+" ORDER BY "+order+limit(q.Limit), w.args...)
 }
 
-func (t *table[T]) count(ctx context.Context, db *sql.DB, w *where, q journal.Query) (n int, err error) {
+func (t *table[T]) count(ctx context.Context, db querier, w *where, q journal.Query) (n int, err error) {
 	if err := t.filter(ctx, db, w, q); err != nil {
 		return 0, err
 	}
@@ -146,7 +146,7 @@ func (t *table[T]) count(ctx context.Context, db *sql.DB, w *where, q journal.Qu
 	return n, readFailed(err)
 }
 
-func (t *table[T]) page(ctx context.Context, db *sql.DB, w *where, q journal.Query) ([]T, error) {
+func (t *table[T]) page(ctx context.Context, db querier, w *where, q journal.Query) ([]T, error) {
 	beyond, order := "pos > ?", "pos"
 	if q.Newest {
 		beyond, order = "pos < ?", "pos DESC"
@@ -183,22 +183,22 @@ func (t *table[T]) page(ctx context.Context, db *sql.DB, w *where, q journal.Que
 
 // Head implements [journal.Store].
 func (s *Store) Head(ctx context.Context, run string) (journal.Head, error) {
-	return runs.get(ctx, s.db, run)
+	return runs.get(ctx, s.reader, run)
 }
 
 // Call implements [journal.Store].
 func (s *Store) Call(ctx context.Context, id string) (journal.Call, error) {
-	return calls.get(ctx, s.db, id)
+	return calls.get(ctx, s.reader, id)
 }
 
 // Heads implements [journal.Store].
 func (s *Store) Heads(ctx context.Context, q journal.Query) ([]journal.Head, error) {
-	return runs.page(ctx, s.db, new(where), q)
+	return runs.page(ctx, s.reader, new(where), q)
 }
 
 // CountHeads implements [journal.Store].
 func (s *Store) CountHeads(ctx context.Context, q journal.Query) (int, error) {
-	return runs.count(ctx, s.db, new(where), q)
+	return runs.count(ctx, s.reader, new(where), q)
 }
 
 // Calls implements [journal.Store].
@@ -206,20 +206,20 @@ func (s *Store) Calls(ctx context.Context, q journal.Query) ([]journal.Call, err
 	w, rest := aboutCalls(q)
 	bounded := calls
 	bounded.scan = within(q.Bytes, (*journal.Call).Size, scanCall)
-	return bounded.page(ctx, s.db, w, rest)
+	return bounded.page(ctx, s.reader, w, rest)
 }
 
 // CountCalls implements [journal.Store].
 func (s *Store) CountCalls(ctx context.Context, q journal.Query) (int, error) {
 	w, rest := aboutCalls(q)
-	return calls.count(ctx, s.db, w, rest)
+	return calls.count(ctx, s.reader, w, rest)
 }
 
 // Due implements [journal.Store].
 func (s *Store) Due(ctx context.Context, by time.Time, q journal.Query) ([]journal.Head, error) {
 	var w where
 	w.add("due <= ?", by.UnixMicro())
-	return runs.find(ctx, s.db, &w, q, "due")
+	return runs.find(ctx, s.reader, &w, q, "due")
 }
 
 // Records implements [journal.Store].
@@ -229,5 +229,5 @@ func (s *Store) Records(ctx context.Context, run string, after, upTo int) ([]jou
 		err := rows.Scan(&rec.Seq, &rec.Body, &rec.Hash)
 		return rec, err
 	}
-	return collect(ctx, s.db, scan, "SELECT seq, body, hash FROM signoff_events WHERE run = $1 AND seq > $2 AND seq <= $3 ORDER BY seq", run, after, upTo)
+	return collect(ctx, s.reader, scan, "SELECT seq, body, hash FROM signoff_events WHERE run = $1 AND seq > $2 AND seq <= $3 ORDER BY seq", run, after, upTo)
 }

@@ -19,7 +19,7 @@ func scanItem(rows *sql.Rows) (item journal.Item, err error) {
 
 // Item implements [journal.Shelf].
 func (s *Store) Item(ctx context.Context, kind, name string) (journal.Item, error) {
-	items, err := collect(ctx, s.db, scanItem, selectItems+" AND name = $2", kind, name)
+	items, err := collect(ctx, s.reader, scanItem, selectItems+" AND name = $2", kind, name)
 	if len(items) == 0 {
 		return journal.Item{Kind: kind, Name: name}, err
 	}
@@ -28,7 +28,7 @@ func (s *Store) Item(ctx context.Context, kind, name string) (journal.Item, erro
 
 // Items implements [journal.Shelf].
 func (s *Store) Items(ctx context.Context, kind string, dueBy time.Time, most int) ([]journal.Item, error) {
-	return collect(ctx, s.db, scanItem, selectItems+" AND due <= $2 ORDER BY due, name"+limit(most), kind, dueBy.UnixMicro())
+	return collect(ctx, s.reader, scanItem, selectItems+" AND due <= $2 ORDER BY due, name"+limit(most), kind, dueBy.UnixMicro())
 }
 
 // Swap implements [journal.Shelf].

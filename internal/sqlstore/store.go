@@ -17,6 +17,16 @@ type Dialect struct {
 	Serial, Lasting, ID string
 	// HasVersionTable is a query for whether signoff_version exists.
 	HasVersionTable string
+	// Schema, if set, is the quoted name that queries outside a transaction put
+	// before each table's.
+	Schema string
+	// BeginWrite and BeginSnapshot are scripts, with a semicolon after each statement,
+	// that start those transactions. They must put Schema on the search path.
+	BeginWrite, BeginSnapshot string
+	// BeginMigration is a statement that a migration runs next.
+	BeginMigration string
+	// Now, if set, replaces this machine's clock.
+	Now func() time.Time
 	// OneWriter queues this process's writes, so that they do not spin on a
 	// lock that covers the whole database.
 	OneWriter bool
@@ -32,29 +42,69 @@ type Dialect struct {
 
 // A Store keeps runs in a SQL database.
 type Store struct {
-	db      *sql.DB
-	dialect Dialect
-	writer  chan struct{}
+	db *sql.DB
+	// reader runs queries: on db, or in a snapshot's transaction.
+	reader   querier
+	dialect  Dialect
+	writer   chan struct{}
+	readOnly bool
 }
 
 // New returns a store on db, which it will close. Its schema must be current
-// before it is used.
+// before it is written to.
 func New(db *sql.DB, dialect Dialect) *Store {
-	return &Store{db: db, dialect: dialect, writer: make(chan struct{}, 1)}
+	s := &Store{db: db, reader: db, dialect: dialect, writer: make(chan struct{}, 1)}
+	if dialect.Schema != "" {
+		s.reader = inSchema(db, dialect.Schema)
+	}
+	return s
 }
 
+// NewReadOnly returns a store that refuses every write. Its schema may be older.
+func NewReadOnly(db *sql.DB, dialect Dialect) *Store {
+	s := New(db, dialect)
+	s.readOnly = true
+	return s
+}
+
+// Errors of opening and writing.
+var (
+	ErrNoLedger = journal.Errorf(journal.ErrNotFound, "there is no ledger there")
+	ErrReadOnly = journal.Errorf(journal.ErrInvalid, "it was opened read-only; open it with Open or OpenExisting to change it")
+)
+
 // Now implements [journal.Shelf].
-func (s *Store) Now() time.Time { return journal.LocalTime() }
+func (s *Store) Now() time.Time {
+	if s.dialect.Now != nil {
+		return s.dialect.Now()
+	}
+	return journal.LocalTime()
+}
 
 // Close implements [journal.Store].
 func (s *Store) Close() error { return s.db.Close() }
 
-type querier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+// Snapshot implements [journal.Store].
+func (s *Store) Snapshot(ctx context.Context, read func(journal.Store) error) error {
+	tx, err := s.begin(ctx, &sql.TxOptions{ReadOnly: true}, s.dialect.BeginSnapshot)
+	if err != nil {
+		return readFailed(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	return read(&Store{reader: tx, dialect: s.dialect, readOnly: true})
 }
 
 // write runs f in a transaction.
 func (s *Store) write(ctx context.Context, f func(*sql.Tx) error) error {
+	return s.writeAfter(ctx, "", f)
+}
+
+// writeAfter runs a statement and then f in a transaction. The statement shares
+// a round trip with the dialect's BeginWrite.
+func (s *Store) writeAfter(ctx context.Context, statement string, f func(*sql.Tx) error) error {
+	if s.readOnly {
+		return ErrReadOnly
+	}
 	if s.dialect.OneWriter {
 		select {
 		case s.writer <- struct{}{}:
@@ -63,7 +113,7 @@ func (s *Store) write(ctx context.Context, f func(*sql.Tx) error) error {
 			return ctx.Err()
 		}
 	}
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := s.begin(ctx, nil, s.dialect.BeginWrite+statement)
 	if err != nil {
 		return err
 	}
@@ -72,4 +122,17 @@ func (s *Store) write(ctx context.Context, f func(*sql.Tx) error) error {
 		return err
 	}
 	return tx.Commit()
+}
+
+// begin starts a transaction and runs a script in it, if there is one.
+func (s *Store) begin(ctx context.Context, options *sql.TxOptions, script string) (*sql.Tx, error) {
+	tx, err := s.db.BeginTx(ctx, options)
+	if err != nil || script == "" {
+		return tx, err
+	}
+	if _, err := tx.ExecContext(ctx, script); err != nil {
+		_ = tx.Rollback()
+		return nil, err
+	}
+	return tx, nil
 }

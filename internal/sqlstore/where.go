@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"strconv"
 	"strings"
 
@@ -69,7 +68,7 @@ func (t *table[T]) has(w *where, pair string) {
 const commonPair = 2000
 
 // filter adds all of a query's conditions.
-func (t *table[T]) filter(ctx context.Context, db *sql.DB, w *where, q journal.Query) error {
+func (t *table[T]) filter(ctx context.Context, db querier, w *where, q journal.Query) error {
 	t.narrow(w, q)
 	for key, value := range q.Data {
 		pair, n := journal.Sum(key, value), 0

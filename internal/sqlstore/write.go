@@ -15,12 +15,7 @@ import (
 
 // Commit implements [journal.Store].
 func (s *Store) Commit(ctx context.Context, changes ...journal.Change) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		if s.dialect.Announce != "" {
-			if _, err := tx.ExecContext(ctx, s.dialect.Announce); err != nil {
-				return err
-			}
-		}
+	return s.writeAfter(ctx, s.dialect.Announce, func(tx *sql.Tx) error {
 		for i := range changes {
 			if err := s.apply(ctx, tx, &changes[i]); err != nil {
 				return err
@@ -178,12 +173,16 @@ func (s *Store) moveDue(ctx context.Context, condition string, args ...any) (boo
 // Prune implements [journal.Store].
 func (s *Store) Prune(ctx context.Context, run string, length int) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
-		if err := changeOne(ctx, tx, "DELETE FROM signoff_runs WHERE id = $1 AND CAST(length AS INTEGER) = $2", run, length); err != nil {
+		err := changeOne(ctx, tx, "DELETE FROM signoff_runs WHERE id = $1 AND CAST(length AS INTEGER) = $2", run, length)
+		if length == 0 && errors.Is(err, journal.ErrBehind) {
+			err = checkOrphan(ctx, tx, run)
+		}
+		if err != nil {
 			return err
 		}
 		for _, statement := range []string{
-			"INSERT INTO signoff_pruned VALUES ($1)",
-			"INSERT INTO signoff_pruned SELECT id FROM signoff_calls WHERE run = $1",
+			"INSERT INTO signoff_pruned VALUES ($1) ON CONFLICT DO NOTHING",
+			"INSERT INTO signoff_pruned SELECT id FROM signoff_calls WHERE run = $1 ON CONFLICT DO NOTHING",
 			"DELETE FROM signoff_calls WHERE run = $1",
 			"DELETE FROM signoff_events WHERE run = $1",
 			"DELETE FROM signoff_run_data WHERE run = $1",

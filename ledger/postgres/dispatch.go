@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/sqlstore"
 )
 
 // River's own reports would repeat the worker's, which polls the same database.
@@ -33,6 +34,10 @@ func queue(app, agent string) string { return "signoff_" + journal.Sum(app, agen
 // notifications. River's default of 100 ms would delay every approval by that.
 const fetchCooldown = river.FetchCooldownMin
 
+// pooledPollInterval is how often a worker behind a pooler asks for jobs.
+const pooledPollInterval = 100 * time.Millisecond
+
+// newInserter returns a client for use in the store's transactions, which set the search path.
 func newInserter(db *sql.DB) (*river.Client[*sql.Tx], error) {
 	return river.NewClient(riverdatabasesql.New(db), &river.Config{Logger: quiet, FetchCooldown: fetchCooldown})
 }
@@ -55,12 +60,20 @@ func dropJobs(ctx context.Context, tx *sql.Tx, run string) error {
 
 // Dispatch implements [journal.Dispatcher].
 func (s *store) Dispatch(ctx context.Context, app string, agents []string, limit int, handle func(run string)) error {
+	if s.access == readOnly {
+		return sqlstore.ErrReadOnly
+	}
 	config := &river.Config{
 		Logger: quiet, FetchCooldown: fetchCooldown, Queues: map[string]river.QueueConfig{}, Workers: river.NewWorkers(),
 		// River's timeout only ends a job's context, which handle does not use,
 		// so a long tool is safe. Leases, not River's rescue, recover a run.
 		JobTimeout: time.Hour, RescueStuckJobsAfter: 2 * time.Hour,
 		CompletedJobRetentionPeriod: time.Minute,
+	}
+	if s.location.pooled {
+		// A pooler may give each statement to another session, which has neither
+		// the search path nor the LISTEN of the one before.
+		config.Schema, config.PollOnly, config.FetchPollInterval = s.location.schema, true, pooledPollInterval
 	}
 	for _, agent := range agents {
 		config.Queues[queue(app, agent)] = river.QueueConfig{MaxWorkers: min(limit, river.QueueNumWorkersMax)}

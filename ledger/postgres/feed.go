@@ -7,10 +7,16 @@ package postgres
 //
 // A key's top 16 bits tell the ledgers of one database apart. Should two share them, they
 // only delay each other's readers.
-const (
-	lockTag   = "('signoff_events'::regclass::oid::bigint % 32749 + 1)"
-	announce  = "SELECT pg_advisory_xact_lock_shared((" + lockTag + " << 48) | coalesce(max(pos), 0)) FROM signoff_events"
-	announced = `SELECT min(((classid::bigint & 65535) << 32) | objid::bigint) FROM pg_locks
-		WHERE locktype = 'advisory' AND objsubid = 1 AND mode = 'ShareLock' AND classid::bigint >> 16 = ` + lockTag + `
+func lockTag(schema string) string {
+	return "(" + literal(identifier(schema)+".signoff_events") + "::regclass::oid::bigint % 32749 + 1)"
+}
+
+func announce(schema string) string {
+	return "SELECT pg_advisory_xact_lock_shared((" + lockTag(schema) + " << 48) | coalesce(max(pos), 0)) FROM signoff_events"
+}
+
+func announced(schema string) string {
+	return `SELECT min(((classid::bigint & 65535) << 32) | objid::bigint) FROM pg_locks
+		WHERE locktype = 'advisory' AND objsubid = 1 AND mode = 'ShareLock' AND classid::bigint >> 16 = ` + lockTag(schema) + `
 		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
-)
+}

@@ -9,16 +9,19 @@ import (
 
 // A connector opens connections that keep their statements, since compiling one takes SQLite
 // about as long as running it.
-type connector string
+type connector struct {
+	source string
+	guard  func() error
+}
 
 func (c connector) Driver() driver.Driver { return &engine.Driver{} }
 
 func (c connector) Connect(context.Context) (driver.Conn, error) {
-	opened, err := c.Driver().Open(string(c))
+	opened, err := c.Driver().Open(c.source)
 	if err != nil {
 		return nil, err
 	}
-	return &conn{opened.(engineConn), map[string]engineStmt{}}, nil
+	return &conn{opened.(engineConn), map[string]engineStmt{}, c.guard}, nil
 }
 
 type engineConn interface {
@@ -41,6 +44,7 @@ type engineStmt interface {
 type conn struct {
 	engineConn
 	prepared map[string]engineStmt
+	guard    func() error
 }
 
 // mostPrepared bounds a connection's statements. Filters can be combined in many ways.
@@ -81,6 +85,11 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if c.guard != nil {
+		if err := c.guard(); err != nil {
+			return nil, err
+		}
+	}
 	stmt, err := c.statement(ctx, query)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +22,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/own"
 	"github.com/signoff-go/signoff/internal/sqlstore"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -44,42 +46,95 @@ var errForeign = errors.New("it is not a signoff database, and was left as it is
 //
 // Every commit is synced to disk before it is acknowledged.
 func Open(ctx context.Context, path string) (*ledger.Ledger, error) {
-	store, err := open(ctx, path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the ledger %s: %w", path, err)
-	}
-	return (*ledger.Ledger)(journal.New(store)), nil
+	return open(ctx, path, func(ctx context.Context, path string) (journal.Store, error) {
+		if err := create(path); err != nil {
+			return nil, err
+		}
+		return openWritable(ctx, path, true)
+	})
 }
 
-func open(ctx context.Context, path string) (*sqlstore.Store, error) {
-	path, err := filepath.Abs(path)
-	if err == nil {
-		err = create(path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"_txlock": {"immediate"},
-		"_pragma": {fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()), "synchronous(FULL)", "fullfsync(ON)", "secure_delete(FAST)"},
-	}.Encode()}
-	db := sql.OpenDB(connector(source.String()))
-	db.SetMaxOpenConns(4)
-	db.SetMaxIdleConns(4)
-	store := sqlstore.New(db, dialect)
-	if err := prepare(ctx, db, store); err != nil {
-		_ = db.Close()
-		switch code(err) {
-		case codes.SQLITE_NOTADB:
-			err = errForeign
-		case codes.SQLITE_FULL, codes.SQLITE_IOERR:
-			err = fmt.Errorf("%w; if its disk is full, make room and try again: nothing is lost", err)
-		case codes.SQLITE_CORRUPT:
-			err = fmt.Errorf("%w; restore it from a backup, or give another path", err)
+// OpenExisting is like [Open], but creates nothing. Where there is no ledger,
+// as in an empty file, its error matches [ledger.ErrNotFound].
+func OpenExisting(ctx context.Context, path string) (*ledger.Ledger, error) {
+	return open(ctx, path, func(ctx context.Context, path string) (journal.Store, error) {
+		if err := checkFile(path); err != nil {
+			return nil, err
 		}
+		return openWritable(ctx, path, false)
+	})
+}
+
+// OpenReadOnly opens the ledger at path, which may be in use or a backup, without
+// changing it. An older ledger is read as it is, and every write fails. Where
+// there is no ledger, as in an empty file, its error matches [ledger.ErrNotFound].
+func OpenReadOnly(ctx context.Context, path string) (*ledger.Ledger, error) {
+	return open(ctx, path, openReadOnly)
+}
+
+// open calls openStore with the absolute path, and explains its errors.
+func open(ctx context.Context, path string, openStore func(context.Context, string) (journal.Store, error)) (*ledger.Ledger, error) {
+	var store journal.Store
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		own.AddFile(absolute)
+		store, err = openStore(ctx, absolute)
+	}
+	if err == nil {
+		return (*ledger.Ledger)(journal.New(store)), nil
+	}
+	switch code(err) {
+	case codes.SQLITE_NOTADB:
+		err = errForeign
+	case codes.SQLITE_FULL, codes.SQLITE_IOERR:
+		err = fmt.Errorf("%w; if its disk is full, make room and try again: nothing is lost", err)
+	case codes.SQLITE_CORRUPT:
+		err = fmt.Errorf("%w; restore it from a backup, or give another path", err)
+	}
+	return nil, fmt.Errorf("cannot open the ledger %s: %w", path, err)
+}
+
+func openWritable(ctx context.Context, path string, mayCreate bool) (journal.Store, error) {
+	db := connect(path, url.Values{
+		"mode":    {"rw"},
+		"_txlock": {"immediate"},
+		"_pragma": {"synchronous(FULL)", "fullfsync(ON)", "secure_delete(FAST)"},
+	}, nil)
+	store := sqlstore.New(db, dialect)
+	if err := prepare(ctx, db, store, mayCreate); err != nil {
+		_ = db.Close()
 		return nil, err
 	}
 	return store, nil
+}
+
+// connect returns a pool of connections to the file. If guard is set, each query
+// calls it first, and fails with its error.
+func connect(path string, settings url.Values, guard func() error) *sql.DB {
+	settings["_pragma"] = slices.Insert(settings["_pragma"], 0, fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()))
+	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+	db := sql.OpenDB(connector{source.String(), guard})
+	db.SetMaxOpenConns(4)
+	db.SetMaxIdleConns(4)
+	return db
+}
+
+// checkFile returns an error unless path is a file that may hold a ledger.
+func checkFile(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return sqlstore.ErrNoLedger
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a file; give the path of one")
+	case info.Size() == 0:
+		return sqlstore.ErrNoLedger
+	case info.Size() < minFileSize:
+		return errForeign
+	}
+	return nil
 }
 
 // create makes the file private before SQLite, which gives its side files the
@@ -88,24 +143,17 @@ func open(ctx context.Context, path string) (*sqlstore.Store, error) {
 func create(path string) error {
 	creating.Lock()
 	defer creating.Unlock()
-	info, err := os.Stat(path)
-	switch {
-	case err == nil && !info.Mode().IsRegular():
-		return errors.New("it is not a file; give the path of one")
-	case err == nil && info.Size() == 0:
-		return os.Chmod(path, 0o600)
-	case err == nil && info.Size() < minFileSize:
-		return errForeign
-	case !errors.Is(err, fs.ErrNotExist):
+	if err := checkFile(path); !errors.Is(err, sqlstore.ErrNoLedger) {
 		return err
+	}
+	if _, err := os.Stat(path); err == nil { // it is empty
+		return os.Chmod(path, 0o600)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
+	// Without O_EXCL, this also creates the file that a symbolic link points to.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
@@ -119,18 +167,26 @@ var creating sync.Mutex
 // files for empty, and overwrite them.
 const minFileSize = 512
 
-func prepare(ctx context.Context, db *sql.DB, store *sqlstore.Store) error {
+// schemaVersion returns the version of the ledger in a database, or 0 if that is empty.
+func schemaVersion(ctx context.Context, db *sql.DB, store *sqlstore.Store) (int, error) {
 	var foreign bool
 	err := db.QueryRowContext(ctx, "SELECT count(*) > 0 AND NOT max(name = 'signoff_version') FROM sqlite_schema").Scan(&foreign)
 	switch {
 	case err != nil:
-		return err
+		return 0, err
 	case foreign:
-		return errForeign
+		return 0, errForeign
 	}
-	current, err := store.Current(ctx)
+	return store.Version(ctx)
+}
+
+func prepare(ctx context.Context, db *sql.DB, store *sqlstore.Store, mayCreate bool) error {
+	version, err := schemaVersion(ctx, db, store)
 	if err != nil {
 		return err
+	}
+	if version == 0 && !mayCreate {
+		return sqlstore.ErrNoLedger
 	}
 	// This is the one statement that does not wait for a lock by itself.
 	for giveUp := time.Now().Add(lockWait); ; time.Sleep(5 * time.Millisecond) {
@@ -139,7 +195,7 @@ func prepare(ctx context.Context, db *sql.DB, store *sqlstore.Store) error {
 			break
 		}
 	}
-	if err != nil || current {
+	if err != nil || version == sqlstore.Latest {
 		return err
 	}
 	return store.Migrate(ctx)
