@@ -95,7 +95,7 @@ func TestSavedRunNeedsASupportedVersion(t *testing.T) {
 			return json.Unmarshal(s.rewrite(s.save(run), change), new(signoff.Run))
 		}
 		s.mentions(load(func(m map[string]any) { delete(m, "version") }), "no version")
-		s.mentions(load(func(m map[string]any) { m["version"] = 99 }), "version 99", "supported version is 1")
+		s.mentions(load(func(m map[string]any) { m["version"] = 99 }), "version 99", "supported version is 2")
 		s.mentions(load(func(m map[string]any) { m["version"], m["events"] = 99, "laid out anew" }), "version 99")
 	})
 }

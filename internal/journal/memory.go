@@ -119,6 +119,7 @@ func (m *Memory) Commit(_ context.Context, changes ...Change) error {
 		}
 		m.heads.put(id, head)
 		m.records[id] = append(m.records[id], change.Records...)
+		m.feed = slices.Grow(m.feed, len(change.Records))
 		for _, rec := range change.Records {
 			m.feed = append(m.feed, place{id, rec.Seq})
 		}

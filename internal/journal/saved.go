@@ -2,20 +2,26 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/model"
 )
 
-// savedVersion numbers the format of a saved run, events included.
-const savedVersion = 1
+// savedVersion numbers the format of a saved run, events included. Version 2 only
+// added fields to events, so one reader serves both.
+const savedVersion = 2
 
 // minKey is the least length of a sealing key, in bytes.
 const minKey = 16
@@ -31,23 +37,19 @@ type header struct {
 	Seal string `json:"seal,omitzero"`
 }
 
-type saved struct {
-	header
-	Events []savedEvent `json:"events"`
-}
+// Save puts the events last, between these.
+const (
+	eventsStart = `,"events":[`
+	eventsEnd   = `]}`
+)
 
-// A savedEvent is decoded, and where it was is noted, in one pass.
-type savedEvent struct {
-	event    *Event
-	from, to int64
-}
-
-func (s *savedEvent) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	s.event, s.from = new(Event), dec.InputOffset()
-	err := json.UnmarshalDecode(dec, s.event)
-	s.to = dec.InputOffset()
-	return err
-}
+// savedShape is the layout of a whole saved run.
+var savedShape = sync.OnceValue(func() *shape {
+	return shapeOf(reflect.TypeFor[struct {
+		header
+		Events []Event `json:"events"`
+	}]())
+})
 
 func (s *header) seal(key []byte) string {
 	mac := hmac.New(sha256.New, key)
@@ -69,86 +71,188 @@ func (r *Run) Save(key []byte) ([]byte, error) {
 		return nil, err
 	}
 	// The events are JSON already, and an encoder would only read them all again.
-	parts := append(make([][]byte, 0, 2*len(r.Records)+2), start[:len(start)-1], []byte(`,"events":[`))
+	parts := append(make([][]byte, 0, 2*len(r.Records)+2), start[:len(start)-1], []byte(eventsStart))
 	for _, rec := range r.Records {
 		parts = append(parts, rec.Body, []byte(","))
 	}
-	parts[len(parts)-1] = []byte("]}")
+	parts[len(parts)-1] = []byte(eventsEnd)
 	return bytes.Join(parts, nil), nil
 }
 
-// Load reads what [Run.Save] wrote, with the same key.
+// Load reads what [Run.Save] wrote, with the same key. It checks the seal and the
+// hash on the text, and decodes no event before both hold: decoding can take a
+// hundred times the text's size.
 func Load(data, key []byte) (*Run, error) {
-	s, err := readSaved(data)
+	if key != nil && len(key) < minKey {
+		return nil, errShortKey
+	}
+	text, err := checkSaved(data, key)
+	if errors.Is(err, errLayout) || errors.Is(err, errHash) {
+		// It may have been through an encoder with other habits.
+		text, err = checkRespelled(data, key)
+	}
 	if err != nil {
 		return nil, err
 	}
+	// Anyone can compute a hash, so without a seal the text may still be crafted.
+	if key == nil && text.objects > spareObjects+len(text.events)/minObjectSize {
+		return nil, Errorf(ErrDamaged, "the saved run is damaged: it is mostly empty objects; use an unchanged copy")
+	}
+	return text.decode()
+}
+
+// These bound how many events and objects a text of some length can honestly hold.
+const (
+	// minEventSize is the length of an event that has only the fields which all have.
+	minEventSize = len(`{"type":"","at":"2006-01-02T15:04:05Z"}`)
+	// minObjectSize is the length of the shortest part of a message that says anything.
+	minObjectSize = len(`{"text":"a"}`)
+	// spareObjects is how many more there may be, since a part can be empty.
+	spareObjects = 4096
+)
+
+var (
+	errLayout = Errorf(ErrDamaged, "the saved run is damaged: its header or its events are missing or malformed; use an unchanged copy")
+	errHash   = Errorf(ErrDamaged, "the saved run is damaged: its events do not match its hash; use an unchanged copy")
+)
+
+// A savedText is a saved run whose seal and hash hold, with its events not yet decoded.
+type savedText struct {
+	header
+	// events holds them all, with commas between. Each has a span, and hashSize
+	// bytes of hashes.
+	events []byte
+	spans  []span
+	hashes []byte
+	// objects counts the objects and nulls in all of them.
+	objects int
+}
+
+// A span says where an event ends, and how many objects and nulls it holds.
+type span struct{ end, objects int }
+
+// checkSaved checks a saved run that is spelled as Save spells it.
+func checkSaved(data, key []byte) (*savedText, error) {
+	start, rest, hasStart := bytes.Cut(bytes.TrimRight(data, " \t\r\n"), []byte(eventsStart))
+	events, hasEnd := bytes.CutSuffix(rest, []byte(eventsEnd))
+	if !hasStart || !hasEnd {
+		return nil, errLayout
+	}
+	s := &savedText{events: events}
+	if json.Unmarshal(slices.Concat(start, []byte("}")), &s.header, strictly) != nil {
+		return nil, errLayout
+	}
+	if checkVersion(s.Version) != nil {
+		return nil, errLayout
+	}
+	if err := s.checkSeal(key); err != nil {
+		return nil, err
+	}
+	return s, s.checkChain()
+}
+
+func checkRespelled(data, key []byte) (*savedText, error) {
+	var text *savedText
+	respelled, err := respell(data, savedShape())
+	if err == nil {
+		text, err = checkSaved(respelled, key)
+	} else {
+		err = Errorf(ErrDamaged, "the saved run is damaged: %.200v; use an unchanged copy", err)
+	}
+	if err == nil {
+		return text, nil
+	}
+	// Another version may be laid out otherwise; its number is the news.
+	var v struct {
+		Version int `json:"version"`
+	}
+	if json.Unmarshal(data, &v, jsontext.AllowDuplicateNames(true)) == nil {
+		err = cmp.Or(checkVersion(v.Version), err)
+	}
+	return nil, err
+}
+
+func checkVersion(version int) error {
+	switch {
+	case version < 1:
+		return Errorf(ErrDamaged, "this is not a saved run: it has no version")
+	case version > savedVersion:
+		return fmt.Errorf("the saved run has version %d, and the supported version is %d; upgrade signoff to open it", version, savedVersion)
+	}
+	return nil
+}
+
+func (s *header) checkSeal(key []byte) error {
 	switch {
 	case key == nil && s.Seal != "":
-		return nil, errors.New("the saved run is sealed; open it with Unseal and its key")
-	case key == nil:
-	case len(key) < minKey:
-		return nil, errShortKey
-	case !hmac.Equal([]byte(s.Seal), []byte(s.seal(key))):
-		return nil, Errorf(ErrDamaged, "the saved run's seal is missing or wrong: it was changed, or sealed with another key")
+		return errors.New("the saved run is sealed; open it with Unseal and its key")
+	case key != nil && !hmac.Equal([]byte(s.Seal), []byte(s.seal(key))):
+		return Errorf(ErrDamaged, "the saved run's seal is missing or wrong: it was changed, or sealed with another key")
 	}
-	data = bytes.Clone(data)
-	records, whole := s.records(func(e savedEvent) []byte { return bytes.TrimPrefix(data[e.from:e.to:e.to], []byte(",")) })
-	if !whole { // the text may have been through an encoder with other habits
-		records, whole = s.records(func(e savedEvent) []byte {
-			body, _ := encode(e.event) // it has been decoded
-			return body
-		})
+	return nil
+}
+
+// checkChain finds the events, and checks that their chain ends in the header's hash.
+func (s *savedText) checkChain() error {
+	for from := 0; from <= len(s.events); {
+		size, objects := scanItem(s.events[from:])
+		if len(s.spans) > spareObjects+len(s.events)/minEventSize {
+			return errHash
+		}
+		s.spans = append(s.spans, span{from + size, objects})
+		s.objects += objects
+		from += size + 1
 	}
-	if !whole {
-		return nil, Errorf(ErrDamaged, "the saved run is damaged: its events do not match its hash; use an unchanged copy")
+	// This is what chain computes, without its allocations for each event.
+	s.hashes = make([]byte, 0, len(s.spans)*hashSize)
+	var hash, sum []byte
+	hasher, from := sha256.New(), 0
+	for _, span := range s.spans {
+		hasher.Reset()
+		hasher.Write(hash)
+		hasher.Write(s.events[from:span.end])
+		sum = hasher.Sum(sum[:0])
+		s.hashes = hex.AppendEncode(s.hashes, sum)
+		hash, from = s.hashes[len(s.hashes)-hashSize:], span.end+1
 	}
-	run := newRun(Head{ID: s.ID})
-	for _, rec := range records {
+	if string(hash) != s.Hash {
+		return errHash
+	}
+	return nil
+}
+
+const hashSize = 2 * sha256.Size
+
+var inputStart = []byte(`{"type":"` + Input + `"`)
+
+// decode folds the events one by one, so that it stops at the first that is wrong.
+func (s *savedText) decode() (*Run, error) {
+	events := bytes.Clone(s.events) // the run keeps them, and the caller may reuse its own
+	hashes := string(s.hashes)
+	run, from := newRun(Head{ID: s.ID}), 0
+	run.Records = make([]Record, 0, min(len(s.spans), 1024))
+	for i, span := range s.spans {
+		rec := Record{Run: s.ID, Seq: i + 1, Body: events[from:span.end:span.end], Hash: hashes[i*hashSize:][:hashSize]}
+		if bytes.HasPrefix(rec.Body, inputStart) {
+			// A history is long, and a list that grew would be copied many times. A
+			// message and its part are two objects.
+			rec.event = &Event{Messages: make([]model.Message, 0, span.objects/2)}
+			if err := json.Unmarshal(rec.Body, rec.event, strictly); err != nil {
+				return nil, damaged(s.ID, rec.Seq, "it cannot be read: %v", err)
+			}
+		}
 		if err := run.push(rec); err != nil {
 			return nil, err
 		}
+		from = span.end + 1
 	}
 	return run, nil
-}
-
-// records chains the events under these bodies, and reports whether that ends in the hash.
-func (s *saved) records(body func(savedEvent) []byte) ([]Record, bool) {
-	records, hash := make([]Record, len(s.Events)), ""
-	for i, e := range s.Events {
-		records[i] = Record{Run: s.ID, Seq: i + 1, Body: body(e), event: e.event}
-		hash = chain(hash, records[i].Body)
-		records[i].Hash = hash
-	}
-	return records, len(records) > 0 && hash == s.Hash
-}
-
-func readSaved(data []byte) (*saved, error) {
-	var s saved
-	err := json.Unmarshal(data, &s, strictly)
-	if err != nil {
-		// Another version may be laid out otherwise; its number is the news.
-		var v struct {
-			Version int `json:"version"`
-		}
-		if json.Unmarshal(data, &v) != nil || v.Version == savedVersion {
-			return nil, Errorf(ErrDamaged, "the saved run is damaged: %v; use an unchanged copy", err)
-		}
-		s.Version = v.Version
-	}
-	switch s.Version {
-	case savedVersion:
-		return &s, nil
-	case 0:
-		return nil, Errorf(ErrDamaged, "this is not a saved run: it has no version")
-	}
-	return nil, fmt.Errorf("the saved run has version %d, and the supported version is %d; upgrade signoff to open it", s.Version, savedVersion)
 }
 
 // Import stores a whole run that the journal lacks. If a process held it when
 // it was saved, that lease counts as lapsed.
 func (j *Journal) Import(ctx context.Context, run *Run) error {
-	change := Change{Head: run.Head}
+	change := Change{Head: run.Head, Added: make([]Call, 0, len(run.Calls))}
 	change.Head.Due = run.UpdatedAt
 	change.Head.Due = change.Head.due()
 	spent := charges{}
