@@ -24,12 +24,14 @@ func many(item string) string {
 
 const inputEvent = `{"type":"input","at":"2030-01-01T00:00:00Z",`
 
-// emptyEvents are lists of events that would decode to a hundred times their size.
-var emptyEvents = map[string][]string{
-	"empty events":   strings.Split(many("{}"), ","),
-	"empty messages": {inputEvent + `"messages":[` + many("{}") + `]}`},
-	"null messages":  {inputEvent + `"messages":[` + many("null") + `]}`},
-	"empty parts":    {inputEvent + `"messages":[{"role":"user","parts":[` + many("{}") + `]}]}`},
+// emptyEvents returns lists of events that would decode to a hundred times their size.
+func emptyEvents() map[string][]string {
+	return map[string][]string{
+		"empty events":   strings.Split(many("{}"), ","),
+		"empty messages": {inputEvent + `"messages":[` + many("{}") + `]}`},
+		"null messages":  {inputEvent + `"messages":[` + many("null") + `]}`},
+		"empty parts":    {inputEvent + `"messages":[{"role":"user","parts":[` + many("{}") + `]}]}`},
+	}
 }
 
 // refusesCheaply checks that load calls data damaged, and allocates at most ten times its size.
@@ -69,7 +71,7 @@ func TestForgedRunIsRefusedBeforeItIsDecoded(t *testing.T) {
 		"deep nesting":     strings.Repeat("[", forgedSize),
 		"a string unended": `{"text":"` + strings.Repeat(`\\`, forgedSize/2),
 	}
-	for name, events := range emptyEvents {
+	for name, events := range emptyEvents() {
 		forgeries[name] = strings.Join(events, ",")
 	}
 	inShop(t, byValue, func(s *shop) {
@@ -96,7 +98,7 @@ func TestForgedRunIsRefusedBeforeItIsDecoded(t *testing.T) {
 
 func TestEmptyObjectsAreRefusedEvenWithTheirHash(t *testing.T) {
 	start := `{"type":"run.started","at":"2030-01-01T00:00:00Z","start":{"id":"run_x","agent":"a"}}`
-	for name, events := range emptyEvents {
+	for name, events := range emptyEvents() {
 		events = append([]string{start}, events...)
 		hash := ""
 		for _, event := range events {

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -46,6 +47,26 @@ func (s *suite) feed() {
 	s.commit(nil, change("c", 1))
 	s.equal(s.fed(0, s.end(), journal.Query{}), "b1 c1 ")
 	s.equal(s.fed(last, s.end(), journal.Query{}), "c1 ")
+}
+
+func (s *suite) noData() {
+	tenants, empty := change("tenants", 1, "c1"), change("empty", 1, "c2")
+	tenants.Head.Data, empty.Head.Data = map[string]string{"tenant": ""}, map[string]string{}
+	tenants.Added[0].Data, tenants.Head.Due, empty.Head.Due = tenants.Head.Data, epoch, epoch
+	s.commit(nil, tenants, empty, change("plain", 1, "c3"))
+	q := journal.Query{NoData: true}
+	s.equal(s.headIDs(s.Heads(s.Context(), q)), "empty plain ")
+	s.equal(s.headIDs(s.Due(s.Context(), epoch, q)), "empty ")
+	s.equal(s.callIDs(q), "c2 c3 ")
+	s.equal(s.callIDs(journal.Query{NoData: true, States: []string{"pending", "unknown"}, Limit: 1}), "c2 ")
+	s.equal(s.callIDs(journal.Query{NoData: true, Run: "tenants"}), "")
+	s.equal(s.callIDs(journal.Query{NoData: true, Data: tenants.Head.Data}), "")
+	s.equal(s.fed(0, s.end(), q), "empty1 plain1 ")
+	for _, count := range []func(context.Context, journal.Query) (int, error){s.CountHeads, s.CountCalls} {
+		n, err := count(s.Context(), q)
+		s.is(err, nil)
+		s.equal(n, 2)
+	}
 }
 
 func (s *suite) feedRace() {

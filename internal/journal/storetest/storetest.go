@@ -17,24 +17,28 @@ import (
 // Run runs the suite, each part on an empty store from open.
 func Run(t *testing.T, open func(*testing.T) journal.Store) {
 	for name, test := range map[string]func(*suite){
-		"ReadsBackWhatWasCommitted":       (*suite).roundTrip,
-		"AppendsOnlyAtTheLength":          (*suite).compareAndAppend,
-		"HasOneWinnerAmongRacers":         (*suite).race,
-		"CommitsAllRunsOrNone":            (*suite).atomic,
-		"RefusesACallIDThatIsTaken":       (*suite).takenCall,
-		"RenewsOnlyForTheHolder":          (*suite).leases,
-		"PostponesOnceAndOnlyAsSeen":      (*suite).postpone,
-		"FiltersAndPagesOldestFirst":      (*suite).lists,
-		"ListsDueRunsLongestDueFirst":     (*suite).due,
-		"RemembersWhatItPruned":           (*suite).prune,
-		"ChargesWithinACeilingOrNotAtAll": (*suite).charges,
-		"KeepsRacersWithinACeiling":       (*suite).chargeRace,
-		"FeedsEveryRunsRecordsInOrder":    (*suite).feed,
-		"FeedsRacersWithoutAGap":          (*suite).feedRace,
-		"ReversesCountsAndFindsTwins":     (*suite).selections,
-		"WalksLargeRowsInSmallBatches":    (*suite).batches,
-		"SwapsItemsAllOrNone":             (*suite).shelf,
-		"ServesAJournalFromStartToDone":   (*suite).journal,
+		"ReadsBackWhatWasCommitted":        (*suite).roundTrip,
+		"AppendsOnlyAtTheLength":           (*suite).compareAndAppend,
+		"HasOneWinnerAmongRacers":          (*suite).race,
+		"CommitsAllRunsOrNone":             (*suite).atomic,
+		"RefusesACallIDThatIsTaken":        (*suite).takenCall,
+		"RenewsOnlyForTheHolder":           (*suite).leases,
+		"PostponesOnceAndOnlyAsSeen":       (*suite).postpone,
+		"FiltersAndPagesOldestFirst":       (*suite).lists,
+		"ListsDueRunsLongestDueFirst":      (*suite).due,
+		"RemembersWhatItPruned":            (*suite).prune,
+		"ChargesWithinACeilingOrNotAtAll":  (*suite).charges,
+		"KeepsRacersWithinACeiling":        (*suite).chargeRace,
+		"FeedsEveryRunsRecordsInOrder":     (*suite).feed,
+		"FeedsRacersWithoutAGap":           (*suite).feedRace,
+		"ReversesCountsAndFindsTwins":      (*suite).selections,
+		"WalksLargeRowsInSmallBatches":     (*suite).batches,
+		"SelectsRunsWithNoData":            (*suite).noData,
+		"VerifiesTotalsAgainstCalls":       (*suite).verifyTotals,
+		"VerifiesWhileOthersWriteAndPrune": (*suite).verifyRace,
+		"PrunesWithinAnApp":                (*suite).pruneApp,
+		"SwapsItemsAllOrNone":              (*suite).shelf,
+		"ServesAJournalFromStartToDone":    (*suite).journal,
 	} {
 		t.Run(name, func(t *testing.T) { test(&suite{t, open(t)}) })
 	}
@@ -274,6 +278,8 @@ func (s *suite) prune() {
 	gone.Records[0].Body = []byte(`{"type":"call.requested","call":"c"}`)
 	s.commit(nil, gone, change("kept", 1, "k"))
 	s.is(s.Prune(s.Context(), "gone", 2), journal.ErrBehind)
+	s.is(s.Prune(s.Context(), "gone", 0), journal.ErrBehind)
+	s.is(s.Prune(s.Context(), "absent", 0), journal.ErrBehind)
 	s.is(s.Prune(s.Context(), "gone", 1), nil)
 	s.is(s.Prune(s.Context(), "gone", 1), journal.ErrBehind)
 
