@@ -170,7 +170,8 @@ func (r *respeller) sortMembers(s *shape, start, count int) {
 	if r.unsorted == nil {
 		r.unsorted = make([]byte, 0, cap(r.out))
 	}
-	rest := append(r.unsorted, r.out[start:]...)
+	r.unsorted = append(r.unsorted[:0], r.out[start:]...)
+	rest := r.unsorted
 	r.members = slices.Grow(r.members[:0], count)
 	for range count {
 		size, _ := scanItem(rest)

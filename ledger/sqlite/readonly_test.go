@@ -80,7 +80,7 @@ func TestReadingLeavesABackupAsItIs(t *testing.T) {
 					check(t, os.Chmod(filepath.Join(dir, name), modes.file))
 				}
 				check(t, os.Chmod(dir, modes.folder))
-				defer os.Chmod(dir, 0o700)
+				defer func() { check(t, os.Chmod(dir, 0o700)) }()
 				before := contents(dir)
 				t.Setenv("TMPDIR", scratch)
 
