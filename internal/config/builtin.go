@@ -4,6 +4,8 @@ import (
 	"os"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/source"
 	"github.com/signoff-go/signoff/tool/files"
 	"github.com/signoff-go/signoff/tool/shell"
 	"github.com/signoff-go/signoff/tool/sume"
@@ -19,9 +21,7 @@ var builtins = []toolKind{
 	{name: "sume.start_video", allows: []string{"dedupe", "wait", "estimate"}, keyName: sumeKeyName, build: startVideo},
 	{name: "sume.job_status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
 	{name: "sume.status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
-	{name: "shell", requires: "root", allows: []string{"env", "max_output"}, build: func(l *loader, t *tool) *signoff.Tool {
-		return shell.New(shell.Config{Dir: t.root, Env: t.env, Secrets: l.secrets, MaxOutput: t.maxOutput}, t.rule)
-	}},
+	{name: "shell", requires: "root", allows: []string{"env", "inherit_env", "secrets", "max_output"}, build: buildShell},
 }
 
 func builtin(n *node) (*toolKind, error) {
@@ -43,6 +43,14 @@ func filesKind(name string, build func(root string, rule signoff.Approval) *sign
 	return toolKind{name: name, requires: "root", build: func(_ *loader, t *tool) *signoff.Tool {
 		return build(t.root, t.rule)
 	}}
+}
+
+func buildShell(l *loader, t *tool) *signoff.Tool {
+	v := &t.variables
+	built := shell.New(shell.Config{Dir: t.root, Env: v.env(), InheritEnv: v.inherit, Secrets: l.hiddenIn(v), MaxOutput: t.maxOutput}, t.rule)
+	root, _ := source.Folder(t.root) // It fails only for a relative path.
+	setSource(built, process.DescribeShell(root, v.binding()), process.Format1Shell(root, v.env(), l.secrets.format1))
+	return built
 }
 
 // folder returns the absolute path of a folder that exists.

@@ -10,20 +10,25 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/tool/command"
 )
 
 var commandKind = toolKind{
 	name:     "a command",
 	requires: "command",
-	allows:   []string{"parameters", "env", "idempotent", "read_only"},
-	build: func(l *loader, t *tool) *signoff.Tool {
-		built := command.New(t.name, t.description, command.Config{
-			Command: t.argv, Dir: l.dir, Env: t.env, Schema: t.schema, Secrets: l.secrets,
-		}, t.rule)
-		built.Idempotent, built.ReadOnly = t.idempotent, t.readOnly
-		return built
-	},
+	allows:   []string{"parameters", "env", "inherit_env", "secrets", "idempotent", "read_only"},
+	build:    buildCommand,
+}
+
+func buildCommand(l *loader, t *tool) *signoff.Tool {
+	v := &t.variables
+	cfg := command.Config{Command: t.argv, Dir: l.dir, Env: v.env(), InheritEnv: v.inherit, Schema: t.schema, Secrets: l.hiddenIn(v)}
+	built := command.New(t.name, t.description, cfg, t.rule)
+	built.Idempotent, built.ReadOnly = t.idempotent, t.readOnly
+	hidden := process.NewEnvironment(cfg.Env, cfg.InheritEnv, cfg.Secrets).Redactor(t.argv)
+	setSource(built, process.Describe(t.argv, l.dir, v.binding(), hidden), process.Format1Command(t.argv, l.dir, cfg.Env, l.secrets.format1))
+	return built
 }
 
 // argv returns a command whose program exists.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/process"
 )
 
 var (
@@ -14,10 +16,13 @@ var (
 	reference    = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
 )
 
+// referencedName returns the VAR of a ${VAR}.
+func referencedName(match string) string { return match[len("${") : len(match)-len("}")] }
+
 // substitute replaces each ${VAR} in a scalar, and lists the variables.
 func (n *node) substitute() (value string, variables []string, err error) {
 	value = reference.ReplaceAllStringFunc(n.text, func(match string) string {
-		name := match[len("${") : len(match)-len("}")]
+		name := referencedName(match)
 		variables = append(variables, name)
 		return os.Getenv(name)
 	})
@@ -73,25 +78,47 @@ func (n *node) value() (value string, variables []string, err error) {
 	return n.substitute()
 }
 
-// readEnv adds an entry to env, or notes what its user lacks.
-func (l *loader) readEnv(n *node, env *[]string, missing *lacks, user string) error {
+// refuseLedgerAccess returns an error if n, whose text goes to a tool, refers to a variable
+// with which that tool could decide its own calls.
+func (n *node) refuseLedgerAccess() error {
+	for _, match := range reference.FindAllString(n.text, -1) {
+		if process.Matches(referencedName(match), "SIGNOFF_TOKEN", "SIGNOFF_DB") {
+			return n.errorf("%s is signoff's own, and would let a tool decide its own calls; "+
+				"remove it from %s, and give the tool a credential of its own", match, n.key)
+		}
+	}
+	return nil
+}
+
+// readEntry adds an entry of env or of headers to v.
+func (v *variables) readEntry(n *node) (entry, error) {
+	value, referenced, err := n.value()
+	if err != nil {
+		return entry{}, err
+	}
+	e := entry{name: n.key, written: n.text, value: value, referenced: referenced}
+	v.entries = append(v.entries, e)
+	return e, n.refuseLedgerAccess()
+}
+
+// readEnv adds an entry of env to v, and notes what its user lacks.
+func (l *loader) readEnv(n *node, v *variables, missing *lacks, user string) error {
 	if !variableName.MatchString(n.key) {
 		return n.errorf("this entry of env does not start with a variable's name; write it like NAME: value")
 	}
-	value, variables, err := n.value()
+	e, err := v.readEntry(n)
 	if err != nil {
 		return err
 	}
-	l.secrets.addIfNamedSo(n.key, value)
-	for _, name := range variables {
-		referenced, set := os.LookupEnv(name)
+	l.secrets.format1.addIfNamedSo(e.name, e.value)
+	for _, name := range e.referenced {
+		value, set := os.LookupEnv(name)
 		if !set {
 			*missing = append(*missing, lack{name, user})
 		}
-		l.secrets.addIfNamedSo(name, referenced)
-		l.secrets.addIfNamedSo(name, value)
+		l.secrets.format1.addIfNamedSo(name, value)
+		l.secrets.format1.addIfNamedSo(name, e.value)
 	}
-	*env = append(*env, n.key+"="+value)
 	return nil
 }
 
@@ -104,7 +131,9 @@ func (l *loader) address(n *node, example string, missing *lacks, user string) (
 	address, variables, err := n.substitute()
 	before := len(*missing)
 	for _, name := range variables {
-		if l.secrets.addIfNamedSo(name, setting(name)); setting(name) == "" {
+		l.secrets.guessed.Guess(name, setting(name))
+		l.secrets.format1.addIfNamedSo(name, setting(name))
+		if setting(name) == "" {
 			*missing = append(*missing, lack{name, user})
 		}
 	}
@@ -113,6 +142,7 @@ func (l *loader) address(n *node, example string, missing *lacks, user string) (
 	}
 	address = strings.TrimSpace(address)
 	if u, err := url.Parse(address); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
+		l.secrets.guessed.GuessURL(u)
 		return address, nil
 	}
 	if len(variables) > 0 {

@@ -27,7 +27,8 @@ func (l *loader) readHook(n *node) error {
 	case hook.URL != "" && slices.ContainsFunc(l.file.hooks, func(o notify.Endpoint) bool { return o.URL == hook.URL }):
 		return n.errorf("two webhooks have the same address; to sign with two secrets, give one a list of them")
 	}
-	l.secrets.add(hook.URL) // a chat tool's address is its key
+	l.secrets.guessed.AddCredential(hook.URL) // a chat tool's address is its key
+	l.secrets.format1.add(hook.URL)
 	l.file.hooks = append(l.file.hooks, hook)
 	return nil
 }
@@ -48,7 +49,7 @@ func (l *loader) readHookSecrets(n *node, hook *notify.Endpoint) error {
 			l.file.hooksLack = append(l.file.hooksLack, lack{variables[i], "a webhook's secret"})
 			continue
 		}
-		l.secrets.add(secret)
+		l.secrets.addOwn(secret)
 		if err := hook.AddSecret(strings.TrimSpace(secret)); err != nil {
 			return item.errorf("%v", err)
 		}

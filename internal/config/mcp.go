@@ -10,14 +10,16 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/mcpclient"
 	"github.com/signoff-go/signoff/internal/mcpname"
+	"github.com/signoff-go/signoff/internal/source"
 )
 
 // An mcpServer is one entry under mcp.
 type mcpServer struct {
 	mcpclient.Config
-	at     *node
-	hosted bool
-	prices []*price
+	at        *node
+	hosted    bool
+	prices    []*price
+	variables variables
 
 	lacks lacks
 	// built is nil if the server is hosted, or lacks a variable.
@@ -38,9 +40,14 @@ func (l *loader) readMCP(n *node) error {
 	s := &mcpServer{Config: mcpclient.Config{Label: n.key}, at: n}
 	user := "the server " + n.key
 	err := n.read(keys{
-		"command": into(&s.Command, l.argv),
-		"env":     each(func(entry *node) error { return l.readEnv(entry, &s.Env, &s.lacks, user) }),
+		"command":     into(&s.Command, l.argv),
+		"env":         each(func(entry *node) error { return l.readEnv(entry, &s.variables, &s.lacks, user) }),
+		"inherit_env": into(&s.variables.inherit, inheritedNames),
+		"secrets":     into(&s.variables.declared, secretNames),
 		"url": func(n *node) (err error) {
+			if err := n.refuseLedgerAccess(); err != nil {
+				return err
+			}
 			if s.URL, err = l.address(n, "https://mcp.example/mcp", &s.lacks, user); err != nil {
 				err = fmt.Errorf("%w (in %s)", err, user)
 			}
@@ -67,9 +74,9 @@ func (l *loader) readMCP(n *node) error {
 	case s.hosted && n.get("url") == nil:
 		return n.errorf("the provider calls a hosted server, so %q needs a url; give it one, or remove hosted", n.key)
 	case s.hosted:
-		return n.without("a hosted server", "command", "env", "read_only", "idempotency_key", "stateless", "timeout")
+		return n.without("a hosted server", "command", "env", "inherit_env", "secrets", "read_only", "idempotency_key", "stateless", "timeout")
 	case n.get("url") != nil:
-		return n.without("a server with a url", "command", "env")
+		return n.without("a server with a url", "command", "env", "inherit_env")
 	case n.get("command") == nil:
 		return n.errorf("server %q is nowhere; give it a command or a url", n.key)
 	}
@@ -91,16 +98,17 @@ func (l *loader) readHeader(s *mcpServer, n *node) error {
 	if !headerName.MatchString(n.key) {
 		return n.errorf("this entry of headers does not start with a header's name; write it like Authorization: \"Bearer ${TOKEN}\"")
 	}
-	value, variables, err := n.value()
-	for _, name := range variables {
-		if l.secrets.add(os.Getenv(name)); setting(name) == "" {
+	e, err := s.variables.readEntry(n)
+	for _, name := range e.referenced {
+		l.secrets.format1.add(os.Getenv(name))
+		if setting(name) == "" {
 			s.lacks = append(s.lacks, lack{name, "the server " + s.Label})
 		}
 	}
 	if s.Headers == nil {
 		s.Headers = map[string]string{}
 	}
-	s.Headers[n.key] = strings.TrimSpace(value)
+	s.Headers[n.key] = strings.TrimSpace(e.value)
 	return err
 }
 
@@ -142,13 +150,23 @@ func (l *loader) buildMCP(s *mcpServer) (err error) {
 	if i := slices.IndexFunc(l.file.tools, func(t *tool) bool { return strings.HasPrefix(t.name, s.prefix()) }); i >= 0 {
 		return l.file.tools[i].at.errorf("the tool %q is named like those of the server %q; rename one", l.file.tools[i].name, s.Label)
 	}
+	if err := s.variables.check(s.at); err != nil {
+		return err
+	}
 	if s.hosted || len(s.lacks) > 0 {
 		return nil
 	}
-	s.Secrets = l.secrets
+	s.Secrets = l.hiddenIn(&s.variables)
+	bound := s.variables.binding()
+	if s.URL != "" {
+		bound = source.BindHeaders(bound, nil)
+	} else {
+		s.Env, s.InheritEnv = s.variables.env(), s.variables.inherit
+	}
 	if s.built, err = mcpclient.New(s.Config); err != nil {
 		return s.at.errorf("%v", err)
 	}
+	s.built.Bind(bound, l.secrets.format1)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/own"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/anthropic"
@@ -76,14 +77,15 @@ func (l *loader) readServer(a *agent) error {
 		return a.model.errorf("the model's name must follow the colon; write it like %s:NAME, with no space", prefix)
 	}
 	a.server = server{provider: p, baseURL: p.baseURL, key: setting(a.keyName)}
-	l.secrets.add(a.server.key)
+	l.secrets.addOwn(a.server.key)
+	own.AddVariable(a.keyName)
 	if a.baseURL == nil && p.keyNames != nil {
 		names := p.keyNames
 		if a.keyName != "" {
 			names = []string{a.keyName}
 		}
 		for _, name := range names {
-			l.secrets.add(setting(name))
+			l.secrets.addOwn(setting(name))
 		}
 		if !slices.ContainsFunc(names, func(name string) bool { return setting(name) != "" }) {
 			a.lacks = append(a.lacks, lack{names[0], "its model"})

@@ -1,31 +1,67 @@
 package config
 
 import (
-	"regexp"
+	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/signoff-go/signoff/internal/own"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
-// minSecretLength keeps values such as "1" or "true" from being blanked out
-// wherever a command prints them.
-const minSecretLength = 8
-
-var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|(^|_)pass($|_)|_pwd$`)
-
-// secrets are the values to hide in what commands print.
-type secrets []string
-
-func (s *secrets) add(value string) {
-	value = strings.TrimSpace(value)
-	if utf8.RuneCountInString(value) >= minSecretLength && !slices.Contains(*s, value) {
-		*s = append(*s, value)
-	}
+// secrets are what a file knows to be secret. Each tool hides those of the whole file,
+// since a shell can print what was meant for another tool.
+type secrets struct {
+	guessed redact.Redactor
+	format1 format1Secrets
+	// ofFile is nil until the first tool is built.
+	ofFile []string
 }
 
-// addIfNamedSo adds a value whose name suggests a secret.
-func (s *secrets) addIfNamedSo(name, value string) {
-	if secretName.MatchString(name) {
-		s.add(value)
+// addOwn notes a key that signoff itself uses.
+func (s *secrets) addOwn(value string) {
+	own.AddSecret(strings.TrimSpace(value))
+	s.format1.add(value)
+}
+
+// hiddenIn returns the values that the tool or the server with v is to hide. The whole
+// file must have been read.
+func (l *loader) hiddenIn(v *variables) []string {
+	if l.secrets.ofFile == nil {
+		l.secrets.ofFile = l.secretsOfFile()
 	}
+	// A tool judges its variables by their names, and cannot know that A came from ${DB_PASSWORD}.
+	var referenced redact.Redactor
+	for _, name := range v.referenced() {
+		referenced.Guess(name, os.Getenv(name))
+	}
+	const shortestReferenced = 6
+	return slices.Concat(l.secrets.ofFile, atLeast(shortestReferenced, referenced.Values()))
+}
+
+func (l *loader) secretsOfFile() []string {
+	var all []*variables
+	for _, t := range l.file.tools {
+		all = append(all, &t.variables)
+	}
+	for _, s := range l.file.servers {
+		all = append(all, &s.variables)
+	}
+	declared, guessed := []string{}, l.secrets.guessed
+	for _, v := range all {
+		declared = append(declared, v.declaredValues()...)
+		for name, value := range v.values() {
+			guessed.Guess(name, value)
+		}
+		for _, name := range v.referenced() {
+			guessed.Guess(name, os.Getenv(name))
+		}
+	}
+	// A shorter guess would blank ordinary words out of the output of other tools.
+	const shortestShared = 8
+	return append(declared, atLeast(shortestShared, guessed.Values())...)
+}
+
+func atLeast(length int, values []string) []string {
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < length })
 }

@@ -22,9 +22,10 @@ type tool struct {
 	timeout     time.Duration
 	expires     time.Duration
 	price       *price
-	secrets     []string
+	secretArgs  []string
 
-	argv, env            []string
+	argv                 []string
+	variables            variables
 	schema               json.RawMessage
 	idempotent, readOnly bool
 	root                 string
@@ -72,7 +73,9 @@ func (l *loader) readTool(n *node) error {
 		"expires":     into(&t.expires, (*node).duration),
 		"command":     into(&t.argv, l.argv),
 		"parameters":  into(&t.schema, schema),
-		"env":         each(func(entry *node) error { return l.readEnv(entry, &t.env, &t.lacks, "the tool "+t.name) }),
+		"env":         each(func(entry *node) error { return l.readEnv(entry, &t.variables, &t.lacks, "the tool "+t.name) }),
+		"inherit_env": into(&t.variables.inherit, inheritedNames),
+		"secrets":     into(&t.variables.declared, secretNames),
 		"idempotent":  into(&t.idempotent, (*node).bool),
 		"read_only":   into(&t.readOnly, (*node).bool),
 		"builtin":     into(&t.kind, builtin),
@@ -84,7 +87,7 @@ func (l *loader) readTool(n *node) error {
 		"agent":       into(new(string), (*node).word),
 		"cost":        into(&t.price, readPrice),
 		"estimate":    into(&t.estimate, (*node).bool),
-		"secret_args": into(&t.secrets, names("[password, card.number]")),
+		"secret_args": into(&t.secretArgs, names("[password, card.number]")),
 		"remote":      into(&isRemote, (*node).bool),
 	})
 	switch {
@@ -108,7 +111,7 @@ func (l *loader) readTool(n *node) error {
 		return err
 	}
 	if name := t.kind.keyName; name != "" {
-		l.secrets.add(setting(name))
+		l.secrets.addOwn(setting(name))
 		if setting(name) == "" {
 			t.lacks = append(t.lacks, lack{name, "the tool " + t.name})
 		}
@@ -162,6 +165,9 @@ func approval(n *node) (signoff.Approval, error) {
 }
 
 func (l *loader) buildTool(t *tool) (err error) {
+	if err := t.variables.check(t.at); err != nil {
+		return err
+	}
 	if t.kind == &agentKind {
 		if t.agent, err = l.agentAt(t.at.get("agent")); err != nil {
 			return err
@@ -171,7 +177,7 @@ func (l *loader) buildTool(t *tool) (err error) {
 	if err != nil {
 		return err
 	}
-	built.Name, built.SecretArgs = t.name, t.secrets
+	built.Name, built.SecretArgs = t.name, t.secretArgs
 	built.Description = cmp.Or(t.description, built.Description)
 	built.Timeout = cmp.Or(t.timeout, built.Timeout)
 	built.Expires = cmp.Or(t.expires, built.Expires)

@@ -83,7 +83,7 @@ func TestWhatACommandGets(t *testing.T) {
 		{printA + `, env: {A: "${REGION}/$REGION"}`, "north-europe/$REGION"},
 		{printA + `, env: {A: 1.50}`, "1.50"},
 		{printA + `, env: {A: "${SHOP_TOKEN}"}`, "[redacted]"},
-		{`command: [sh, -c, 'echo "$SHOP_TOKEN"'], env: {A: "Bearer ${SHOP_TOKEN}"}`, "[redacted]"},
+		{printA + `, env: {A: "Bearer ${SHOP_TOKEN}"}`, "Bearer [redacted]"},
 		{printA + `, env: {DB_PASSWORD: 12345678}`, "[redacted]"},
 		{printA + `, env: {A: "${PIN_KEY}"}`, "1234567"},
 	}
@@ -96,13 +96,14 @@ func TestEveryKeyOfTheFileIsHidden(t *testing.T) {
 	setenv(t, "OPENAI_API_KEY=openai-value", "MINE=another-value", "SUME_API_KEY=sume-value")
 	f := load(t, `
 tools:
-  t: {command: [sh, -c, 'echo "$OPENAI_API_KEY $MINE $SUME_API_KEY"']}
+  t: {command: [echo, openai-value, another-value, sume-value, other-tools-token]}
+  other: {command: [cat], env: {SHOP_TOKEN: other-tools-token}}
   video: {builtin: sume.start_video}
 agents:
   a: {model: test, tools: [t]}
   b: {model: "openai:x"}
   c: {model: "ollama:x", api_key_env: MINE}`)
-	equal(t, "output", output(t, agentOf(t, f, "a")), `{"t":"[redacted] [redacted] [redacted]"}`)
+	equal(t, "output", output(t, agentOf(t, f, "a")), `{"t":"[redacted] [redacted] [redacted] [redacted]"}`)
 }
 
 func TestDedupe(t *testing.T) {

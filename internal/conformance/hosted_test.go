@@ -180,7 +180,7 @@ func TestHostedSecretsAreNotSaved(t *testing.T) {
 		last := strict.Turn{Message: model.Text(model.Assistant, answer), Ran: []model.HostedResult{{ProviderID: "a", Text: echo, Failed: true}, {Server: "crm", Name: "find", Text: echo}}}
 		s.start(turn(send("a")), last)
 		s.approve(1)
-		if saved, _ := json.Marshal(s.run); strings.Contains(string(saved), "-secret") || !strings.Contains(string(saved), "with [hidden]") {
+		if saved, _ := json.Marshal(s.run); strings.Contains(string(saved), "-secret") || !strings.Contains(string(saved), "with [redacted]") {
 			s.Errorf("saved %s", saved)
 		}
 		s.wantAnswers("a=true")

@@ -26,6 +26,7 @@ type Config struct {
 	Command            []string
 	Dir                string
 	Env                []string
+	InheritEnv         []string
 	URL                string
 	Headers            map[string]string
 	Approval           signoff.Approval
@@ -54,12 +55,17 @@ func (s *Server) configure() error {
 	} else if err == nil {
 		s.cfg.Dir, err = filepath.Abs(s.cfg.Dir)
 	}
-	s.secrets = secretsOf(&s.cfg, s.url)
+	s.env = process.NewEnvironment(s.cfg.Env, s.cfg.InheritEnv, s.cfg.Secrets)
+	s.secrets = s.newRedactor()
 	if err != nil {
 		return err
 	}
-	s.source = sourceOf(&s.cfg, s.url)
-	return nil
+	if s.url != nil {
+		s.Bind(source.BindHeaders(s.cfg.Headers, s.cfg.Secrets), s.cfg.Secrets)
+	} else {
+		s.Bind(s.env.Binding(), s.cfg.Secrets)
+	}
+	return s.env.Check()
 }
 
 // check quotes no value that may hold a secret.
@@ -75,7 +81,7 @@ func (c *Config) check() error {
 		return errors.New("its command names no program")
 	case c.URL == "" && len(c.Headers) > 0:
 		return errors.New("headers go with a URL, not with a command")
-	case c.URL != "" && (c.Dir != "" || len(c.Env) > 0):
+	case c.URL != "" && (c.Dir != "" || len(c.Env) > 0 || len(c.InheritEnv) > 0):
 		return errors.New("a folder and an environment go with a command, not with a URL")
 	case c.Approval != signoff.AlwaysAsk && c.Approval != signoff.NeverAsk:
 		return fmt.Errorf("its approval is %d, which is neither AlwaysAsk nor NeverAsk", c.Approval)
@@ -132,14 +138,17 @@ func public(u *url.URL) string {
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }
 
-// sourceOf shows the server to an approver, as in
+// Bind sets which variables or headers an approval binds, and which secrets format 1 knew
+// of. It is for a caller that knows those better than Config.Secrets tells, and must come
+// before the first use. An approver sees the server as in
 //
 //	MCP server files: npx server-files "two words" (in /srv/shop)
-func sourceOf(c *Config, u *url.URL) string {
-	// Only Secrets are hidden: a new header must not void an approval.
-	known := spellings(c.Secrets)
-	if u != nil {
-		return "MCP server " + c.Label + ": " + source.Mark(known.Hide(public(u)), source.Address(u))
+func (s *Server) Bind(bound source.Binding, format1Secrets []string) {
+	s.source = "MCP server " + s.cfg.Label + ": "
+	if s.url != nil {
+		s.source += source.Mark(s.secrets.Hide(public(s.url)), source.Address(s.url)+bound.String())
+	} else {
+		s.source += process.Describe(s.cfg.Command, s.cfg.Dir, bound, s.secrets)
 	}
-	return "MCP server " + c.Label + ": " + process.Describe(c.Command, c.Dir, c.Env, known)
+	s.format1Source = source.IfChanged(format1SourceOf(&s.cfg, s.url, format1Secrets), s.source)
 }

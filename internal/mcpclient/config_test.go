@@ -28,6 +28,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{config{Label: "a", Command: []string{""}}, "no program"},
 		{config{Label: "a", Command: run, Env: []string{"hunter2"}}, "entry 1"},
 		{config{Label: "a", Command: run, Headers: map[string]string{"A": "b"}}, "headers go with a URL"},
+		{config{Label: "a", Command: run, InheritEnv: []string{"SIGNOFF_DB"}}, "signoff's own"},
 		{config{Label: "a", URL: url, Dir: "."}, "go with a command"},
 		{config{Label: "a", URL: "localhost:80/mcp"}, `"localhost:80/mcp"`},
 		{config{Label: "a", URL: "ftp://me:hunter2@127.0.0.1/?k=hunter2"}, `"ftp://127.0.0.1/"`},
@@ -78,5 +79,7 @@ func TestAnApprovalBindsWhatIsHiddenOfAnAddress(t *testing.T) {
 	}
 	equal(t, sourceAt("/staging") == sourceAt("/production"), false)
 	equal(t, sourceAt("?project=a") == sourceAt("?project=b"), false)
+	equal(t, sourceAt("?keyspace=a") == sourceAt("?keyspace=b"), false)
+	equal(t, sourceAt("?project=a;1") == sourceAt("?project=b;1"), false)
 	equal(t, sourceAt("?project=a&api_key=old"), sourceAt("?api_key=new&project=a"))
 }

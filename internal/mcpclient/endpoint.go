@@ -80,7 +80,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if isStream(res) {
-		res.Body = &tap{res.Body, events{each: func(text []byte) { e.see(text, x) }}}
+		res.Body = newTap(res.Body, func(text []byte) []byte { return e.see(text, x) })
 		return res, nil
 	}
 	return e.buffer(req, res, x)
@@ -128,20 +128,20 @@ func (e *endpoint) buffer(req *http.Request, res *http.Response, x *exchange) (*
 	if err != nil {
 		return nil, err
 	}
-	res.Body = io.NopCloser(bytes.NewReader(text))
 	if req.Method != http.MethodPost || x == nil {
+		res.Body = io.NopCloser(bytes.NewReader(text))
 		return res, nil
 	}
 	if res.StatusCode >= 300 {
 		err = e.statusError(res, text)
 	}
-	e.see(text, x)
+	res.Body = io.NopCloser(bytes.NewReader(e.see(text, x)))
 	x.note(func(o *outcome) { o.status, o.err = res.StatusCode, err })
 	return res, nil
 }
 
 func (e *endpoint) statusError(res *http.Response, text []byte) error {
-	said := strings.TrimSpace(e.secrets.Hide(string(text)))
+	said := strings.TrimSpace(string(e.secrets.HideBytes(text)))
 	if to, err := res.Location(); err == nil && res.StatusCode < 400 {
 		return fmt.Errorf("it answered %s, and the redirect to %s is not followed", res.Status, public(to))
 	} else if said == "" {
@@ -168,14 +168,22 @@ func (e *endpoint) explain(err error) error {
 }
 
 // see takes in a message that came in answer to the request of x, which may be nil.
-func (e *endpoint) see(text []byte, x *exchange) {
+// It returns what the SDK is to read of it.
+func (e *endpoint) see(text []byte, x *exchange) []byte {
 	msg, err := jsonrpc.DecodeMessage(text)
 	if err != nil {
-		return
+		return text
 	}
-	if e.hear(msg); x != nil {
+	e.hear(msg)
+	if x != nil {
 		x.offer(msg)
 	}
+	small := standIn(x, msg)
+	if small == nil {
+		return text
+	}
+	encoded, _ := jsonrpc.EncodeMessage(small) // Its id has been decoded once.
+	return encoded
 }
 
 // messageOf returns the message that req posts, or nil.

@@ -20,16 +20,32 @@ const (
 	maxListenDelay = 30 * time.Second
 )
 
-// events is a writer that splits server-sent events, and hands on their data.
+// An event is one server-sent event.
+type event struct {
+	data   []byte
+	fields []byte // its other lines, such as its id, each with its line break
+	other  bool   // it is not a message
+}
+
+// message returns the event's data, or nil if that is no message.
+func (e event) message() []byte {
+	if e.other || len(bytes.TrimSpace(e.data)) == 0 {
+		return nil
+	}
+	return e.data
+}
+
+// events is a writer that splits server-sent events, and hands on each.
 type events struct {
-	each       func(data []byte)
-	line, data []byte
-	other      bool // the event is not a message
+	each func(event)
+	line lineBuffer
+	next event
 }
 
 func (e *events) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
-		if e.line = append(e.line, piece...); len(e.line)+len(e.data) > maxMessageBytes {
+		e.line.add(piece)
+		if e.line.size+len(e.next.data)+len(e.next.fields) > maxMessageBytes {
 			return 0, errTooLarge
 		}
 		if bytes.HasSuffix(piece, []byte("\n")) {
@@ -40,39 +56,72 @@ func (e *events) Write(p []byte) (int, error) {
 }
 
 func (e *events) endLine() {
-	line := bytes.TrimSpace(e.line)
-	switch field, value, _ := bytes.Cut(line, []byte(":")); {
-	case len(line) == 0:
-		if len(bytes.TrimSpace(e.data)) > 0 && !e.other {
-			e.each(e.data)
-		}
-		e.data, e.other = nil, false
-	case string(field) == "data":
-		// In JSON a space is as good as the line break that it stands for.
-		e.data = append(append(e.data, value...), ' ')
-	case string(field) == "event":
-		name := string(bytes.TrimSpace(value))
-		e.other = name != "" && name != "message"
+	line := bytes.TrimSpace(e.line.take())
+	if len(line) == 0 {
+		e.each(e.next)
+		e.next = event{}
+		return
 	}
-	e.line = e.line[:0]
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	switch string(field) {
+	case "data":
+		if e.next.data == nil {
+			e.next.data = value
+		} else {
+			// In JSON a space is as good as the line break that it stands for.
+			e.next.data = append(append(e.next.data, ' '), value...)
+		}
+	case "event":
+		name := string(bytes.TrimSpace(value))
+		e.next.other = name != "" && name != "message"
+	case "id", "retry":
+		e.next.fields = append(append(e.next.fields, line...), '\n')
+	}
 }
 
-// A tap is a stream whose events are seen on their way to its reader.
+// A tap is a stream whose messages pass through a function on their way to its reader.
 type tap struct {
 	io.ReadCloser
 	events events
+	ready  bytes.Buffer // whole events that have not been read yet
+	err    error        // what follows them
+}
+
+func newTap(stream io.ReadCloser, see func(message []byte) []byte) *tap {
+	t := &tap{ReadCloser: stream}
+	t.events.each = func(e event) {
+		t.ready.Write(e.fields)
+		if message := e.message(); message != nil {
+			t.ready.WriteString("data:")
+			t.ready.Write(see(message))
+			t.ready.WriteByte('\n')
+		}
+		t.ready.WriteByte('\n')
+	}
+	return t
 }
 
 func (t *tap) Read(p []byte) (int, error) {
-	n, err := t.ReadCloser.Read(p)
-	if _, err := t.events.Write(p[:n]); err != nil {
-		return 0, err
+	for t.ready.Len() == 0 && t.err == nil && len(p) > 0 {
+		t.err = t.fill(p)
+	}
+	if t.ready.Len() == 0 {
+		return 0, t.err
+	}
+	return t.ready.Read(p)
+}
+
+// fill reads from the stream once, by way of scratch.
+func (t *tap) fill(scratch []byte) error {
+	n, err := t.ReadCloser.Read(scratch)
+	if _, err := t.events.Write(scratch[:n]); err != nil {
+		return err
 	}
 	if err == io.EOF { // The last event may lack its blank line.
 		t.events.endLine()
 		t.events.endLine()
 	}
-	return n, err
+	return err
 }
 
 // listen answers the SDK's request for the stream of notifications with one that
@@ -83,7 +132,8 @@ func (e *endpoint) listen(req *http.Request) *http.Response {
 	r, w := io.Pipe()
 	context.AfterFunc(req.Context(), cancel)
 	context.AfterFunc(ctx, func() { w.Close() })
-	relay := func(data []byte) {
+	relay := func(next event) {
+		data := next.message()
 		if msg, err := jsonrpc.DecodeMessage(data); err == nil {
 			e.hear(msg)
 			fmt.Fprintf(w, "data: %s\n\n", data)

@@ -22,6 +22,8 @@ type link struct {
 	life     context.Context
 	end      context.CancelFunc
 	listener Listener
+	retire   func() // has the server's later uses connect anew
+	calls    *callCount
 
 	ready   chan struct{} // closed once the next three fields are set
 	wire    wire
@@ -43,7 +45,8 @@ type wire interface {
 
 // newLink starts to connect. Its caller holds s.mu.
 func (s *Server) newLink() *link {
-	l := &link{ready: make(chan struct{}), listener: s.listener}
+	l := &link{ready: make(chan struct{}), listener: s.listener, calls: newCallCount()}
+	l.retire = func() { s.retire(l) }
 	l.life, l.end = context.WithCancel(s.life)
 	s.running.Go(func() {
 		if l.err = s.open(l); l.err != nil {
@@ -95,7 +98,7 @@ func (s *Server) open(l *link) error {
 }
 
 func (s *Server) launch(ctx context.Context, l *link, version string) error {
-	p, err := startProcess(&s.cfg, s.secrets)
+	p, err := startProcess(&s.cfg, s.env, s.secrets)
 	if err != nil {
 		return err
 	}

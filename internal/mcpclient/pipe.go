@@ -2,6 +2,7 @@ package mcpclient
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 // A pipe is the wire to a process: one message on each line.
 type pipe struct {
 	process *program
-	lines   *bufio.Scanner
+	output  *bufio.Reader
 	writing chan struct{} // full while a line is being written
 	waiting sync.Map      // jsonrpc.ID to *exchange
 	stop    func()
@@ -28,9 +29,8 @@ type pipe struct {
 }
 
 func newPipe(p *program, hear func(jsonrpc.Message)) *pipe {
-	lines := bufio.NewScanner(p.stdout)
-	lines.Buffer(nil, maxMessageBytes)
-	return &pipe{process: p, hear: hear, lines: lines, writing: make(chan struct{}, 1), stop: sync.OnceFunc(p.stop)}
+	output := bufio.NewReaderSize(p.stdout, 64<<10)
+	return &pipe{process: p, hear: hear, output: output, writing: make(chan struct{}, 1), stop: sync.OnceFunc(p.stop)}
 }
 
 func (p *pipe) Connect(context.Context) (mcp.Connection, error) { return p, nil }
@@ -38,26 +38,54 @@ func (p *pipe) Connect(context.Context) (mcp.Connection, error) { return p, nil 
 func (p *pipe) SessionID() string { return "" }
 
 func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
-	for p.lines.Scan() {
-		// The message may share its bytes, and the scanner reuses its own.
-		line := []byte(p.lines.Text() + "\n")
-		msg, err := jsonrpc.DecodeMessage(line)
+	for {
+		line, err := p.readLine()
 		if err != nil {
-			// Some servers log to the wrong stream.
-			_, _ = p.process.stderr.Write(line)
-			continue
+			p.tooLarge.Store(errors.Is(err, errTooLarge))
+			p.broke()
+			return nil, io.EOF
 		}
-		p.hear(msg)
-		if res, ok := msg.(*jsonrpc.Response); ok {
-			if x, ok := p.waiting.LoadAndDelete(res.ID); ok {
-				x.(*exchange).offer(res)
-			}
+		msg, err := jsonrpc.DecodeMessage(line)
+		if err == nil {
+			return p.see(msg), nil
 		}
-		return msg, nil
+		// Some servers log to the wrong stream.
+		_, _ = p.process.stderr.Write(line)
 	}
-	p.tooLarge.Store(errors.Is(p.lines.Err(), bufio.ErrTooLong))
-	p.broke()
-	return nil, io.EOF
+}
+
+// readLine returns the next line. The last may lack its line break.
+func (p *pipe) readLine() ([]byte, error) {
+	var line lineBuffer
+	for {
+		piece, err := p.output.ReadSlice('\n')
+		line.add(piece)
+		switch {
+		case line.size > maxMessageBytes:
+			return nil, errTooLarge
+		case errors.Is(err, bufio.ErrBufferFull):
+		case line.size > 0:
+			return line.take(), nil
+		default:
+			return nil, err
+		}
+	}
+}
+
+// see takes in a message, and returns what the SDK is to read of it.
+func (p *pipe) see(msg jsonrpc.Message) jsonrpc.Message {
+	p.hear(msg)
+	res, isAnswer := msg.(*jsonrpc.Response)
+	if !isAnswer {
+		return msg
+	}
+	waiting, isAwaited := p.waiting.LoadAndDelete(res.ID)
+	if !isAwaited {
+		return msg
+	}
+	x := waiting.(*exchange)
+	x.offer(res)
+	return cmp.Or(standIn(x, res), res)
 }
 
 func (p *pipe) Write(ctx context.Context, msg jsonrpc.Message) error {

@@ -23,53 +23,70 @@ const (
 // A program is a server that runs here, in a process group of its own.
 type program struct {
 	cmd           *exec.Cmd
+	tree          *process.Tree
 	stdin, stdout *os.File
 	stderr        *process.Output
 	exited        chan struct{} // closed once the whole group has been ended
 }
 
-func startProcess(cfg *Config, known redact.Redactor) (*program, error) {
+func startProcess(cfg *Config, env *process.Environment, secrets redact.Redactor) (*program, error) {
+	entries, err := env.Entries(cfg.Dir)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := process.NewTree()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(cfg.Command[0], cfg.Command[1:]...)
+	cmd.Dir, cmd.Env = cfg.Dir, entries
+	p := &program{cmd: cmd, tree: tree, stderr: process.NewOutput(0, tailBytes, secrets), exited: make(chan struct{})}
+	if err := p.start(); err != nil {
+		tree.Close()
+		return nil, fmt.Errorf("in %s: %w", cfg.Dir, err)
+	}
+	go func() {
+		_ = cmd.Wait() // ProcessState says more.
+		tree.KillGroup()
+		tree.Close()
+		close(p.exited)
+		time.AfterFunc(exitGrace, func() { p.stdout.Close() })
+	}()
+	return p, nil
+}
+
+func (p *program) start() error {
 	// Wait would close the pipes of exec's making before the last answer is read.
 	theirIn, stdin, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer theirIn.Close()
 	stdout, theirOut, err := os.Pipe()
 	if err != nil {
 		stdin.Close()
-		return nil, err
+		return err
 	}
 	defer theirOut.Close()
 
-	cmd := exec.Command(cfg.Command[0], cfg.Command[1:]...)
-	p := &program{cmd, stdin, stdout, process.NewOutput(0, tailBytes, known), make(chan struct{})}
-	cmd.Dir = cfg.Dir
-	cmd.Env = append(cmd.Environ(), cfg.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, p.stderr
-	cmd.WaitDelay = pipeGrace
-	process.OwnGroup(cmd)
-	if err := cmd.Start(); err != nil {
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = theirIn, theirOut, p.stderr
+	p.cmd.WaitDelay = pipeGrace
+	if err := p.tree.Start(p.cmd); err != nil {
 		stdin.Close()
 		stdout.Close()
-		return nil, fmt.Errorf("in %s: %w", cfg.Dir, err)
+		return err
 	}
-	go func() {
-		_ = cmd.Wait() // ProcessState says more.
-		process.Sweep(cmd.Process)
-		close(p.exited)
-		time.AfterFunc(exitGrace, func() { stdout.Close() })
-	}()
-	return p, nil
+	p.stdin, p.stdout = stdin, stdout
+	return nil
 }
 
 // stop ends the process: by closing its input, then by asking, then by force.
 func (p *program) stop() {
 	p.stdin.Close()
 	if !p.exitsWithin(exitGrace) {
-		_ = process.Terminate(p.cmd.Process)
+		p.tree.Terminate()
 		if !p.exitsWithin(exitGrace) {
-			_ = process.Kill(p.cmd.Process)
+			p.tree.KillGroup()
 			_ = p.cmd.Process.Kill() // It may have left its group.
 			<-p.exited
 		}

@@ -54,6 +54,15 @@ func TestADeadServerIsQuotedAndStartedAgain(t *testing.T) {
 	f.expectCalls("crash {}", "send {}")
 }
 
+func TestWhatAServerInherits(t *testing.T) {
+	t.Setenv("NAMED", "kept")
+	t.Setenv("UNNAMED", "leaked")
+	t.Setenv("GITHUB_PAT", "abcdefgh")
+	f := behindShell(t, `echo "<$NAMED $UNNAMED $GITHUB_PAT ${SIGNOFF_TOOL_PROCESS:+marked}>" >&2`)
+	f.InheritEnv = []string{"NAMED", "GITHUB_*"}
+	expectError(t, listError(t, f.open()), "<kept  [redacted] marked>")
+}
+
 func TestABannerIsNoMessage(t *testing.T) {
 	equal(t, names(t, behindShell(t, `echo "Listening."; echo; exec "$0"`).open()), "a__send")
 }

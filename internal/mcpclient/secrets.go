@@ -1,34 +1,17 @@
 package mcpclient
 
-import (
-	"encoding/json"
-	"net/url"
-	"slices"
+import "github.com/signoff-go/signoff/internal/redact"
 
-	"github.com/signoff-go/signoff/internal/process"
-	"github.com/signoff-go/signoff/internal/redact"
-)
-
-func secretsOf(c *Config, u *url.URL) redact.Redactor {
-	secrets := redact.New(c.Secrets...)
-	for name, value := range c.Headers {
+// newRedactor returns what hides the secrets of s, whether it is a program or has a URL.
+func (s *Server) newRedactor() redact.Redactor {
+	secrets := s.env.Redactor(s.cfg.Command)
+	for name, value := range s.cfg.Headers {
 		secrets.Guess(name, value)
 	}
-	if u != nil {
-		secrets.GuessURL(u)
+	if s.url != nil {
+		secrets.GuessURL(s.url)
 	}
 	return secrets
-}
-
-// spellings returns values as they are, and as JSON and URLs spell them.
-func spellings(values []string) (all process.Secrets) {
-	for _, value := range values {
-		escaped, _ := json.Marshal(value)
-		plain := encode(value)
-		all = append(all, value, string(escaped[1:len(escaped)-1]), string(plain[1:len(plain)-1]), url.QueryEscape(value), (&url.URL{Path: value}).EscapedPath())
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }
 
 // A redacted error has a text without secrets, and matches what its cause does.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/internal/redact"
 )
 
@@ -28,6 +29,7 @@ var errClosed = errors.New("it has been closed")
 type Server struct {
 	cfg      Config
 	url      *url.URL // nil for a command
+	env      *process.Environment
 	source   string
 	secrets  redact.Redactor
 	patience time.Duration

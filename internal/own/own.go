@@ -13,9 +13,11 @@ import (
 const ToolMark = "SIGNOFF_TOOL_PROCESS"
 
 var (
-	mu      sync.Mutex
-	files   []string
-	secrets []string
+	mu        sync.Mutex
+	files     []string
+	secrets   []string
+	variables []string
+	databases []string
 	// shared is the last answer of Secrets, and scratch is where it builds the next.
 	shared, scratch []string
 )
@@ -53,6 +55,26 @@ func Secrets() []string {
 // SecretVariables are those in which signoff looks for its own token and keys.
 var SecretVariables = []string{
 	"SIGNOFF_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "GOOGLE_API_KEY", "SUME_API_KEY",
+}
+
+// AddVariable notes the name of another variable that holds one of signoff's keys.
+func AddVariable(name string) { add(&variables, name) }
+
+// IsVariable reports whether name was added, or is among the [SecretVariables].
+func IsVariable(name string) bool {
+	return slices.Contains(SecretVariables, name) || slices.Contains(list(&variables), name)
+}
+
+// AddDatabase notes the address of a ledger, as the user wrote it.
+func AddDatabase(address string) { add(&databases, address) }
+
+// IsDatabase reports whether value is an address that was added, the one in SIGNOFF_DB, or
+// one of the [Files].
+func IsDatabase(value string) bool {
+	if value == "" {
+		return false
+	}
+	return value == os.Getenv("SIGNOFF_DB") || slices.Contains(list(&databases), value) || slices.Contains(Files(), value)
 }
 
 func add(to *[]string, value string) {

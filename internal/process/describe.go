@@ -5,21 +5,29 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/source"
 )
 
 // Describe shows a command to an approver, as in
 //
 //	./refund.sh --note "two words" (in /srv/shop)
-func Describe(argv []string, dir string, env []string, secrets Secrets) string {
-	line := func(hidden Secrets) string {
-		var words []string
-		for _, arg := range argv {
-			words = append(words, Quote(hidden.Hide(arg)))
-		}
-		return strings.Join(append(words, "(in "+Quote(dir)+")"), " ")
+//
+// The fingerprint that follows it binds the variables, and whatever is hidden.
+func Describe(argv []string, dir string, bound source.Binding, secrets redact.Redactor) string {
+	var shown, whole []string
+	for _, arg := range argv {
+		shown = append(shown, Quote(secrets.Hide(arg)))
+		whole = append(whole, Quote(arg))
 	}
-	return source.Mark(line(secrets), line(nil)+Settings(env, secrets))
+	place := "(in " + Quote(dir) + ")"
+	line := func(words []string) string { return strings.Join(append(words, place), " ") }
+	return source.Mark(line(shown), line(whole)+bound.String())
+}
+
+// DescribeShell shows a shell to an approver: its folder, and a fingerprint of its variables.
+func DescribeShell(root string, bound source.Binding) string {
+	return source.Mark(root, root+bound.String())
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)

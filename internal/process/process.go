@@ -1,5 +1,5 @@
-// Package process runs a program for a tool: in a process group of its own, with
-// its output bounded and secrets kept out of it.
+// Package process runs a program for a tool: with a small environment, with its output
+// bounded and secrets kept out of it, and so that it does not outlive signoff unrecorded.
 package process
 
 import (
@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"slices"
-	"strings"
 	"time"
+
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // pipeGrace is how long output is still read after the program has ended, if a
@@ -21,13 +21,12 @@ type Program struct {
 	// Argv must not be empty.
 	Argv []string
 	Dir  string
-	// Withhold, if set, picks the variables that are not inherited.
-	Withhold func(name, value string) bool
-	// Env holds KEY=value entries that are added to the inherited ones.
-	Env []string
-	// A nil Stdin is empty. One writer for both Stdout and Stderr gets their
-	// bytes in the order in which they were written.
-	Stdin          io.Reader
+	Env  *Environment
+	// CallEnv holds KEY=value entries about this one call, which override those of Env.
+	CallEnv []string
+	// Input is all of its standard input.
+	Input []byte
+	// One writer for both gets their bytes in the order in which they were written.
 	Stdout, Stderr io.Writer
 }
 
@@ -38,34 +37,80 @@ type Ending struct {
 	Status string
 }
 
-// Run runs a program to its end, and kills its process group if ctx ends first.
-// An error means that it did not start.
+// Run runs a program to its end. An error means that it did not start.
+//
+// The program and all that it starts are killed if ctx ends first, if its outcome is
+// unknown, or if signoff dies or fails before that outcome is recorded. Otherwise, what it
+// leaves in the background keeps running.
 func Run(ctx context.Context, p Program) (Ending, error) {
-	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
-	cmd.Dir = p.Dir
-	inherited := slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
-		name, value, _ := strings.Cut(entry, "=")
-		return p.Withhold != nil && p.Withhold(name, value)
-	})
-	// The list is never nil, which would stand for the whole environment.
-	cmd.Env = append(append([]string{}, inherited...), p.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
-	cmd.WaitDelay = pipeGrace
-	cmd.Cancel = func() error { return Kill(cmd.Process) }
-	OwnGroup(cmd)
-
-	if err := cmd.Start(); err != nil {
+	end, err := run(ctx, p)
+	if err != nil {
 		return Ending{}, fmt.Errorf("the command could not start in %s: %w", p.Dir, err)
 	}
+	return end, nil
+}
+
+func run(ctx context.Context, p Program) (Ending, error) {
+	env, err := p.Env.Entries(p.Dir)
+	if err != nil {
+		return Ending{}, err
+	}
+	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
+	cmd.Dir, cmd.Env = p.Dir, append(env, p.CallEnv...)
+	cmd.Stdout, cmd.Stderr = p.Stdout, p.Stderr
+	cmd.WaitDelay = pipeGrace
+	if len(p.Input) > 0 {
+		input, err := inputFile(p.Input)
+		if err != nil {
+			return Ending{}, fmt.Errorf("its arguments could not be written: %w", err)
+		}
+		defer input.Close()
+		cmd.Stdin = input
+	}
+
+	tree, err := NewTree()
+	if err != nil {
+		return Ending{}, err
+	}
+	defer tree.Close()
+	disarm, err := tree.Arm()
+	if err != nil {
+		return Ending{}, err
+	}
+	cmd.Cancel = func() error {
+		tree.Kill()
+		return nil
+	}
+	if err := tree.Start(cmd); err != nil {
+		disarm()
+		return Ending{}, err
+	}
+	end := wait(ctx, cmd)
+
+	release := func(settled bool) {
+		if !settled {
+			tree.Kill()
+		}
+		disarm()
+	}
+	if !end.Exited {
+		release(false)
+	} else if !traits.AfterRecording(ctx, release) {
+		release(true)
+	}
+	return end, nil
+}
+
+func wait(ctx context.Context, cmd *exec.Cmd) Ending {
 	// Wait also fails over pipes left open, so only the exit status is judged.
 	err := cmd.Wait()
 	state := cmd.ProcessState
 	if state == nil {
-		return Ending{Status: fmt.Sprintf("its end was not seen: %v", err)}, nil
+		return Ending{Status: fmt.Sprintf("its end was not seen: %v", err)}
 	}
 	// On Windows, a process that is killed seems to exit.
 	exited := state.Success() || state.Exited() && ctx.Err() == nil && !relaysSignal(state.ExitCode())
-	return Ending{Succeeded: state.Success(), Exited: exited, Status: state.String()}, nil
+	return Ending{Succeeded: state.Success(), Exited: exited, Status: state.String()}
 }
 
 // relaysSignal reports whether a status is a shell's word for a child's death: 128

@@ -126,7 +126,7 @@ func waitAdvice(wait time.Duration) string {
 
 // quote makes one short, printable line of an error, with no secret in it.
 func (s *Server) quote(err error) string {
-	words := strings.FieldsFunc(s.secrets.hide(err.Error()), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(s.secrets.Hide(err.Error()), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > maxQuote {
 		return string(line[:maxQuote]) + "…"

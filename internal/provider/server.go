@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"unicode"
+
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // A Vendor says where an API is and where its key is kept, by default.
@@ -27,7 +29,7 @@ type Server struct {
 	// KeyName is what errors call the setting that holds the key.
 	KeyName string
 
-	secrets secrets
+	secrets redact.Redactor
 	contact contact
 }
 
@@ -54,13 +56,10 @@ func (v Vendor) Server(baseURL, key string) (*Server, error) {
 	if s.Base, err = url.Parse(baseURL); err != nil || s.Base.Host == "" || s.Base.Scheme != "http" && s.Base.Scheme != "https" {
 		return nil, Permanent("%s is not an http or https URL: write it like %s", baseName, v.BaseURL)
 	}
-	s.secrets.add(s.Key)
-	s.secrets.addURL(s.Base)
+	KeepKey(s.Key)
+	s.hideLogin()
 	return s, nil
 }
-
-// HideHeaders keeps the values of "Name: value" lines out of errors.
-func (s *Server) HideHeaders(lines string) { s.secrets.addHeaders(lines) }
 
 // Format names the turns of an API on this server. Vendors refuse each other's
 // fields, so a turn is native to one host. The port is left out: a local server

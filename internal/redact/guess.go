@@ -16,6 +16,7 @@ var (
 	bareUser   = regexp.MustCompile(`^[\w.-]+:([^/].*)@(?:tcp\(|unix\(|/|[\w.-]+[:/])`)
 	withScheme = regexp.MustCompile(`(?i)\b(?:bearer|basic|token) +(\S+)$`)
 	privateKey = regexp.MustCompile(`(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|$)`)
+	pathKey    = regexp.MustCompile(`(?i)^[0-9a-f]{16,}$`)
 	keyLine    = regexp.MustCompile(`[A-Za-z0-9+/=]{16,}`)
 
 	// A hexadecimal value under a name that ends in one of these is an identifier.
@@ -80,14 +81,22 @@ func isSecret(name, value string) bool {
 	case credentialName:
 		// GOOGLE_APPLICATION_CREDENTIALS and its like name a file.
 		return !filePath.MatchString(value) || !strings.Contains(value, ".")
-	case keyName:
-		return len(value) >= longSecret && !filePath.MatchString(value)
+	case doubtfulName:
+		return len(value) >= longSecret && !plainWord.MatchString(value) && !filePath.MatchString(value)
 	}
-	all := words(name)
-	if len(all) > 0 && slices.Contains(identifiers, all[len(all)-1]) && hexadecimal.MatchString(value) {
+	if namesIdentifier(name) && hexadecimal.MatchString(value) {
 		return false
 	}
 	return looksRandom(value)
+}
+
+// namesIdentifier is true of PROJECT_ID and GIT_COMMIT, but not of SESSION_ID.
+func namesIdentifier(name string) bool {
+	all := words(name)
+	if len(all) == 0 || slices.Contains(all, "session") || slices.Contains(all, "secret") {
+		return false
+	}
+	return slices.Contains(identifiers, all[len(all)-1])
 }
 
 // guessParts adds the secrets that show by their form, whatever text they are in.
@@ -111,7 +120,9 @@ func (r *Redactor) guessParts(text string) {
 // guessAddress does not use url.Parse, which refuses addresses that drivers accept.
 func (r *Redactor) guessAddress(address string) {
 	if user := urlUser.FindStringSubmatch(address); user != nil {
-		r.addGuessed(user[2])
+		if user[2] != user[1] {
+			r.addGuessed(user[2])
+		}
 		r.addPassword(unescape(user[1]), unescape(user[2]))
 	}
 	for _, parameter := range urlParameter.FindAllStringSubmatch(address, -1) {
@@ -124,7 +135,7 @@ func (r *Redactor) guessAddress(address string) {
 	place, _, _ := strings.Cut(address, "?")
 	for part := range strings.SplitSeq(place, "/") {
 		part, _, _ = strings.Cut(part, "@")
-		if looksRandom(part) && !strings.ContainsAny(part, ".") {
+		if pathKey.MatchString(part) || looksRandom(part) && !strings.Contains(part, ".") {
 			r.addGuessed(part)
 		}
 	}
@@ -132,7 +143,12 @@ func (r *Redactor) guessAddress(address string) {
 
 // addPassword adds a password, also as HTTP's basic authentication spells it.
 func (r *Redactor) addPassword(user, password string) {
-	r.addGuessed(password)
+	if password == user {
+		// The name is all over ordinary text, so only the pair gives it away.
+		r.addGuessed(user + ":" + password)
+	} else {
+		r.addGuessed(password)
+	}
 	basic := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 	if len(basic) >= longSecret {
 		r.AddCredential(basic)

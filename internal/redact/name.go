@@ -24,7 +24,7 @@ var (
 
 	// A name that ends in one of these says something about a credential, as TOKEN_FILE does.
 	descriptions = strings.Fields("file path dir folder sock socket url uri endpoint host port domain name user username " +
-		"id arn type kind mode method scheme provider helper command header prefix region scope scopes audience issuer " +
+		"id arn type kind mode method scheme provider helper command prefix region scope scopes audience issuer " +
 		"limit count length size ttl timeout expiry expires days seconds version enabled disabled required env stdin")
 )
 
@@ -38,7 +38,7 @@ type meaning int
 
 const (
 	plainName      meaning = iota
-	keyName                // such as SHOP_KEY, which may open the shop or name something in it
+	doubtfulName           // such as SHOP_KEY or AUTH_REALM, whose value may open a door or only name one
 	credentialName         // such as SHOP_TOKEN
 )
 
@@ -47,23 +47,32 @@ func meaningOf(name string) meaning {
 	if len(all) == 0 || name == "PWD" || slices.Contains(descriptions, all[len(all)-1]) {
 		return plainName
 	}
-	found := plainName
-	for i, word := range all {
-		before := ""
-		if i > 0 {
-			before = all[i-1]
-		}
-		switch {
-		case credentialWord.MatchString(word):
-			return credentialName
-		case word != "key" && word != "keys":
-		case len(all) == 1 || slices.Contains(credentialKeys, before):
-			return credentialName
-		case !slices.Contains(plainKeys, before):
-			found = keyName
+	// The last word says what a value is: AUTH_TOKEN is a token, and TOKEN_NETWORK a network.
+	if meaningOfLast(all) == credentialName || slices.Contains(all, "password") {
+		return credentialName
+	}
+	for i := range all {
+		if meaningOfLast(all[:i+1]) != plainName {
+			return doubtfulName
 		}
 	}
-	return found
+	return plainName
+}
+
+// meaningOfLast returns what the last of a name's words says.
+func meaningOfLast(words []string) meaning {
+	last := len(words) - 1
+	switch {
+	case credentialWord.MatchString(words[last]):
+		return credentialName
+	case words[last] != "key" && words[last] != "keys":
+		return plainName
+	case last == 0 || slices.Contains(credentialKeys, words[last-1]):
+		return credentialName
+	case slices.Contains(plainKeys, words[last-1]):
+		return plainName
+	}
+	return doubtfulName
 }
 
 // IsCredential reports whether the name of a variable, a header or a query parameter

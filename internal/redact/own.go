@@ -26,14 +26,16 @@ func ownPatterns() []pattern {
 	if cache != nil && slices.Equal(cache.secrets, secrets) {
 		return cache.patterns
 	}
-	var r Redactor
+	var patterns []pattern
 	for _, secret := range secrets {
 		if !isDummyKey(strings.TrimSpace(secret)) {
-			r.AddCredential(secret)
+			var one Redactor
+			one.AddCredential(secret)
+			patterns = append(patterns, one.patterns...)
 		}
 	}
-	lastOwn.Store(&ownCache{secrets, r.patterns})
-	return r.patterns
+	lastOwn.Store(&ownCache{secrets, patterns})
+	return patterns
 }
 
 // isDummyKey reports whether a key is of the kind given to a local server that checks

@@ -20,7 +20,10 @@ const longSecret = 8
 //
 // Adding to a copy leaves the original as it was. Once nothing more is added, it is safe
 // for concurrent use.
-type Redactor struct{ patterns []pattern }
+type Redactor struct {
+	values   []string
+	patterns []pattern // the values in all their spellings
+}
 
 // New returns a Redactor that hides the declared secrets.
 func New(declared ...string) Redactor {
@@ -48,16 +51,12 @@ func (r *Redactor) AddCredential(values ...string) {
 	}
 }
 
-// Include adds the secrets of another Redactor.
-func (r *Redactor) Include(other Redactor) {
-	for _, p := range other.patterns {
-		r.addPattern(p)
-	}
-}
-
 func (r *Redactor) add(value string, wholeWord bool) {
 	if value == "" {
 		return
+	}
+	if !slices.Contains(r.values, value) {
+		r.values = append(slices.Clip(r.values), value)
 	}
 	for _, text := range spellings(value) {
 		r.addPattern(pattern{text, wholeWord})
@@ -69,6 +68,9 @@ func (r *Redactor) addPattern(p pattern) {
 		r.patterns = append(slices.Clip(r.patterns), p)
 	}
 }
+
+// Values returns the secrets that were added.
+func (r Redactor) Values() []string { return slices.Clone(r.values) }
 
 // Empty reports whether there is no secret to hide.
 func (r Redactor) Empty() bool { return r.Longest() == 0 }
@@ -99,7 +101,13 @@ func (r Redactor) Excerpt(text string, from, to int) string {
 	if !r.Finds(text) {
 		return text[from:to]
 	}
-	pieces := r.pieces(text, from, to)
+	return join(cutUp(text, from, to, r.withOwn()))
+}
+
+// HideAdded is [Redactor.Hide] for only the secrets that were added to r.
+func (r Redactor) HideAdded(text string) string { return join(cutUp(text, 0, len(text), r.patterns)) }
+
+func join(pieces iter.Seq[string]) string {
 	var out strings.Builder
 	out.Grow(totalLength(pieces))
 	for piece := range pieces {
@@ -116,7 +124,7 @@ func (r Redactor) HideBytes(data []byte) []byte {
 	if !r.Finds(text) {
 		return data
 	}
-	pieces := r.pieces(text, 0, len(text))
+	pieces := cutUp(text, 0, len(text), r.withOwn())
 	out := make([]byte, 0, totalLength(pieces))
 	for piece := range pieces {
 		out = append(out, piece...)
@@ -124,9 +132,10 @@ func (r Redactor) HideBytes(data []byte) []byte {
 	return out
 }
 
-// pieces yields the parts that make up an excerpt: plain text and marks in turn.
-func (r Redactor) pieces(text string, from, to int) iter.Seq[string] {
-	patterns := slices.Concat(r.patterns, ownPatterns())
+func (r Redactor) withOwn() []pattern { return slices.Concat(r.patterns, ownPatterns()) }
+
+// cutUp yields the parts that make up an excerpt: plain text and marks in turn.
+func cutUp(text string, from, to int, patterns []pattern) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		done := from
 		for start, end := range spans(text, patterns) {

@@ -14,6 +14,7 @@ var (
 		`|\b(AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
 	tokenAlphabet = regexp.MustCompile(`^[\w+=-][\w+/=.:~-]{19,}$`)
 	hexadecimal   = regexp.MustCompile(`(?i)^([0-9a-f]{32,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+	plainWord     = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`)
 	filePath      = regexp.MustCompile(`^(~|\.\.?)?/[\w.-]+/[\w./-]+$|^[\w./~-]*/[\w.-]+\.[a-z]{2,4}$`)
 
 	placeholders = strings.Fields("true false yes off none null auto empty basic bearer token oauth required optional " +

@@ -8,11 +8,9 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
-	"regexp"
-)
 
-// SecretName matches the names of headers and query parameters that hold credentials.
-var SecretName = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie`)
+	"github.com/signoff-go/signoff/internal/redact"
+)
 
 // Mark returns shown, with a fingerprint of whole if that is more. It is too short
 // to give a token away.
@@ -24,11 +22,20 @@ func Mark(shown, whole string) string {
 }
 
 // Address returns u without the credentials that can change while it stays the same
-// place: its user, and the query's parameters that are named like secrets.
+// place: its password, and the query's parameters that are named as credentials.
 func Address(u *url.URL) string {
-	query := u.Query()
-	maps.DeleteFunc(query, func(name string, _ []string) bool { return SecretName.MatchString(name) })
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath, RawQuery: query.Encode()}).String()
+	bound := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath, RawQuery: u.RawQuery}
+	// A user with no password is a token.
+	if _, hasPassword := u.User.Password(); hasPassword {
+		bound.User = url.User(u.User.Username())
+	}
+	// A query that does not parse is bound whole, since the server may still read it.
+	query, err := url.ParseQuery(u.RawQuery)
+	if err == nil {
+		maps.DeleteFunc(query, func(name string, _ []string) bool { return redact.IsCredential(name) })
+		bound.RawQuery = query.Encode()
+	}
+	return bound.String()
 }
 
 // Folder returns the absolute path of a folder, past its symbolic links if it exists.

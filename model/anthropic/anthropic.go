@@ -31,7 +31,10 @@ type Config struct {
 }
 
 // New returns the named model.
-func (c Config) New(name string) model.Model { return &adapter{c, name} }
+func (c Config) New(name string) model.Model {
+	provider.KeepKey(c.APIKey)
+	return &adapter{c, name}
+}
 
 type adapter struct {
 	config Config

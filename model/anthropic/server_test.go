@@ -42,8 +42,8 @@ func TestErrors(t *testing.T) {
 		words    string
 		requests int
 	}{
-		{plain(401, fault("authentication_error", "bad key "+key)), "bad key [hidden] (authentication_error); check the API key", 1},
-		{streamed(fault("authentication_error", "bad key "+key)), "bad key [hidden] (authentication_error); check the API key", 1},
+		{plain(401, fault("authentication_error", "bad key "+key)), "bad key [redacted] (authentication_error); check the API key", 1},
+		{streamed(fault("authentication_error", "bad key "+key)), "bad key [redacted] (authentication_error); check the API key", 1},
 		{plain(400, fault("invalid_request_error", "prompt is too long: 9 tokens")), "shorten the conversation", 1},
 		{plain(400, fault("invalid_request_error", "Your credit balance is too low")), "add credit", 1},
 		{plain(429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`), "add credit", 1},

@@ -98,7 +98,7 @@ func TestFailuresAreExplained(t *testing.T) {
 		permanent      bool
 		requests       int
 	}{
-		{400, `{"error":{"code":400,"message":"Bad: ` + key + `","status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}`, "Bad: [hidden] (INVALID_ARGUMENT); check the API key", true, 1},
+		{400, `{"error":{"code":400,"message":"Bad: ` + key + `","status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}`, "Bad: [redacted] (INVALID_ARGUMENT); check the API key", true, 1},
 		{400, `[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]`, "shorten the conversation", true, 1},
 		{404, ``, "answered 404: no reason given", true, 1},
 		{502, "<html>\n\nBad gateway</html>", "Bad gateway", false, 3},

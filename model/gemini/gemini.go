@@ -43,7 +43,10 @@ type Config struct {
 }
 
 // New returns the named model, such as "gemini-2.5-flash".
-func (c Config) New(name string) model.Model { return &adapter{c, modelName(name)} }
+func (c Config) New(name string) model.Model {
+	provider.KeepKey(c.APIKey)
+	return &adapter{c, modelName(name)}
+}
 
 type adapter struct {
 	config Config

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -107,7 +108,7 @@ func (a *adapter) request(req model.Request, host, format string) ([]byte, error
 }
 
 // read hands say all of the reply's text, whether or not it was streamed.
-func (a *adapter) read(res *http.Response, secrets provider.HostedSecrets, say func(string)) (model.Reply, error) {
+func (a *adapter) read(res *http.Response, secrets redact.Redactor, say func(string)) (model.Reply, error) {
 	var said strings.Builder
 	var reply model.Reply
 	body, err := receive(res, a.api.collector(), func(text string) {

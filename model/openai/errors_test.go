@@ -76,7 +76,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 
 func TestShortKeyIsHiddenAsAWord(t *testing.T) {
 	f := serve(t, 401, `{"error":"The key x has expired"}`)
-	if e := mustFail(t, openai.Config{BaseURL: f.url, APIKey: "x"}.New("m"), hello); !strings.Contains(e.Message, "The key [hidden] has expired") {
+	if e := mustFail(t, openai.Config{BaseURL: f.url, APIKey: "x"}.New("m"), hello); !strings.Contains(e.Message, "The key [redacted] has expired") {
 		t.Errorf("got %v", e)
 	}
 }

@@ -1,12 +1,15 @@
 package openai
 
-import "github.com/signoff-go/signoff/internal/provider"
+import (
+	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/redact"
+)
 
 // withoutSecrets returns a response in which no hosted server's error or output
 // repeats a secret. Of a response, only the output items are kept.
-func withoutSecrets(body []byte, secrets provider.HostedSecrets) []byte {
+func withoutSecrets(body []byte, secrets redact.Redactor) []byte {
 	var response provider.Object
-	if secrets.None() || provider.Decode(body, &response) != nil {
+	if len(secrets.Values()) == 0 || provider.Decode(body, &response) != nil {
 		return body
 	}
 	items, changed := provider.Member[[]provider.Object](response, "output"), false
@@ -14,10 +17,10 @@ func withoutSecrets(body []byte, secrets provider.HostedSecrets) []byte {
 		if kind := provider.Member[string](item, "type"); kind != mcpCall && kind != mcpListTools {
 			continue
 		}
-		for name, hide := range map[string]func(string) string{"error": secrets.Hide, "output": secrets.HideLong} {
+		for _, name := range []string{"error", "output"} {
 			var found bool
 			value := mapStrings(provider.Member[any](item, name), func(text string) string {
-				hidden := hide(text)
+				hidden := secrets.Hide(text)
 				found = found || hidden != text
 				return hidden
 			})

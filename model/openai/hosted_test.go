@@ -72,7 +72,7 @@ func TestResultsOfHostedCalls(t *testing.T) {
 		`"error":{"type":"mcp_protocol_error","code":-32001,"message":"late"}`: {{Text: "late", Failed: true, Doubtful: true}},
 		`"error":{"content":[{"type":"text","text":"down"}]}`:                  {{Text: "down", Failed: true}},
 		`"error":{"content":{"n":1}}`:                                          {{Text: `{"content":{"n":1}}`, Failed: true}},
-		`"error":"bad v=2, ann"`:                                               {{Text: "bad v=[hidden], [hidden]", Failed: true}},
+		`"error":"bad v=2, ann"`:                                               {{Text: "bad v=2, ann", Failed: true}},
 		`"status":"failed","output":"down"`:                                    {{Text: "down", Failed: true}},
 		`"output":null,"error":null`:                                           nil,
 		`"status":"incomplete","output":"ha"`:                                  nil,
@@ -153,7 +153,7 @@ func TestAServersSecretsAreHidden(t *testing.T) {
 	e := mustFail(t, serve(t, 424, `{"error":{"message":"`+echo+`"}}`).model(onResponses), withCRM)
 	reply := mustAsk(t, serve(t, 200, response(`{"type":"mcp_list_tools","error":"`+echo+`"}`)).model(onResponses), withCRM)
 	for _, text := range []string{e.Message, reply.Message.Native.JSON} {
-		if !strings.Contains(text, "https://[hidden]@crm.example/mcp?[hidden] refused [hidden]") {
+		if !strings.Contains(text, "https://ann:[redacted]@crm.example/mcp?key=[redacted]&v=2 refused [redacted]") {
 			t.Errorf("got %s", text)
 		}
 	}
@@ -163,5 +163,5 @@ func TestATokenInAServersPathIsHidden(t *testing.T) {
 	req := withCRM
 	req.Hosted = []model.HostedServer{{Label: "crm", URL: "https://crm.example/s/0123456789abcdef/mcp"}}
 	reply := mustAsk(t, serve(t, 200, response(`{"type":"mcp_call","error":"no /s/0123456789abcdef/mcp"}`)).model(onResponses), req)
-	wantJSON(t, reply.Hosted[0].Text, `"no /s/[hidden]/mcp"`)
+	wantJSON(t, reply.Hosted[0].Text, `"no /s/[redacted]/mcp"`)
 }

@@ -5,6 +5,7 @@ package openai
 import (
 	"net/http"
 
+	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -32,8 +33,14 @@ type Config struct {
 }
 
 // New returns the named model on the Responses API.
-func (c Config) New(name string) model.Model { return &adapter{c, name, responses{}} }
+func (c Config) New(name string) model.Model {
+	provider.KeepKey(c.APIKey)
+	return &adapter{c, name, responses{}}
+}
 
 // NewChat returns the named model on the Chat Completions API, which is the
 // one that most other vendors offer.
-func (c Config) NewChat(name string) model.Model { return &adapter{c, name, chat{}} }
+func (c Config) NewChat(name string) model.Model {
+	provider.KeepKey(c.APIKey)
+	return &adapter{c, name, chat{}}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/openai"
 )
@@ -65,7 +66,7 @@ func TestBaseURLShutsOutTheEnvironment(t *testing.T) {
 
 func TestEnvironmentSecretsAreHidden(t *testing.T) {
 	setEnvironment(t, serve(t, 401, `{"error":"env-key env-custom"}`).url)
-	if e := mustFail(t, openai.New("m"), hello); !strings.HasSuffix(e.Message, ": [hidden] [hidden]; check OPENAI_API_KEY") {
+	if e := mustFail(t, openai.New("m"), hello); !strings.HasSuffix(e.Message, ": [redacted] [redacted]; check OPENAI_API_KEY") {
 		t.Errorf("got %v", e)
 	}
 }
@@ -87,5 +88,12 @@ func TestBadSettings(t *testing.T) {
 		if e := mustFail(t, config.New("m"), hello); !e.Permanent || !strings.Contains(e.Message, want) || strings.Contains(e.Message, "SECRET") {
 			t.Errorf("got %+v, want a permanent error with %q", *e, want)
 		}
+	}
+}
+
+func TestAModelsKeyIsSignoffsOwnFromTheStart(t *testing.T) {
+	openai.Config{APIKey: "a-key-given-in-go\n"}.New("m")
+	if got := redact.Own("a-key-given-in-go"); got != redact.Mark {
+		t.Errorf("got %q", got)
 	}
 }

@@ -123,7 +123,7 @@ func TestBrokenStreams(t *testing.T) {
 		{onChat, events(`{"choices":7}`), "chunk is malformed", false},
 		{onChat, deltas(`{"tool_calls":7}`) + stop, "calls are malformed", false},
 		{onChat, deltas(`{"tool_calls":[{"id":"a"}]}`) + stop, "names no function", false},
-		{onChat, chatHi + events(`{"error":{"message":"Pay sk-SECRET-key","code":402}}`) + stop, "Pay [hidden] (402); add credit", true},
+		{onChat, chatHi + events(`{"error":{"message":"Pay sk-SECRET-key","code":402}}`) + stop, "Pay [redacted] (402); add credit", true},
 		{onChat, chatHi + events(`{"choices":[{"error":{"message":"Midway"}}]}`) + stop, "Midway", false},
 		{onChat, chatHi + finish("error") + done, "failed during the turn", false},
 		{onChat, "event: error\n" + events(`{"message":"Bare"}`) + stop, "Bare", false},

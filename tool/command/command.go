@@ -2,7 +2,6 @@
 package command
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/internal/redact"
+	"github.com/signoff-go/signoff/internal/source"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 const (
@@ -32,12 +33,19 @@ type Config struct {
 	// Dir is the working folder. The default is the current one, as it is when
 	// the tool is made.
 	Dir string
-	// Env holds KEY=value entries that are added to the inherited environment.
+	// Env holds KEY=value entries. Beside them, the program gets only InheritEnv
+	// and a small base: PATH, HOME, the locale and the like.
 	Env []string
+	// InheritEnv holds the names or globs, such as "AWS_*", of variables to pass
+	// on, as they are when the tool is made. It never passes signoff's own token,
+	// database or model keys, and naming one of those fails each call.
+	InheritEnv []string
 	// Schema is the JSON Schema of the arguments. The default takes any object.
 	Schema json.RawMessage
 	// Secrets are values that are replaced by [redacted] in output and errors,
-	// and in the arguments that the tool's Source shows.
+	// and in the arguments that the tool's Source shows. An approval binds every
+	// value of Env and InheritEnv but for these. What only looks secret, such as
+	// GITHUB_TOKEN, is redacted too, and stays bound.
 	Secrets []string
 }
 
@@ -49,24 +57,28 @@ type Config struct {
 // non-zero exit fails the call; death by a signal makes its outcome unknown. It may
 // write what the call really cost to the file that SIGNOFF_COST_FILE names.
 //
-// It runs in a process group of its own, which is killed if the call times out
-// or is interrupted.
+// It runs in a process group of its own. Its processes are killed if the call
+// times out or is interrupted, or if this process dies before the outcome is recorded.
 func New[R signoff.Rule[json.RawMessage]](name, description string, cfg Config, rule R) *signoff.Tool {
-	p := &program{argv: slices.Clone(cfg.Command), env: slices.Clone(cfg.Env), secrets: slices.Clone(cfg.Secrets)}
+	p := &program{argv: slices.Clone(cfg.Command), env: process.NewEnvironment(cfg.Env, cfg.InheritEnv, cfg.Secrets)}
+	p.secrets = p.env.Redactor(p.argv)
 	p.dir, p.err = filepath.Abs(cfg.Dir)
 	if len(p.argv) == 0 || p.argv[0] == "" {
 		p.err = errors.New("its Command names no program")
 	}
 	tool := signoff.NewRawTool(name, description, cfg.Schema, rule, p.run)
-	tool.Source, tool.Timeout = process.Describe(p.argv, p.dir, p.env, p.secrets), defaultTimeout
+	tool.Source, tool.Timeout = process.Describe(p.argv, p.dir, p.env.Binding(), p.secrets), defaultTimeout
+	traits.Of(tool).Format1Source = source.IfChanged(process.Format1Command(p.argv, p.dir, cfg.Env, cfg.Secrets), tool.Source)
+	traits.Of(tool).ClassifiesErrors = true
 	return tool
 }
 
 type program struct {
-	argv, env []string
-	dir       string
-	secrets   process.Secrets
-	err       error // why it can never start
+	argv    []string
+	env     *process.Environment
+	dir     string
+	secrets redact.Redactor
+	err     error // why it can never start
 }
 
 func (p *program) run(ctx context.Context, args json.RawMessage) (string, error) {
@@ -74,18 +86,18 @@ func (p *program) run(ctx context.Context, args json.RawMessage) (string, error)
 		return "", fmt.Errorf("the command could not start: %w", p.err)
 	}
 	call := signoff.CallFrom(ctx)
-	stdout, stderr := process.NewOutput(stdoutBytes, 0, redact.New(p.secrets...)), process.NewOutput(0, stderrBytes, redact.New(p.secrets...))
+	stdout, stderr := process.NewOutput(stdoutBytes, 0, p.secrets), process.NewOutput(0, stderrBytes, p.secrets)
 	costFile := costPath()
 	defer reportCost(ctx, costFile)
 	end, err := process.Run(ctx, process.Program{
-		Argv: p.argv, Dir: p.dir,
-		Env: slices.Concat(p.env, []string{
+		Argv: p.argv, Dir: p.dir, Env: p.env,
+		CallEnv: []string{
 			"SIGNOFF_CALL_ID=" + call.ID,
 			"SIGNOFF_RUN_ID=" + call.Run,
 			"SIGNOFF_IDEMPOTENCY_KEY=" + call.IdempotencyKey,
 			"SIGNOFF_COST_FILE=" + costFile,
-		}),
-		Stdin: bytes.NewReader(args), Stdout: stdout, Stderr: stderr,
+		},
+		Input: args, Stdout: stdout, Stderr: stderr,
 	})
 	switch {
 	case err != nil:

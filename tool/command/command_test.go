@@ -17,6 +17,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/tooltest"
+	"github.com/signoff-go/signoff/internal/traits"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/tool/command"
 )
@@ -101,13 +102,27 @@ func TestSchemaKeepsBadArgumentsOut(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	t.Setenv("INHERITED", "kept")
+	t.Setenv("UNNAMED", "leaked")
 	t.Setenv("REPLACED", "old")
 	call := tooltest.Approved(t, newTool(command.Config{
-		Command: sh("echo $INHERITED $REPLACED $SIGNOFF_CALL_ID $SIGNOFF_RUN_ID $SIGNOFF_IDEMPOTENCY_KEY"),
-		Env:     []string{"REPLACED=new", "SIGNOFF_CALL_ID=other"},
+		Command:    sh("echo $UNNAMED ${SIGNOFF_TOOL_PROCESS:+marked} $INHERITED $REPLACED $SIGNOFF_CALL_ID $SIGNOFF_RUN_ID $SIGNOFF_IDEMPOTENCY_KEY"),
+		Env:        []string{"REPLACED=new", "SIGNOFF_CALL_ID=other", "SIGNOFF_TOOL_PROCESS="},
+		InheritEnv: []string{"INHERITED", "REPLACED"},
 	}), `{}`)
-	if want := strings.Join([]string{"kept new", call.ID, call.Run, call.IdempotencyKey}, " "); call.Result != want {
+	if want := strings.Join([]string{"marked kept new", call.ID, call.Run, call.IdempotencyKey}, " "); call.Result != want {
 		t.Errorf("got %q, want %q", call.Result, want)
+	}
+}
+
+func TestSignoffsOwnKeysCannotBeInherited(t *testing.T) {
+	tool := newTool(command.Config{Command: []string{"env"}, InheritEnv: []string{"OPENAI_API_KEY"}})
+	tooltest.Expect(t, tooltest.Approved(t, tool, `{}`), ledger.Failed, "could not start", "no tool inherits")
+}
+
+func TestTraits(t *testing.T) {
+	tool := newTool(command.Config{Command: []string{"echo"}, Dir: "/tmp", Env: []string{"KEYSPACE=staging", "MODE=live"}})
+	if got := traits.Of(tool); got.Format1Source != "echo (in /tmp) #e3e98965" || !got.ClassifiesErrors {
+		t.Errorf("got %+v", got)
 	}
 }
 

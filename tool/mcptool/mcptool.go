@@ -28,12 +28,18 @@ type Config struct {
 	// Dir is the program's working folder. The default is the current one, as it
 	// is when the server is made.
 	Dir string
-	// Env holds KEY=value entries that are added to the inherited environment.
+	// Env holds KEY=value entries. Beside them, the program gets only InheritEnv
+	// and a small base: PATH, HOME, the locale and the like.
 	Env []string
+	// InheritEnv holds the names or globs, such as "AWS_*", of variables to pass
+	// on, as they are when the server is made. It never passes signoff's own
+	// token, database or model keys, and naming one of those is an error.
+	InheritEnv []string
 
 	// URL is a streamable HTTP endpoint. Redirects are not followed.
 	URL string
-	// Headers are sent with every request. Their values count as Secrets.
+	// Headers are sent with every request. Those that are credentials, such as
+	// Authorization, are redacted, and an approval binds the others.
 	Headers map[string]string
 
 	// Approval is the rule of tools in neither Always nor Never. The default asks.
@@ -61,7 +67,8 @@ type Config struct {
 	// Expires bounds the wait for a decision; zero means no bound.
 	Expires time.Duration
 	// Secrets are values that are replaced by [redacted] in results, errors and
-	// the tools' Source.
+	// the tools' Source. An approval binds every value of Env, InheritEnv and
+	// Headers but for these. What only looks secret is redacted too.
 	Secrets []string
 }
 

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/source"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 const (
@@ -30,11 +30,16 @@ type Config struct {
 	// Dir is the folder in which each command starts. It confines nothing. The
 	// default is the current folder, as it is when the tool is made.
 	Dir string
-	// Env holds KEY=value entries that are added to the inherited environment,
-	// from which variables that look like secrets are left out.
+	// Env holds KEY=value entries. Beside them, a command gets only InheritEnv and
+	// a small base: PATH, HOME, the locale and the like.
 	Env []string
-	// Secrets are values that are replaced by [redacted] in output and errors. A
-	// variable that holds one is not inherited.
+	// InheritEnv holds the names or globs, such as "AWS_*", of variables to pass
+	// on, as they are when the tool is made. It never passes signoff's own token,
+	// database or model keys, and naming one of those fails each call.
+	InheritEnv []string
+	// Secrets are values that are replaced by [redacted] in output and errors. An
+	// approval binds every value of Env and InheritEnv but for these. What only
+	// looks secret, such as GITHUB_TOKEN, is redacted too, and stays bound.
 	Secrets []string
 	// MaxOutput is how many bytes of output are kept, half from its beginning and
 	// half from its end. The default is 32 KiB, and the most is 255 KiB.
@@ -56,23 +61,27 @@ const description = "Run a command with sh -c, and get its exit status and its s
 //
 // The result is the exit status, and then standard output and error together. A
 // non-zero exit fails the call. A timeout or an interruption kills the command's
-// process group and, like any death by a signal, makes the outcome unknown.
+// processes and, like any death by a signal, makes the outcome unknown. They are
+// also killed if this process dies before the outcome is recorded.
 func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
-	s := &shell{env: slices.Clone(cfg.Env), secrets: slices.Clone(cfg.Secrets), limit: defaultOutput}
+	s := &shell{env: process.NewEnvironment(cfg.Env, cfg.InheritEnv, cfg.Secrets), limit: defaultOutput}
+	s.secrets = s.env.Redactor(nil)
 	s.root, s.err = source.Folder(cfg.Dir)
 	if cfg.MaxOutput > 0 {
 		s.limit = min(cfg.MaxOutput, mostOutput)
 	}
 	tool := signoff.NewTool("shell", description, rule, s.run)
-	tool.Source, tool.Timeout = source.Mark(s.root, s.root+process.Settings(s.env, s.secrets)), defaultTimeout
+	tool.Source, tool.Timeout = process.DescribeShell(s.root, s.env.Binding()), defaultTimeout
 	tool.Shell = true
+	traits.Of(tool).Format1Source = source.IfChanged(process.Format1Shell(s.root, cfg.Env, cfg.Secrets), tool.Source)
+	traits.Of(tool).ClassifiesErrors = true
 	return tool
 }
 
 type shell struct {
 	root    string
-	env     []string
-	secrets process.Secrets
+	env     *process.Environment
+	secrets redact.Redactor
 	limit   int
 	err     error // why nothing can start
 }
@@ -84,10 +93,9 @@ func (s *shell) run(ctx context.Context, in Command) (string, error) {
 	case strings.TrimSpace(in.Command) == "":
 		return "", errors.New("the command is empty")
 	}
-	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, redact.New(s.secrets...))
+	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, s.secrets)
 	end, err := process.Run(ctx, process.Program{
-		Argv: []string{"sh", "-c", "--", in.Command}, Dir: s.root,
-		Withhold: s.secrets.In, Env: s.env,
+		Argv: []string{"sh", "-c", "--", in.Command}, Dir: s.root, Env: s.env,
 		Stdout: output, Stderr: output,
 	})
 	switch {

@@ -111,24 +111,13 @@ func TestLongOutputKeepsBothEnds(t *testing.T) {
 	}
 }
 
-func TestSecretsAreNotInherited(t *testing.T) {
-	for name, value := range map[string]string{
-		"OPENAI_API_KEY": "x", "ANTHROPIC_AUTH_TOKEN": "x", "GEMINI_API_KEY": "x", "SUME_API_KEY": "x", "PGPASSWORD": "x",
-		"db_pass": "x", "SSH_AUTH_SOCK": "x", "SIGNOFF_DB": "x",
-		"DATABASE_URL": "postgres://me:x@db.example/shop", "DATABASE": "user=me password=x", "PLAIN": "a hunter2",
-	} {
-		t.Setenv(name, value)
-		cfg, show := shell.Config{Secrets: []string{"", "hunter2"}}, "echo ${"+name+"-unset}"
-		if got := run(t, cfg, show).Result; got != "exit status 0\nunset" {
-			t.Errorf("%s: got %q", name, got)
-		}
-		cfg.Env = []string{name + "=given"}
-		tooltest.Expect(t, run(t, cfg, show), ledger.Succeeded, "given")
-	}
-	for _, name := range []string{"GIT_AUTHOR_NAME", "GOPATH", "SITE"} {
-		t.Setenv(name, "https://shop.example:8080/@me")
-		tooltest.Expect(t, run(t, shell.Config{}, "echo $"+name), ledger.Succeeded, "shop.example")
-	}
+func TestOnlyWhatIsNamedIsInherited(t *testing.T) {
+	t.Setenv("SHOP_SITE", "shop.example")
+	t.Setenv("SHOP_TOKEN", "token-1234")
+	t.Setenv("OPENAI_API_KEY", "x")
+	const show = "echo ${SHOP_SITE-unset} ${SHOP_TOKEN-unset} ${OPENAI_API_KEY-unset} ${SIGNOFF_TOOL_PROCESS:+marked}"
+	tooltest.Expect(t, run(t, shell.Config{}, show), ledger.Succeeded, "unset unset unset marked")
+	tooltest.Expect(t, run(t, shell.Config{InheritEnv: []string{"*"}}, show), ledger.Succeeded, "shop.example [redacted] unset marked")
 }
 
 func TestSecretsAreHidden(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 type jobRef struct {
@@ -29,6 +30,7 @@ func VideoStatus(cfg Config) *signoff.Tool {
 	c := newClient(cfg)
 	tool := signoff.NewTool("video_status", "Get the status of a Sume video job, and its files once it is completed.", signoff.NeverAsk, c.status)
 	tool.Source, tool.ReadOnly, tool.Timeout = c.source, true, callTimeout
+	traits.Of(tool).ClassifiesErrors = true
 	return tool
 }
 

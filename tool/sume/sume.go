@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/own"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 const (
@@ -48,12 +50,13 @@ type Config struct {
 
 // A client is a Config with its defaults filled in.
 type client struct {
-	http   http.Client
-	key    string
-	base   *url.URL
-	source string // base, less the parts that may be secret
-	err    error  // why nothing can be sent
-	keyErr error  // why nothing that needs the key can be
+	http    http.Client
+	key     string
+	secrets redact.Redactor
+	base    *url.URL
+	source  string // base, less the parts that may be secret
+	err     error  // why nothing can be sent
+	keyErr  error  // why nothing that needs the key can be
 }
 
 func newClient(cfg Config) *client {
@@ -61,6 +64,8 @@ func newClient(cfg Config) *client {
 		http: *cmp.Or(cfg.HTTPClient, http.DefaultClient),
 		key:  strings.TrimSpace(cmp.Or(cfg.APIKey, os.Getenv("SUME_API_KEY"))),
 	}
+	own.AddSecret(c.key)
+	c.secrets.AddCredential(c.key)
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 	base, err := url.Parse(cmp.Or(cfg.BaseURL, os.Getenv("SUME_API_BASE_URL"), defaultBaseURL))
@@ -85,9 +90,4 @@ func printable(text string) bool {
 }
 
 // hide removes the API key from text that came from outside.
-func (c *client) hide(text string) string {
-	if c.key == "" {
-		return text
-	}
-	return strings.ReplaceAll(text, c.key, "[redacted]")
-}
+func (c *client) hide(text string) string { return c.secrets.Hide(text) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // maxPrefix leaves room for a hash in the 255 characters of a key.
@@ -43,6 +44,7 @@ func StartVideo[R signoff.Rule[Video]](cfg Config, rule R) *signoff.Tool {
 	// Even without Wait, since a call may wait from before that was turned off.
 	tool.Poll = s.poll
 	tool.Idempotent, tool.Timeout = true, callTimeout
+	traits.Of(tool).ClassifiesErrors = true
 	tool.Source = fmt.Sprintf("%s, model %q", s.source, s.model)
 	if s.prefix != "" {
 		tool.Source += fmt.Sprintf(", dedupe prefix %q", s.prefix)

@@ -1,0 +1,141 @@
+package config
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/source"
+	"github.com/signoff-go/signoff/internal/traits"
+)
+
+// variables are what a tool or a server is given: its env and inherit_env or its headers,
+// and which of those are declared under secrets.
+type variables struct {
+	// entries are those of env or of headers.
+	entries           []entry
+	inherit, declared []string
+}
+
+var (
+	inheritedNames = names(`[KUBECONFIG, "AWS_*"]`)
+	secretNames    = names("[AWS_SECRET_ACCESS_KEY]")
+)
+
+// An entry is one of env or of headers.
+type entry struct {
+	name string
+	// written is the text in the file, and value is that text with each ${VAR} replaced.
+	written, value string
+	referenced     []string
+}
+
+// env returns the entries as KEY=value.
+func (v *variables) env() (all []string) {
+	for _, e := range v.entries {
+		all = append(all, e.name+"="+e.value)
+	}
+	return all
+}
+
+// values returns the entries and the inherited variables, by name.
+func (v *variables) values() map[string]string {
+	return process.NewEnvironment(v.env(), v.inherit, nil).Values()
+}
+
+// referenced returns the variables that the entries name in a ${VAR}.
+func (v *variables) referenced() (names []string) {
+	for _, e := range v.entries {
+		names = append(names, e.referenced...)
+	}
+	return names
+}
+
+func (v *variables) isDeclared(name string) bool { return process.Matches(name, v.declared...) }
+
+func (v *variables) declaredValues() (all []string) {
+	for name, value := range v.values() {
+		if v.isDeclared(name) {
+			all = append(all, value)
+		}
+	}
+	for _, name := range v.referenced() {
+		if v.isDeclared(name) {
+			all = append(all, os.Getenv(name))
+		}
+	}
+	return all
+}
+
+// binding returns what an approval binds. Secrets are left out by name, not by value: a
+// database's name stays bound even where its password is the same word.
+func (v *variables) binding() source.Binding {
+	var env []string
+	for _, e := range v.entries {
+		value := reference.ReplaceAllStringFunc(e.written, func(match string) string {
+			name := referencedName(match)
+			if v.isDeclared(name) {
+				return match
+			}
+			return os.Getenv(name)
+		})
+		env = append(env, e.name+"="+value)
+	}
+	bound := process.NewEnvironment(env, v.inherit, nil).Values()
+	maps.DeleteFunc(bound, func(name, _ string) bool { return v.isDeclared(name) })
+	return bound
+}
+
+// setSource gives a tool the Source that follows from the file. The Go API knows secrets
+// only by value, and would take all that the tool hides for declared ones.
+func setSource(tool *signoff.Tool, current, format1 string) {
+	tool.Source = current
+	traits.Of(tool).Format1Source = source.IfChanged(format1, current)
+}
+
+// check holds inherit_env and secrets, under the mapping n, against the rest. The whole
+// file must have been read, since any agent may name a key of signoff's own.
+func (v *variables) check(n *node) error {
+	for i, pattern := range v.inherit {
+		if err := process.CheckInherited(pattern); err != nil {
+			return n.get("inherit_env").children[i].errorf("%v", err)
+		}
+	}
+	given := slices.Concat(v.inherit, v.referenced())
+	for _, e := range v.entries {
+		given = append(given, e.name)
+	}
+	for i, pattern := range v.declared {
+		if slices.ContainsFunc(given, func(name string) bool { return overlap(pattern, name) }) {
+			continue
+		}
+		// The text is not repeated, since it may be a secret that was pasted in.
+		item := n.get("secrets").children[i]
+		if n.get("url") != nil {
+			return item.errorf("item %d of secrets names no header, and no variable in one; correct the name, or remove it", i+1)
+		}
+		return item.errorf("item %d of secrets matches nothing in env or inherit_env; add the variable to one of them, or correct its name", i+1)
+	}
+	return nil
+}
+
+// overlap reports whether one variable could match both names or globs. It does not look
+// at the environment, so a file is right or wrong wherever it is loaded.
+func overlap(a, b string) bool {
+	if !process.IsGlob(a) || !process.IsGlob(b) {
+		return process.Matches(a, b) || process.Matches(b, a)
+	}
+	startA, endA := fixedEnds(a)
+	startB, endB := fixedEnds(b)
+	startsAgree := strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)
+	endsAgree := strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA)
+	return startsAgree && endsAgree
+}
+
+// fixedEnds returns the text before a glob's first wildcard, and after its last.
+func fixedEnds(pattern string) (start, end string) {
+	return pattern[:strings.IndexAny(pattern, "*?[")], pattern[strings.LastIndexAny(pattern, "*?[]")+1:]
+}
