@@ -14,7 +14,7 @@ import (
 // admit records and judges the open turn's calls that have yet to be.
 func (p *pass) admit() {
 	p = p.together()
-	blocked := false // whether an earlier call holds back those that need no approval
+	blocked := false     // whether an earlier call holds back those that need no approval
 	behindAgent := false // likewise, for an earlier call to an agent that may come to ask
 	repeats := p.justRejected()
 	for _, m := range p.t.Open {

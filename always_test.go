@@ -41,6 +41,14 @@ func TestAlwaysOnAShellCoversOnlyLikeCommands(t *testing.T) {
 	})
 }
 
+func TestAlwaysCoversAGlobThatNoRuleCouldAllow(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		s.offerShell(policy.Rule{Tools: []string{"shell"}, When: `argv[0] == "pwd"`, Then: policy.Allow})
+		run, call := s.pause(turn(shellCall("ls")), turn(shellCall("ls *.go")))
+		s.done(s.resume(run, call.Approve().Always()))
+	})
+}
+
 func TestAlwaysOnAnEditedCommandIsForWhatWasApproved(t *testing.T) {
 	inShop(t, byID, func(s *shop) {
 		s.offerShell()

@@ -148,7 +148,7 @@ func (v Verdict) identified(shell bool) Verdict {
 	switch {
 	case !v.Asks():
 		rules = nil
-	case len(rules) > 0:
+	case rules != nil:
 	case v.rule != "":
 		rules = []string{v.rule}
 	case shell && v.reason != "":

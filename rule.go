@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -105,7 +104,7 @@ func (v Verdict) Named(rule string) Verdict {
 // "always" covers a later call only if the call that was shown met all of its rules too.
 // Without this, the rule is identified by its name.
 func (v Verdict) Matching(rules ...string) Verdict {
-	v.matched = append(slices.Clip(v.matched), rules...)
+	v.matched = append(append([]string{}, v.matched...), rules...) // never nil, which stands for the name
 	return v
 }
 

@@ -25,6 +25,11 @@ func (s *Server) call(ctx context.Context, e entry, arguments json.RawMessage) (
 	if err := connection.BeforeSending(ctx, l.life); err != nil {
 		return signoff.Result{}, err
 	}
+	done, err := l.guard(ctx)
+	if err != nil {
+		return signoff.Result{}, s.fault(fmt.Errorf("the call was not sent: %w", err))
+	}
+	defer done()
 	o := l.do(ctx, &exchange{method: "tools/call"}, func(ctx context.Context) error {
 		params := &mcp.CallToolParams{Name: e.name, Arguments: arguments}
 		if s.listener != nil {
