@@ -34,6 +34,7 @@ func usage(format string, a ...any) error { return &exit{exitUsage, fmt.Errorf(f
 // Main runs the command line on the process's own streams, and returns its exit
 // status.
 func Main(args []string) int {
+	boundGarbage()
 	a := &app{out: terminal.NewScreen(os.Stdout), say: terminal.NewScreen(os.Stderr)}
 	defer a.close()
 	root := a.root()

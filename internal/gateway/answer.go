@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/mcpclient"
@@ -58,7 +61,10 @@ func (g *Gateway) answer(ctx context.Context, id string, how telling) (object, e
 			remarks = append(remarks, fmt.Sprintf("If you want it to run again, call %s with that id.", repeatTool))
 		}
 	}
-	var given mcpclient.Answer
+	var given struct { // an [mcpclient.Answer]
+		Result object         `json:"result"`
+		Error  *jsonrpc.Error `json:"error"`
+	}
 	_ = json.Unmarshal([]byte(c.Verbatim), &given) // there may be none
 	var answer object
 	switch {
@@ -72,18 +78,25 @@ func (g *Gateway) answer(ctx context.Context, id string, how telling) (object, e
 		remarks = append(remarks, fmt.Sprintf("The approver changed the arguments to %s.", c.Args))
 		fallthrough
 	default:
-		if answer = objectOf(given.Result); len(remarks) == 0 {
+		if answer = given.Result; len(remarks) == 0 {
 			return answer, nil
 		}
 	}
 	if len(remarks) > 0 {
-		var content []any
-		for _, block := range member[[]json.RawMessage](answer, "content") {
-			content = append(content, block)
-		}
-		answer = answer.with("content", append(content, textBlock(strings.Join(remarks, " "))))
+		answer = answer.withBlock(textBlock(strings.Join(remarks, " ")))
 	}
 	return mark(answer, c, how == replay), nil
+}
+
+// withBlock returns a tool's result with one more block of content.
+func (o object) withBlock(block object) object {
+	content := bytes.TrimSpace(o["content"])
+	if !bytes.HasPrefix(content, []byte("[")) || len(bytes.TrimSpace(content[1:len(content)-1])) == 0 {
+		return o.with("content", []object{block})
+	}
+	// The blocks may be large, so they are not decoded.
+	o["content"] = slices.Concat(content[:len(content)-1], []byte(","), block.text(), []byte("]"))
+	return o
 }
 
 // ending words a call that has ended with no answer from its server.

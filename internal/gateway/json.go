@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -25,6 +27,19 @@ func (o object) with(key string, value any) object {
 	return o
 }
 
+// text writes the object with one copy of each member, where an encoder would make three.
+func (o object) text() []byte {
+	parts := [][]byte{[]byte("{")}
+	for i, key := range slices.Sorted(maps.Keys(o)) {
+		name, _ := json.Marshal(key) // a string always encodes
+		if i > 0 {
+			parts = append(parts, []byte(","))
+		}
+		parts = append(parts, name, []byte(":"), o[key])
+	}
+	return bytes.Join(append(parts, []byte("}")), nil)
+}
+
 // member returns a member, or the zero value if it is absent or of another type.
 func member[T any](o object, key string) (value T) {
 	_ = json.Unmarshal(o[key], &value)
@@ -41,7 +56,7 @@ type result struct {
 func (r *result) MarshalJSON() ([]byte, error) {
 	fields := maps.Clone(r.fields)
 	if len(r.Meta) == 0 {
-		return json.Marshal(fields)
+		return fields.text(), nil
 	}
 	// Only under the newer protocol does the SDK add its own, and that has more fields.
 	meta := objectOf(fields["_meta"])
@@ -54,5 +69,5 @@ func (r *result) MarshalJSON() ([]byte, error) {
 	if r.cacheable {
 		fields.with("ttlMs", 0).with("cacheScope", "private")
 	}
-	return json.Marshal(fields)
+	return fields.text(), nil
 }

@@ -48,16 +48,18 @@ func (r *Record) Event() (*Event, error) {
 // encode writes an event in its one spelling: compact, with fields in the order of their
 // structs and keys sorted. The order of fields is thus part of the format.
 func encode(e *Event) ([]byte, error) {
-	if len(e.Messages) < 2 {
+	if len(e.Messages) < 2 && e.Verbatim == "" {
 		return json.Marshal(e, spelling)
 	}
-	size := 0 // of a history, which a buffer that grew would copy several times
+	// A buffer that grew would copy a history or a server's answer several times.
+	size := len(e.Verbatim) + strings.Count(e.Verbatim, `"`) + strings.Count(e.Verbatim, `\`) + 2*len(e.Text) + 512
 	for _, m := range e.Messages {
 		for _, p := range m.Parts {
 			size += len(p.Text) + 64
 		}
 	}
-	body := bytes.NewBuffer(make([]byte, 0, size+size/2))
+	// The encoder also doubles a buffer that it leaves more than four fifths full.
+	body := bytes.NewBuffer(make([]byte, 0, size+size/3))
 	err := json.MarshalWrite(body, e, spelling)
 	return body.Bytes(), err
 }

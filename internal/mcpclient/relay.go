@@ -72,10 +72,11 @@ func (s *Server) hear(msg jsonrpc.Message) {
 
 // hide takes the secrets out of JSON. It returns nil if that breaks it, as a number would.
 func (s *Server) hide(text json.RawMessage) json.RawMessage {
-	if hidden := json.RawMessage(s.secrets.Hide(string(text))); json.Valid(hidden) {
-		return s.hideEncoded(hidden)
+	hidden := s.secrets.HideBytes(text)
+	if !json.Valid(hidden) {
+		return nil
 	}
-	return nil
+	return s.hideEncoded(hidden)
 }
 
 // hideEncoded takes them out of the files in it that are text.
@@ -84,11 +85,14 @@ func (s *Server) hideEncoded(text json.RawMessage) json.RawMessage {
 	var out json.RawMessage
 	copied := 0
 	for !s.secrets.Empty() {
-		token, err := in.ReadToken()
-		if err != nil {
-			break
+		if in.PeekKind() != '"' {
+			if _, err := in.ReadToken(); err != nil {
+				break
+			}
+			continue
 		}
-		if name := token.String(); name != "blob" && name != "data" || in.PeekKind() != '"' {
+		name, _ := in.ReadValue() // which, unlike a token's text, is no copy of a long string
+		if string(name) != `"blob"` && string(name) != `"data"` || in.PeekKind() != '"' {
 			continue
 		}
 		value, _ := in.ReadValue() // it is valid
@@ -96,10 +100,13 @@ func (s *Server) hideEncoded(text json.RawMessage) json.RawMessage {
 		if json.Unmarshal(value, &file) != nil || !utf8.Valid(file) {
 			continue
 		}
-		if hidden := s.secrets.Hide(string(file)); hidden != string(file) {
+		if hidden := s.secrets.HideBytes(file); !bytes.Equal(hidden, file) {
 			end := int(in.InputOffset())
-			out, copied = append(append(out, text[copied:end-len(value)]...), encode([]byte(hidden))...), end
+			out, copied = append(append(out, text[copied:end-len(value)]...), encode(hidden)...), end
 		}
+	}
+	if out == nil {
+		return text
 	}
 	return append(out, text[copied:]...)
 }
@@ -118,9 +125,17 @@ func (s *Server) keep(ctx context.Context, a Answer) (kept bool) {
 	if !strings.HasPrefix(signoff.CallFrom(ctx).Agent, mcpname.AgentPrefix) || len(a.Result) > maxKept {
 		return false
 	}
-	text := s.hide(encode(a))
-	journal.KeepVerbatim(ctx, string(text))
-	return text != nil
+	member, value := "result", a.Result
+	if a.Error != nil {
+		member, value = "error", encode(a.Error)
+	}
+	hidden := s.hide(value)
+	if hidden == nil {
+		return false
+	}
+	// This is an [Answer], written so that a large result is copied only once.
+	journal.KeepVerbatim(ctx, `{"`+member+`":`+string(hidden)+"}")
+	return true
 }
 
 // Forward sends a request about resources, prompts or completions, none of which is a call.
@@ -140,18 +155,21 @@ func (s *Server) Forward(ctx context.Context, method string, params mcp.Params) 
 		failure = send(ctx, l.session, params)
 		return failure
 	})
-	var a Answer
 	switch {
 	case o.result == nil && failure == nil: // under the newer protocol, a subscription is no request
 		return json.RawMessage("{}"), nil
 	case o.result == nil && o.refusal == nil:
 		return nil, s.fault(o.err)
-	case json.Unmarshal(s.hide(encode(Answer{o.result, o.refusal})), &a) != nil:
-		return nil, s.fault(errors.New("its answer cannot be passed on without a secret"))
-	case a.Error != nil:
-		return nil, a.Error
 	}
-	return a.Result, nil
+	if o.refusal != nil {
+		var refusal *jsonrpc.Error
+		if json.Unmarshal(s.hide(encode(o.refusal)), &refusal) == nil {
+			return nil, refusal
+		}
+	} else if result := s.hide(o.result); result != nil {
+		return result, nil
+	}
+	return nil, s.fault(errors.New("its answer cannot be passed on without a secret"))
 }
 
 // send has the SDK make a request. Its reading of the answer is not used.

@@ -21,12 +21,22 @@ import (
 
 // A reply is the result of a tools/call.
 type reply struct {
-	Type       string            `json:"resultType"`
-	State      string            `json:"requestState"`
-	IsError    bool              `json:"isError"`
-	Content    []json.RawMessage `json:"content"`
-	Structured json.RawMessage   `json:"structuredContent"`
+	Type       string   `json:"resultType"`
+	State      string   `json:"requestState"`
+	IsError    bool     `json:"isError"`
+	Content    []shared `json:"content"`
+	Structured shared   `json:"structuredContent"`
 }
+
+// shared is a json.RawMessage that is no copy, and so lasts only as long as what it is from.
+type shared []byte
+
+func (s *shared) UnmarshalJSON(text []byte) error {
+	*s = text
+	return nil
+}
+
+func (s shared) MarshalJSON() ([]byte, error) { return s, nil }
 
 // A block is a piece of content, or the resource that one embeds.
 type block struct {
@@ -56,19 +66,18 @@ func (s *Server) resultOf(ctx context.Context, text json.RawMessage) (signoff.Re
 		return signoff.Result{}, s.fault(err)
 	}
 
-	c := collector{secrets: s.secrets}
+	// A kept answer holds the files.
+	c := collector{secrets: s.secrets, skipFiles: s.keep(ctx, Answer{Result: text})}
 	for _, raw := range r.Content {
 		c.add(raw)
 	}
-	if r.addsStructure(c.lines) {
+	// Past the gate's limit nothing more is read, and comparing would take several copies.
+	if c.size() <= signoff.MaxResultBytes && r.addsStructure(c.lines) {
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, r.Structured) // It has been decoded once.
 		c.lines = append(c.lines, compact.String())
 	}
 	said := s.secrets.Hide(strings.Join(c.lines, "\n"))
-	if s.keep(ctx, Answer{Result: text}) {
-		c.files = nil // they are in that
-	}
 	if r.IsError {
 		return signoff.Result{}, errors.New(cmp.Or(said, "the tool failed, and gave no reason"))
 	}
@@ -81,7 +90,11 @@ func (r *reply) addsStructure(lines []string) bool {
 	if len(r.Structured) == 0 || string(r.Structured) == "null" {
 		return false
 	}
-	forms := []json.RawMessage{r.Structured}
+	if len(r.Structured) > largeResult {
+		// The text is short, so this can only repeat files, which are given already.
+		return !slices.ContainsFunc(r.Content, func(block shared) bool { return len(block) > largeResult })
+	}
+	forms := []json.RawMessage{json.RawMessage(r.Structured)}
 	var members map[string]json.RawMessage
 	if json.Unmarshal(r.Structured, &members) == nil && len(members) == 1 {
 		for _, only := range members {
@@ -109,12 +122,20 @@ func sameValue(a, b json.RawMessage) bool {
 // A collector sorts content into text and files. What it cannot use it notes in
 // the text, since the tool has had its effect whatever it returned.
 type collector struct {
-	secrets redact.Redactor
-	lines   []string
-	files   []model.File
+	secrets   redact.Redactor
+	lines     []string
+	files     []model.File
+	skipFiles bool
 }
 
-func (c *collector) add(raw json.RawMessage) {
+func (c *collector) size() (n int) {
+	for _, line := range c.lines {
+		n += len(line)
+	}
+	return n
+}
+
+func (c *collector) add(raw []byte) {
 	var b block
 	switch err := json.Unmarshal(raw, &b); {
 	case err != nil:
@@ -137,6 +158,9 @@ func (c *collector) add(raw json.RawMessage) {
 }
 
 func (c *collector) addFile(name, mediaType, encoded string) {
+	if c.skipFiles {
+		return
+	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	kind, _, typeErr := mime.ParseMediaType(mediaType)
 	if err != nil || len(data) == 0 || typeErr != nil || !strings.Contains(kind, "/") {
