@@ -213,6 +213,11 @@ func (r *Run) InForce(now time.Time) (views []StandingView) {
 
 // grant adds the standing part of a decision, unless that repeats one.
 func grant(tx *Tx, c *Call, d Decision) error {
+	// A time that was reckoned from this machine's clock, as by UpTo, still has its monotonic
+	// reading, and means a period from now. The store's clock may differ.
+	if d.Until != d.Until.Round(0) {
+		d.Until = tx.store.Now().Add(time.Until(d.Until))
+	}
 	bounds := d.bounds()
 	switch {
 	case c.Own.Always && (c.Gave.MaxCalls != bounds.MaxCalls || c.Gave.MaxCost != bounds.MaxCost || c.Gave.Until.IsZero() != bounds.Until.IsZero()):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 
@@ -51,7 +52,9 @@ func putEvents(ctx context.Context, tx *sql.Tx, records []journal.Record) error 
 	for batch := range slices.Chunk(records, 16) {
 		var rows where
 		for _, rec := range batch {
-			rows.add("(?, ?, ?, ?, ?)", rec.Run, rec.Seq, string(rec.Body), rec.Hash, string(rec.Became))
+			// A body never changes, and may be tens of megabytes, so it is not copied.
+			body := unsafe.String(unsafe.SliceData(rec.Body), len(rec.Body))
+			rows.add("(?, ?, ?, ?, ?)", rec.Run, rec.Seq, body, rec.Hash, string(rec.Became))
 		}
 		if _, err := tx.ExecContext(ctx, "INSERT INTO signoff_events (run, seq, body, hash, became) VALUES "+strings.Join(rows.conditions, ", "), rows.args...); err != nil {
 			return err

@@ -40,9 +40,16 @@ const lockWait = 20 * time.Second
 
 var errForeign = errors.New("it is not a signoff database, and was left as it is; give another path")
 
+// SQLite's locks do not hold between machines, so two of them could each claim one call.
+var errNetwork = errors.New("it is on a network file system, where its locks cannot be trusted; move it to a local disk, or use PostgreSQL")
+
+// isShared is a variable so that a test can stand in for a network file system.
+var isShared = onNetwork
+
 // Open opens the ledger at path. On first use it creates the file, which only
 // its owner can read, and any folders above it. It migrates an older ledger,
-// and refuses, untouched, a newer one or a file that is not a ledger.
+// and refuses, untouched, a newer one, a file that is not a ledger, and one on a
+// network file system.
 //
 // Every commit is synced to disk before it is acknowledged.
 func Open(ctx context.Context, path string) (*ledger.Ledger, error) {
@@ -95,6 +102,9 @@ func open(ctx context.Context, path string, openStore func(context.Context, stri
 }
 
 func openWritable(ctx context.Context, path string, mayCreate bool) (journal.Store, error) {
+	if isShared(path) {
+		return nil, errNetwork
+	}
 	db := connect(path, url.Values{
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
