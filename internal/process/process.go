@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/traits"
@@ -56,7 +57,7 @@ func run(ctx context.Context, p Program) (Ending, error) {
 		return Ending{}, err
 	}
 	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
-	cmd.Dir, cmd.Env = p.Dir, append(env, p.CallEnv...)
+	cmd.Dir, cmd.Env = p.Dir, slices.Concat(env, p.CallEnv)
 	cmd.Stdout, cmd.Stderr = p.Stdout, p.Stderr
 	cmd.WaitDelay = pipeGrace
 	if len(p.Input) > 0 {
