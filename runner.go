@@ -73,6 +73,8 @@ type Runner struct {
 	Tracing trace.TracerProvider
 	// TraceContent adds messages, arguments, results and errors' texts to them.
 	TraceContent bool
+	// TraceSecrets leaves [Tool.SecretArgs] unmasked in that content.
+	TraceSecrets bool
 
 	// Lease is how long a process may be silent before another takes its run
 	// over. A short one recovers sooner, but mistakes a stall for a death and

@@ -25,8 +25,9 @@ func (d *drive) span(ctx context.Context, operation, subject string, options ...
 
 // endSpan marks a span with the kind of its error, if it has one. An error's
 // text may quote arguments, so it counts as content.
-func (d *drive) endSpan(span trace.Span, kind, text string) {
+func (d *drive) endSpan(span trace.Span, secrets *traceMask, kind, text string) {
 	if kind != "" {
+		text = secrets.text(text)
 		if !d.runner.TraceContent {
 			text = ""
 		}
@@ -96,11 +97,13 @@ func (d *drive) traceRun(ctx context.Context) (context.Context, func(error)) {
 	}
 	ctx, span := d.span(ctx, "invoke_agent", d.agent.Name, options...)
 	before := d.log.Usage
-	return ctx, func(err error) {
+	secrets := d.newTraceMask()
+	return context.WithValue(ctx, traceMaskKey{}, secrets), func(err error) {
+		secrets.learnRun(ctx, d.journal, d.log.ID)
 		span.SetAttributes(usageAttributes(d.log.Usage, before)...)
 		span.SetAttributes(attribute.String("signoff.run.status", string(d.log.Status)), attribute.Int("signoff.run.waiting_calls", d.log.Waiting))
 		kind, text := describeError(err)
-		d.endSpan(span, kind, text)
+		d.endSpan(span, secrets, kind, text)
 	}
 }
 
@@ -119,9 +122,9 @@ func (d *drive) traceTurn(ctx context.Context, t *turn, req model.Request) (cont
 	if n := req.Settings.MaxOutputTokens; n != 0 {
 		attributes = append(attributes, attribute.Int("gen_ai.request.max_tokens", n))
 	}
-	if d.runner.TraceContent {
-		attributes = append(attributes, tracedMessages("gen_ai.input.messages", "", req.Messages...))
-	}
+	secrets := d.traceMaskIn(ctx)
+	secrets.learnRun(ctx, d.journal, t.scope.Run)
+	secrets.learnTurn(t.kit.list, req.Messages)
 	ctx, span := d.span(ctx, "chat", name, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes...))
 	return ctx, func(reply *model.Reply, err error) {
 		if err == nil {
@@ -133,11 +136,15 @@ func (d *drive) traceTurn(ctx context.Context, t *turn, req model.Request) (cont
 			span.SetAttributes(usageAttributes(reply.Usage, model.Usage{})...)
 			span.SetAttributes(attribute.StringSlice("gen_ai.response.finish_reasons", []string{finish}))
 			if d.runner.TraceContent {
-				span.SetAttributes(tracedMessages("gen_ai.output.messages", finish, reply.Message))
+				span.SetAttributes(tracedMessages("gen_ai.output.messages", finish, secrets.messages(reply.Message)...))
 			}
 		}
+		if d.runner.TraceContent {
+			// After the reply, which may show that something in the prompt is a secret.
+			span.SetAttributes(tracedMessages("gen_ai.input.messages", "", secrets.messages(req.Messages...)...))
+		}
 		kind, text := describeError(err)
-		d.endSpan(span, kind, text)
+		d.endSpan(span, secrets, kind, text)
 	}
 }
 
@@ -186,13 +193,15 @@ func (d *drive) traceCall(ctx context.Context, call Call) (context.Context, func
 		attribute.String("gen_ai.agent.name", call.Agent), attribute.String("gen_ai.conversation.id", call.Run),
 		attribute.Int("signoff.call.attempt", call.Attempts), attribute.Bool("signoff.call.edited", call.Edited),
 	))
+	secrets := d.traceMaskIn(ctx)
+	secrets.learnRun(ctx, d.journal, call.Run)
 	if d.runner.TraceContent {
-		span.SetAttributes(attribute.String("gen_ai.tool.call.arguments", string(call.Args)))
+		span.SetAttributes(attribute.String("gen_ai.tool.call.arguments", secrets.arguments(call)))
 	}
 	return ctx, func(outcome journal.Event) {
 		if d.runner.TraceContent && outcome.Type == journal.CallSucceeded {
-			span.SetAttributes(attribute.String("gen_ai.tool.call.result", outcome.Text))
+			span.SetAttributes(attribute.String("gen_ai.tool.call.result", secrets.text(outcome.Text)))
 		}
-		d.endSpan(span, map[journal.Type]string{journal.CallFailed: "failed", journal.CallLost: "unknown"}[outcome.Type], outcome.Text)
+		d.endSpan(span, secrets, map[journal.Type]string{journal.CallFailed: "failed", journal.CallLost: "unknown"}[outcome.Type], outcome.Text)
 	}
 }

@@ -28,7 +28,8 @@ type visitor struct {
 	User
 	*journal.Journal
 	// app is nil if they see every app.
-	app     *string
+	app *string
+	// budgets are the runner's, unless the visitor is of another app.
 	budgets []signoff.Budget
 }
 
@@ -48,23 +49,46 @@ func (b *inbox) admit(ctx context.Context, roles []Role) (*visitor, error) {
 	}
 	user.Name, user.Data = journal.Clean(user.Name), journal.CleanMap(user.Data)
 	v := &visitor{User: user, Journal: b.journal, budgets: b.runner.Budgets}
-	if !b.AllApps {
+	if user.App != "" {
+		v.app = new(journal.Clean(user.App))
+	} else if !b.AllApps {
 		v.app = new(journal.Clean(b.runner.App))
+	}
+	if b.ofAnotherApp(user) {
+		// What an agent starts or proposes would belong to the runner's app.
+		if !b.AllApps || user.Role == Agent {
+			return nil, journal.Errorf(journal.ErrForbidden, "%s keeps to the app %q; use the inbox that serves that app", user.Name, user.App)
+		}
+		v.budgets = nil
 	}
 	return v, nil
 }
 
-// scope returns a query for all that the visitor can see.
+func (b *inbox) ofAnotherApp(user User) bool { return user.App != "" && user.App != b.runner.App }
+
+// scope returns a query for all that the visitor can see. What it finds for an agent must
+// also pass [visitor.admits].
 func (v *visitor) scope() journal.Query {
 	q := journal.Query{App: v.app, Data: v.Data}
 	if v.Role == Agent {
 		q.By = v.Name
+	} else {
+		q.NoData = v.seesNoData()
 	}
 	return q
 }
 
+// seesNoData reports whether the visitor is kept to the runs that have no data.
+func (v *visitor) seesNoData() bool { return len(v.Data) == 0 && !v.AllRuns }
+
+// admits reports whether the visitor may see a run in their scope. It holds the one rule that
+// no query can: an agent reads the calls that it proposed, whatever data it gave them.
+func (v *visitor) admits(data map[string]string, outside *journal.Outside) bool {
+	return !v.seesNoData() || len(data) == 0 || outside != nil
+}
+
 // confined reports whether there may be runs of the app that the visitor cannot see.
-func (v *visitor) confined() bool { return len(v.Data) > 0 || v.Role == Agent }
+func (v *visitor) confined() bool { return len(v.Data) > 0 || !v.AllRuns || v.Role == Agent }
 
 // shown returns a stored call as the visitor may see it.
 func (v *visitor) shown(c *journal.Call) ledger.Call {
@@ -88,12 +112,12 @@ func storable(text string) bool {
 // call and head return the same error for what is out of scope as for what does not exist.
 func (v *visitor) call(ctx context.Context, id string) (*journal.Call, error) {
 	scope := v.scope()
-	return lookUp(ctx, id, v.Store().Call, scope.MatchesCall)
+	return lookUp(ctx, id, v.Store().Call, func(c *journal.Call) bool { return scope.MatchesCall(c) && v.admits(c.Data, c.Outside) })
 }
 
 func (v *visitor) head(ctx context.Context, id string) (*journal.Head, error) {
 	scope := v.scope()
-	return lookUp(ctx, id, v.Store().Head, scope.MatchesHead)
+	return lookUp(ctx, id, v.Store().Head, func(h *journal.Head) bool { return scope.MatchesHead(h) && v.admits(h.Data, h.Outside) })
 }
 
 func lookUp[T any](ctx context.Context, id string, get func(context.Context, string) (T, error), inScope func(*T) bool) (*T, error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/signoff-go/signoff/internal/args"
-	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/mask"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -20,21 +18,14 @@ func (b *inbox) decide(ctx context.Context, v *visitor, decisions ...ledger.Deci
 			return err
 		}
 		d.By = v.Name
-		if len(d.Args) == 0 || len(c.SecretArgs) == 0 {
-			continue
-		}
-		secrets.Call(ledger.Call(c.View()))
-		restored, err := args.Unmask(string(d.Args), c.Args, c.SecretArgs)
-		if err != nil {
-			return journal.Errorf(journal.ErrInvalid, "cannot edit %s: %v", c.ID, err)
-		}
-		if d.Args = []byte(restored); d.Digest == "" && len(c.Quorums) == 0 {
-			d.Digest = c.Digest // the secrets are those of this version of the call
+		d.Typed = d.Action == ledger.Reject && d.Message != ""
+		if *d, err = secrets.Restore(*d, ledger.Call(c.View())); err != nil {
+			return err
 		}
 	}
 	err := b.runner.Ledger.Decide(ctx, decisions...)
 	if errors.Is(err, ledger.ErrInvalid) { // a schema's complaint quotes values
-		return journal.Errorf(journal.ErrInvalid, "%s", secrets.Text(err.Error()))
+		return secrets.Error(err)
 	}
 	for i := 0; i < len(decisions) && err == nil; i++ {
 		b.metrics.decisions.WithLabelValues(string(decisions[i].Action)).Inc()

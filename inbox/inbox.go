@@ -38,7 +38,13 @@ type User struct {
 	Role Role
 	// Data confines them to the runs whose [signoff.Request.Data] has all these pairs,
 	// such as a tenant. For them, other runs do not exist. The runs that they start get it.
+	// A user with no Data sees only the runs that have none, unless AllRuns is set.
 	Data map[string]string
+	// AllRuns lets a user with no Data see every run, whatever its data, and the budgets
+	// that runs share. It has no effect beside Data.
+	AllRuns bool
+	// App, if set, confines them to one app's runs, even under [Config.AllApps].
+	App string
 }
 
 // Config configures an inbox.

@@ -45,7 +45,7 @@ func (s scrape) gauge(name, help string, labels ...string) *prometheus.GaugeVec 
 
 func (b *inbox) serveMetrics(ctx context.Context, v *visitor, _ *struct{}) (*huma.StreamResponse, error) {
 	s := scrape{prometheus.NewRegistry()}
-	if len(v.Data) == 0 {
+	if !v.confined() && !b.ofAnotherApp(v.User) {
 		s.MustRegister(b.metrics.decisions, b.metrics.streams, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	}
 	err := errors.Join(
@@ -85,7 +85,7 @@ func (s scrape) longestWait(ctx context.Context, v *visitor) error {
 func (s scrape) budgets(ctx context.Context, v *visitor, runner *signoff.Runner) error {
 	limit := s.gauge("budget_limit", "A budget's limit, for each of its parts.", "budget")
 	spent := s.gauge("budget_spent", "What is spent or reserved in a budget's present period.", "budget", "part")
-	for _, budget := range runner.Budgets {
+	for _, budget := range v.budgets {
 		if budget.Per == signoff.PerRun || !v.seesBudget(budget) {
 			continue
 		}

@@ -26,8 +26,15 @@ import (
 )
 
 var users = map[string]inbox.User{
-	"ann": {Name: "ann", Role: inbox.Approver}, "bob": {Name: "bob", Role: inbox.Approver}, "eve": {Name: "eve", Role: inbox.Approver},
-	"viewer": {Name: "vic", Role: inbox.Viewer}, "agent": {Name: "bot", Role: inbox.Agent}, "agent2": {Name: "bot2", Role: inbox.Agent},
+	"ann":        {Name: "ann", Role: inbox.Approver, AllRuns: true},
+	"bob":        {Name: "bob", Role: inbox.Approver, AllRuns: true},
+	"eve":        {Name: "eve", Role: inbox.Approver, AllRuns: true},
+	"viewer":     {Name: "vic", Role: inbox.Viewer, AllRuns: true},
+	"agent":      {Name: "bot", Role: inbox.Agent, AllRuns: true},
+	"agent2":     {Name: "bot2", Role: inbox.Agent, AllRuns: true},
+	"newcomer":   {Name: "neo", Role: inbox.Approver},
+	"new-agent":  {Name: "bot", Role: inbox.Agent},
+	"toy":        {Name: "tom", Role: inbox.Approver, AllRuns: true, App: "toy"},
 	"roleless":   {Name: "nemo"},
 	"acme":       {Name: "al", Role: inbox.Approver, Data: map[string]string{"tenant": "acme"}},
 	"acme-agent": {Name: "bot", Role: inbox.Agent, Data: map[string]string{"tenant": "acme"}},

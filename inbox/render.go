@@ -75,6 +75,8 @@ type request struct {
 	View        any
 	// Problem says why a decision was refused, and Notice what one did.
 	Problem, Notice string
+	// Banners say what the processes of the visitor's apps need of an operator.
+	Banners []string
 	// Self is the address that a live page refreshes itself from, when the stream at Feed
 	// has news.
 	Self, Feed string
@@ -154,6 +156,7 @@ func (b *inbox) render(r *request) {
 		} else if n > 0 {
 			r.Waiting = fmt.Sprint(n)
 		}
+		r.Banners, _ = r.banners(r.Context()) // likewise
 	}
 	var page bytes.Buffer
 	if err := b.pages[r.Page].Execute(&page, r); err != nil {

@@ -60,6 +60,9 @@ func (v *visitor) find(ctx context.Context, s search, limit int) (found []ledger
 		if err != nil {
 			return nil, "", err
 		}
+		if !v.admits(c.Data, c.Outside) {
+			continue
+		}
 		if scanned >= maxScanned {
 			return found, next, nil
 		}

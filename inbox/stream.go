@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -97,7 +99,11 @@ func (b *inbox) follow(ctx context.Context, w http.ResponseWriter, at int64, run
 		q := v.scope()
 		q.IDPrefix = run
 		var records []journal.Record
-		if records, at, err = b.journal.ReadFeed(ctx, at, end, q); err != nil {
+		records, at, err = b.journal.ReadFeed(ctx, at, end, q)
+		if err == nil {
+			records, err = v.admitted(ctx, records)
+		}
+		if err != nil {
 			b.refusal(ctx, err)
 			return
 		}
@@ -108,6 +114,26 @@ func (b *inbox) follow(ctx context.Context, w http.ResponseWriter, at int64, run
 			text = append(text, ":\n\n"...)
 		}
 	}
+}
+
+// admitted returns the records, of those in the visitor's scope, whose runs they may see.
+func (v *visitor) admitted(ctx context.Context, records []journal.Record) ([]journal.Record, error) {
+	if v.Role != Agent || !v.seesNoData() { // the scope says all
+		return records, nil
+	}
+	seen := map[string]bool{}
+	for _, rec := range records {
+		if _, known := seen[rec.Run]; known {
+			continue
+		}
+		_, err := v.head(ctx, rec.Run)
+		hidden := errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrPruned)
+		if err != nil && !hidden && !errors.Is(err, ledger.ErrDamaged) {
+			return nil, err
+		}
+		seen[rec.Run] = !hidden
+	}
+	return slices.DeleteFunc(records, func(rec journal.Record) bool { return !seen[rec.Run] }), nil
 }
 
 func appendEvent(text []byte, rec *journal.Record) []byte {

@@ -19,7 +19,7 @@ func routes(runner *signoff.Runner, agent *signoff.Agent, publicURL string) (htt
 			if signedIn(r) == "" {
 				return inbox.User{}, nil
 			}
-			return inbox.User{Name: signedIn(r), Role: inbox.Approver}, nil
+			return inbox.User{Name: signedIn(r), Role: inbox.Approver, AllRuns: true}, nil
 		},
 	})
 	if err != nil {

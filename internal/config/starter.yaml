@@ -4,6 +4,10 @@
 #
 # After an edit, `signoff check` finds any mistake.
 
+# Runs, spending, keys and tokens are kept under this name. Leave it as it is
+# when the file moves, and change it in a copy that is another project.
+app: my-project
+
 agents:
   assistant:
     # The test model calls each tool once, with made-up arguments.

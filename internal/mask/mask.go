@@ -1,93 +1,112 @@
-// Package mask takes tools' secret arguments out of what pages and webhooks show.
+// Package mask takes tools' secret arguments out of what pages, webhooks and commands show.
 package mask
 
 import (
+	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/secretargs"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
 )
 
 // A Mask knows some calls' secrets. The zero value knows none.
-type Mask struct {
-	values []string
-	paths  map[string][]string // by tool
-	// replacer is made from values when it is first needed.
-	replacer *strings.Replacer
-}
-
-func (m *Mask) learn(text string, paths []string) string {
-	masked, values := args.Mask(text, paths)
-	if values != nil {
-		m.values, m.replacer = append(m.values, values...), nil
-	}
-	return masked
-}
+type Mask struct{ secretargs.Set }
 
 // Of returns a mask that knows every secret of a whole run, before any edit and after.
 func Of(run *journal.Run) *Mask {
-	m := &Mask{paths: map[string][]string{}}
-	if start, err := run.Records[0].Event(); err == nil {
-		maps.Copy(m.paths, start.Start.SecretArgs)
-	}
-	for _, c := range run.Calls {
-		if len(c.SecretArgs) > 0 {
-			m.paths[c.Tool] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.paths[c.Tool], c.SecretArgs))))
-		}
-	}
-	if len(m.paths) == 0 {
-		return m
-	}
-	for _, call := range run.Conversed() {
-		m.learn(call.Args, m.paths[call.Name])
-	}
-	for _, rec := range run.Records {
-		if e, err := rec.Event(); err == nil && e.Args != "" && run.Call(e.Call) != nil {
-			m.learn(e.Args, run.Call(e.Call).SecretArgs)
-		}
-	}
+	m := new(Mask)
+	m.LearnRecords(run.Records)
 	return m
-}
-
-// Text returns prose without the secrets that it repeats word for word.
-func (m *Mask) Text(text string) string {
-	if len(m.values) == 0 {
-		return text
-	}
-	if m.replacer == nil {
-		m.replacer = args.Hider(m.values)
-	}
-	return m.replacer.Replace(text)
-}
-
-// Args returns the arguments of one of the run's calls to a tool.
-func (m *Mask) Args(tool, text string) string {
-	masked, _ := args.Mask(text, m.paths[tool])
-	return masked
 }
 
 // Call returns a call as it may be shown. Its other arguments stay as they are even if
 // they repeat a secret, or a model could hide a command by making it a password too.
 func (m *Mask) Call(c ledger.Call) ledger.Call {
 	if c.Args != nil {
-		c.Args = json.RawMessage(m.learn(string(c.Args), c.SecretArgs))
+		c.Args = json.RawMessage(m.Learn(string(c.Args), c.SecretArgs))
 	}
-	c.RawArgs = m.learn(c.RawArgs, c.SecretArgs)
+	c.RawArgs = m.Learn(c.RawArgs, c.SecretArgs)
 	for _, text := range []*string{&c.Reason, &c.Preview, &c.Stamp, &c.Message, &c.Note, &c.Job, &c.RequestNote, &c.Result, &c.Conflict} {
 		*text = m.Text(*text)
 	}
 	if len(c.SecretArgs) > 0 {
 		c.IdempotencyKey = "" // a hash of the arguments, from which a short secret could be guessed
 	}
-	if len(c.SecretArgs) > 0 && c.Edited && m.paths == nil {
+	knowsRun := m.ToolOf(c.ID) != ""
+	if len(c.SecretArgs) > 0 && c.Edited && !knowsRun {
 		c.Metadata = nil // it may repeat a secret that only the whole run still knows
 	}
-	for key, value := range c.Metadata {
-		c.Metadata[key] = m.Text(value)
-	}
+	c.Metadata, c.DecisionMetadata = m.pairs(c.Metadata), m.pairs(c.DecisionMetadata)
 	return c
+}
+
+// Run returns a run's summary as it may be shown.
+func (m *Mask) Run(run ledger.Run) ledger.Run {
+	pending := make([]ledger.Call, len(run.Pending))
+	for i, call := range run.Pending {
+		pending[i] = m.Call(call)
+	}
+	run.Pending, run.Output, run.Error = pending, m.Text(run.Output), m.Text(run.Error)
+	return run
+}
+
+// Event returns an event of the run as it may be shown.
+func (m *Mask) Event(e ledger.Event) ledger.Event {
+	tool := cmp.Or(e.Tool, m.ToolOf(e.Call))
+	if e.Args != nil {
+		e.Args = json.RawMessage(m.Args(tool, string(e.Args)))
+	}
+	if string(e.Args) == args.Hidden { // which is not JSON
+		e.Args, e.RawArgs = nil, args.Hidden
+	}
+	e.RawArgs = m.Args(tool, e.RawArgs)
+	e.Text, e.Note, e.Preview, e.Metadata = m.Text(e.Text), m.Text(e.Note), m.Text(e.Preview), m.pairs(e.Metadata)
+	var messages []model.Message
+	for _, message := range e.Messages {
+		messages = append(messages, m.Message(message))
+	}
+	e.Messages = messages
+	return e
+}
+
+func (m *Mask) pairs(all map[string]string) map[string]string {
+	if all == nil {
+		return nil
+	}
+	masked := make(map[string]string, len(all))
+	for key, value := range all {
+		masked[key] = m.Text(value)
+	}
+	return masked
+}
+
+// Restore returns a decision on a call with the secrets that its edit left masked put back.
+// The mask learns the old and the new ones, since a refusal of the edit may quote them.
+func (m *Mask) Restore(d ledger.Decision, c ledger.Call) (ledger.Decision, error) {
+	if len(d.Args) == 0 || len(c.SecretArgs) == 0 {
+		return d, nil
+	}
+	original := cmp.Or(string(c.Args), c.RawArgs)
+	restored, err := args.Unmask(string(d.Args), original, c.SecretArgs)
+	if err != nil {
+		return d, journal.Errorf(journal.ErrInvalid, "cannot edit %s: %v", c.ID, err)
+	}
+	m.Learn(original, c.SecretArgs)
+	m.Learn(restored, c.SecretArgs)
+	d.Args = json.RawMessage(restored)
+	if d.Digest == "" && len(c.Quorums) == 0 {
+		d.Digest = c.Digest // the secrets are those of this version of the call
+	}
+	return d, nil
+}
+
+// Error returns an error that matches what err does, with its text masked.
+func (m *Mask) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return journal.Errorf(err, "%s", m.Text(err.Error()))
 }

@@ -297,7 +297,10 @@ func TestPruningDropsOnlyWhatIsTooOldToSend(t *testing.T) {
 		stop() // and the endpoint is never heard of again
 		for _, want := range []int{0, 1, 0} {
 			time.Sleep(48 * time.Hour)
-			if n, err := notify.Prune(s.Context(), s.runner.Ledger); n != want || err != nil {
+			if n, err := notify.Prune(s.Context(), s.runner.Ledger, "another app"); n != 0 || err != nil {
+				s.Errorf("another app's pruning dropped %d: %v", n, err)
+			}
+			if n, err := notify.Prune(s.Context(), s.runner.Ledger, s.runner.App); n != want || err != nil {
 				s.Errorf("dropped %d, want %d: %v", n, want, err)
 			}
 		}

@@ -39,6 +39,9 @@ func Inbox(runner *signoff.Runner, config inbox.Config) (http.Handler, error) {
 		return nil, err
 	}
 	d := &door{tokens: token.In(runner.Ledger), site: address, logger: cmp.Or(runner.Logger, slog.Default())}
+	if !config.AllApps {
+		d.tokens = d.tokens.Of(runner.App)
+	}
 	config.Authorize, config.SignInURL, config.SignOutURL = d.authorize, address.Path+"/signin", address.Path+"/signout"
 	d.inbox, err = inbox.New(runner, config)
 	return d, err
@@ -75,7 +78,7 @@ func (d *door) authorize(r *http.Request) (inbox.User, error) {
 	if errors.Is(err, token.ErrUnknown) {
 		return inbox.User{}, nil
 	}
-	return inbox.User{Name: t.Name, Role: t.Role}, err
+	return inbox.User{Name: t.Name, Role: t.Role, App: t.App, AllRuns: true}, err
 }
 
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -155,6 +158,8 @@ func (d *door) attempt(w http.ResponseWriter, r *http.Request, try func() error)
 	switch err := try(); {
 	case err == nil:
 		pardon()
+	case errors.Is(err, token.ErrOtherApp):
+		d.show(w, r, http.StatusForbidden, form{Problem: "That token or link is of another app. Use it at that app's inbox."})
 	case errors.Is(err, token.ErrUnknown):
 		d.show(w, r, http.StatusUnauthorized, form{Problem: "That token or link is mistyped, used up, out of date or revoked."})
 	case errors.Is(err, token.ErrAgent):

@@ -15,12 +15,15 @@ import (
 	"github.com/signoff-go/signoff/ledger"
 )
 
-const answers = `  y          approve this call
+func answers(call ledger.Call) string {
+	return `  y          approve this call
   n [TEXT]   reject it (the default); the model reads TEXT
   e [JSON]   approve it with other arguments
-  a          approve it, and this tool's other calls for the rest of the run
+  a          approve it, and ` + covered(call) + `;
+             never a call that meets another ask rule
   a 5 $10 1h likewise, up to any of: a number of calls, a cost (with its $), a time
   l          leave it for later`
+}
 
 // Ask shows a call and reads answers until record accepts one. It returns
 // io.EOF at the end of the input.
@@ -31,12 +34,16 @@ func Ask(ctx context.Context, in *Input, screen *Screen, call ledger.Call, recor
 	screen.Busy("")
 	// In this order, since a terminal whose output is held up still takes keys.
 	fmt.Fprint(screen, "\n"+screen.Card(call))
+	offersAlways := len(call.Quorums) == 0 && !call.Outside
+	if offersAlways && call.Shell {
+		fmt.Fprint(screen, screen.alwaysNote(call))
+	}
 	if err := in.forget(); err != nil {
 		return call.Later(), fmt.Errorf("cannot clear the terminal's input: %w", err)
 	}
 	for {
 		question := fmt.Sprintf("Approve %s? [y/N], or e to edit, a for always, l for later: ", visible.Line(call.Tool))
-		if len(call.Quorums) > 0 || call.Outside {
+		if !offersAlways {
 			question = strings.Replace(question, "a for always, ", "", 1)
 		}
 		if call.Priced {
@@ -77,7 +84,9 @@ func interpret(ctx context.Context, in *Input, screen *Screen, call ledger.Call,
 	is := func(full string) bool { return word == full || word == full[:1] }
 	switch {
 	case word == "" || is("no"):
-		return call.Reject(rest), nil
+		decision := call.Reject(rest)
+		decision.Typed = rest != ""
+		return decision, nil
 	case is("edit"):
 		var err error
 		if rest == "" {
@@ -94,7 +103,7 @@ func interpret(ctx context.Context, in *Input, screen *Screen, call ledger.Call,
 	case is("later"):
 		return call.Later(), nil
 	}
-	return call.Later(), fmt.Errorf("%q is not an answer, so %w. The answers are:\n%s", answer, errAnswer, answers)
+	return call.Later(), fmt.Errorf("%q is not an answer, so %w. The answers are:\n%s", answer, errAnswer, answers(call))
 }
 
 func newArguments(ctx context.Context, in *Input, screen *Screen, call ledger.Call) (string, error) {

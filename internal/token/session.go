@@ -44,16 +44,53 @@ func (r Ring) Link(ctx context.Context, name string, role inbox.Role) (string, e
 	return secret, r.shelf.Swap(ctx, stored)
 }
 
-// FirstLink returns a link for the [Owner], whom it makes once in a ledger's life. After
+// The settings that record first starts: that of a server for the whole ledger, and that of
+// any one app's.
+const (
+	ledgerStarted = "started"
+	anyAppStarted = "started an app"
+)
+
+// makeOwner makes the [Owner] if this is the first start that covers the ring's app. It
+// records the start even if a person has made an owner, which must not come back once revoked.
+func (r Ring) makeOwner(ctx context.Context) error {
+	start, overlapping := ledgerStarted, anyAppStarted
+	if r.app != "" {
+		start, overlapping = "started "+journal.Sum(r.app), ledgerStarted
+		if err := r.addOnce(ctx, item(settings, anyAppStarted, r.shelf.Now(), true)); err != nil {
+			return err
+		}
+	}
+	earlier, err := r.shelf.Item(ctx, settings, overlapping)
+	if err != nil || earlier.Body != nil {
+		return err
+	}
+	owners, err := r.Named(ctx, Owner)
+	if err != nil {
+		return err
+	}
+	started := item(settings, start, r.shelf.Now(), true)
+	if len(owners) > 0 {
+		return r.addOnce(ctx, started)
+	}
+	h := r.newHolder(Owner, inbox.Approver)
+	h.Unclaimed = true
+	return r.addOnce(ctx, started, h.item())
+}
+
+// addOnce stores new items, unless one of them exists.
+func (r Ring) addOnce(ctx context.Context, items ...journal.Item) error {
+	err := r.shelf.Swap(ctx, items...)
+	if errors.Is(err, journal.ErrBehind) {
+		return nil
+	}
+	return err
+}
+
+// FirstLink returns a link for the [Owner], whom it makes once in an app's life. After
 // someone has signed in as that, or revoked it, it returns "".
 func (r Ring) FirstLink(ctx context.Context) (string, error) {
-	h := newHolder(Owner, inbox.Approver)
-	h.Unclaimed = true
-	if err := r.shelf.Swap(ctx, item(settings, "started", h.CreatedAt, true), h.item()); err != nil && !errors.Is(err, journal.ErrBehind) {
-		return "", err
-	}
-	// An owner that a person made must not come back either, once it is revoked.
-	if err := r.shelf.Swap(ctx, item(settings, "started", h.CreatedAt, true)); err != nil && !errors.Is(err, journal.ErrBehind) {
+	if err := r.makeOwner(ctx); err != nil {
 		return "", err
 	}
 	h, _, err := r.holder(ctx, Owner)

@@ -23,12 +23,17 @@ import (
 
 // A Token is a name and a role.
 type Token struct {
-	Name      string     `json:"name"`
-	Role      inbox.Role `json:"role"`
-	CreatedAt time.Time  `json:"created_at"`
+	Name string     `json:"name"`
+	Role inbox.Role `json:"role"`
+	// App is the one that it keeps to, or empty if it covers the whole ledger.
+	App       string    `json:"app,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
-// A holder is a token as it is stored, under its name.
+// Covers reports whether the token is good for an app's runs.
+func (t Token) Covers(app string) bool { return t.App == "" || t.App == app }
+
+// A holder is a token as it is stored, under its app and name.
 type holder struct {
 	Token
 	// ID tells it from a revoked token of the same name.
@@ -40,6 +45,7 @@ type holder struct {
 // A credential leads to a holder. It is stored under the hash of its secret.
 type credential struct {
 	Name   string `json:"name"`
+	App    string `json:"app,omitempty"`
 	Holder string `json:"holder"`
 	// Claims means that it is good only while the holder is unclaimed.
 	Claims bool `json:"claims,omitempty"`
@@ -60,11 +66,23 @@ var never = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
 // ErrUnknown means that a secret stands for no token.
 var ErrUnknown = errors.New("it is not known: it is mistyped, used up, out of date or revoked")
 
-// A Ring holds a ledger's tokens.
-type Ring struct{ shelf journal.Shelf }
+// ErrOtherApp is the [ErrUnknown] of a token that does not cover the ring's app.
+var ErrOtherApp = journal.Errorf(ErrUnknown, "it is of another app")
 
-// In returns the tokens of a ledger.
-func In(l *ledger.Ledger) Ring { return Ring{(*journal.Journal)(l).Store()} }
+// A Ring holds the tokens of a ledger, or those that cover one app. Two apps can each have a
+// token of one name, but no two tokens that cover the same app can.
+type Ring struct {
+	shelf journal.Shelf
+	app   string
+}
+
+// In returns all the tokens of a ledger. Those that it makes cover the whole ledger, and
+// whoever takes one from it must keep to its [Token.App].
+func In(l *ledger.Ledger) Ring { return Ring{shelf: (*journal.Journal)(l).Store()} }
+
+// Of returns the tokens that cover an app. Those that it makes keep to that app. With no
+// app, it is as [In].
+func (r Ring) Of(app string) Ring { return Ring{r.shelf, app} }
 
 var (
 	plainName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.@+-]*$`)
@@ -86,22 +104,33 @@ func (r Ring) read(ctx context.Context, kind, name string, value any) (journal.I
 	return found, err
 }
 
-// holder finds a token by its name in any case, so that no two differ only by that.
+// holderKey ignores a name's case, so that no two tokens differ only by that.
+func holderKey(app, name string) string {
+	if app == "" {
+		return strings.ToLower(name)
+	}
+	return journal.Sum(app) + " " + strings.ToLower(name)
+}
+
+// holder finds the token of a name that covers the ring's app or, with no app, the whole ledger.
 func (r Ring) holder(ctx context.Context, name string) (h holder, stored journal.Item, err error) {
-	stored, err = r.read(ctx, holders, strings.ToLower(name), &h)
+	stored, err = r.read(ctx, holders, holderKey(r.app, name), &h)
+	if err == nil && stored.Body == nil && r.app != "" {
+		return r.Of("").holder(ctx, name)
+	}
 	return h, stored, err
 }
 
-func (h holder) item() journal.Item { return item(holders, strings.ToLower(h.Name), h.CreatedAt, h) }
+func (h holder) item() journal.Item { return item(holders, holderKey(h.App, h.Name), h.CreatedAt, h) }
 
 // mint returns a new secret of 130 random bits, which need no slow hash, and what to store.
 func (h holder) mint(kind string, until time.Time, claims bool) (string, journal.Item) {
 	secret := kind + strings.ToLower(rand.Text())
-	return secret, item(kind, journal.Sum(secret), until, credential{h.Name, h.ID, claims})
+	return secret, item(kind, journal.Sum(secret), until, credential{h.Name, h.App, h.ID, claims})
 }
 
-func newHolder(name string, role inbox.Role) holder {
-	return holder{Token: Token{name, role, journal.LocalTime()}, ID: journal.NewID("token")}
+func (r Ring) newHolder(name string, role inbox.Role) holder {
+	return holder{Token: Token{name, role, r.app, journal.LocalTime()}, ID: journal.NewID("token")}
 }
 
 // Create makes a token, and returns its secret, which cannot be had again.
@@ -112,13 +141,29 @@ func (r Ring) Create(ctx context.Context, name string, role inbox.Role) (string,
 	case role != inbox.Viewer && role != inbox.Approver && role != inbox.Agent:
 		return "", journal.Errorf(journal.ErrInvalid, "a token's role must be viewer, approver or agent; give one with --role")
 	}
-	h := newHolder(name, role)
+	taken := journal.Errorf(journal.ErrConflict, "there is already a token named %s; revoke it first, or add --link for a new sign-in link", name)
+	namesakes, err := r.Named(ctx, name)
+	switch {
+	case err != nil:
+		return "", err
+	case len(namesakes) > 0 && !namesakes[0].Covers(r.app):
+		return "", journal.Errorf(journal.ErrConflict, "the app %q already has a token named %s; revoke it first, or choose another name", namesakes[0].App, name)
+	case len(namesakes) > 0:
+		return "", taken
+	}
+	h := r.newHolder(name, role)
 	secret, stored := h.mint(bearers, never, false)
-	err := r.shelf.Swap(ctx, h.item(), stored)
+	err = r.shelf.Swap(ctx, h.item(), stored)
 	if errors.Is(err, journal.ErrBehind) {
-		err = journal.Errorf(journal.ErrConflict, "there is already a token named %s; revoke it first, or add --link for a new sign-in link", name)
+		err = taken
 	}
 	return secret, err
+}
+
+// Named returns the ring's tokens that have a name.
+func (r Ring) Named(ctx context.Context, name string) ([]Token, error) {
+	tokens, err := r.List(ctx)
+	return slices.DeleteFunc(tokens, func(t Token) bool { return holderKey("", t.Name) != holderKey("", name) }), err
 }
 
 // List returns the tokens, oldest first.
@@ -128,10 +173,13 @@ func (r Ring) List(ctx context.Context) ([]Token, error) {
 	for i := range items {
 		err = cmp.Or(err, json.Unmarshal(items[i].Body, &tokens[i]))
 	}
-	return tokens, err
+	return slices.DeleteFunc(tokens, func(t Token) bool { return !r.has(t) }), err
 }
 
-// Revoke ends a token, with its links and sessions.
+func (r Ring) has(t Token) bool { return r.app == "" || t.Covers(r.app) }
+
+// Revoke ends a token, with its links and sessions: the one that covers the ring's app or, with
+// no app, the whole ledger.
 func (r Ring) Revoke(ctx context.Context, name string) error {
 	for {
 		_, stored, err := r.holder(ctx, name)
@@ -151,7 +199,7 @@ func (r Ring) missing(ctx context.Context, name string) error {
 	for _, t := range tokens {
 		names = append(names, t.Name)
 	}
-	return journal.Errorf(journal.ErrNotFound, "there is no token named %.80q; %s'signoff token list' shows them", name, spelling.Guess(name, names))
+	return journal.Errorf(journal.ErrNotFound, "there is no token named %.80q; %s'signoff token list --all-apps' shows every app's", name, spelling.Guess(name, names))
 }
 
 // Bearer returns the token that has this secret.
@@ -164,13 +212,15 @@ func (r Ring) Bearer(ctx context.Context, secret string) (Token, error) {
 func (r Ring) follow(ctx context.Context, kind, secret string) (h holder, held, used journal.Item, err error) {
 	var c credential
 	if used, err = r.read(ctx, kind, journal.Sum(strings.TrimSpace(secret)), &c); err == nil && used.Body != nil {
-		h, held, err = r.holder(ctx, c.Name)
+		h, held, err = r.Of(c.App).holder(ctx, c.Name)
 	}
 	switch {
 	case err != nil:
 		return holder{}, held, used, fmt.Errorf("checking a token: %w", err)
 	case h.ID == "" || h.ID != c.Holder || c.Claims && !h.Unclaimed || !r.shelf.Now().Before(used.Due):
 		return holder{}, held, used, ErrUnknown
+	case !r.has(h.Token):
+		return holder{}, held, used, ErrOtherApp
 	}
 	return h, held, used, nil
 }

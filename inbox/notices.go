@@ -1,0 +1,36 @@
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// noticeKind is that of the shelf's items in which processes tell of something that an
+// operator has to do. Each holds until it is due.
+const noticeKind = "notice"
+
+var endOfTime = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// banners returns the texts of the live notices of the visitor's apps, each once. They are
+// about a whole app, so a confined visitor gets none.
+func (v *visitor) banners(ctx context.Context) ([]string, error) {
+	if v.confined() {
+		return nil, nil
+	}
+	items, err := v.Store().Items(ctx, noticeKind, endOfTime, 0)
+	var texts []string
+	for _, item := range items {
+		var notice struct{ App, Text string }
+		if !item.Due.After(v.Now()) || json.Unmarshal(item.Body, &notice) != nil {
+			continue
+		}
+		seesApp := v.app == nil || *v.app == notice.App
+		if seesApp && notice.Text != "" {
+			texts = append(texts, notice.Text)
+		}
+	}
+	slices.Sort(texts) // the items change places as they are renewed
+	return slices.Compact(texts), err
+}

@@ -1,0 +1,170 @@
+// Package secretargs gathers the values of a run's secret arguments, to take them out of text.
+// It is the part of package mask that the runner's traces need too.
+package secretargs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/model"
+)
+
+// A Set knows which arguments are secret, and values that they have had. The zero value
+// knows none. It is not safe for concurrent use.
+type Set struct {
+	paths  map[string][]string // by tool
+	tools  map[string]string   // by call
+	values map[string]bool
+	// replacer is made from values when it is first needed.
+	replacer *strings.Replacer
+	// read counts, by run, the records that LearnStored has read.
+	read map[string]int
+}
+
+// Any reports whether some tool is known to have a secret argument.
+func (s *Set) Any() bool { return len(s.paths) > 0 }
+
+// Declare notes that a tool has secrets at these paths.
+func (s *Set) Declare(tool string, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	if s.paths == nil {
+		s.paths = map[string][]string{}
+	}
+	all := slices.Concat(s.paths[tool], paths)
+	slices.Sort(all)
+	s.paths[tool] = slices.Compact(all)
+}
+
+// Learn notes the secrets that arguments hold at these paths, and returns the arguments masked.
+func (s *Set) Learn(arguments string, paths []string) string {
+	masked, values := args.Mask(arguments, paths)
+	for _, value := range values {
+		if s.values == nil {
+			s.values = map[string]bool{}
+		}
+		if !s.values[value] {
+			s.values[value], s.replacer = true, nil
+		}
+	}
+	return masked
+}
+
+// LearnMessages notes the secrets of the calls in messages.
+func (s *Set) LearnMessages(messages ...model.Message) {
+	for _, message := range messages {
+		for _, call := range message.Calls() {
+			s.Learn(call.Args, s.paths[call.Name])
+			s.Learn(call.Edit, s.paths[call.Name])
+		}
+	}
+}
+
+// LearnRecords notes every secret in a run's next records, before any edit and after. It needs
+// no sound chain, so that a damaged run keeps its secrets too.
+func (s *Set) LearnRecords(records []journal.Record) {
+	if s.tools == nil {
+		s.tools = map[string]string{}
+	}
+	var events []*journal.Event
+	for i := range records {
+		e, err := records[i].Event()
+		if err != nil {
+			continue
+		}
+		events = append(events, e)
+		if e.Start != nil {
+			for tool, paths := range e.Start.SecretArgs {
+				s.Declare(tool, paths)
+			}
+		}
+		if e.Request != nil {
+			s.tools[e.Call] = cmp.Or(s.tools[e.Call], e.Request.Tool) // only a call's first request names it
+			s.Declare(s.tools[e.Call], e.Request.SecretArgs)
+		}
+	}
+	if !s.Any() {
+		return
+	}
+	// A second pass, since a model's turn comes before the request that names its secrets.
+	for _, e := range events {
+		paths := s.paths[s.tools[e.Call]]
+		s.LearnMessages(e.Messages...)
+		s.Learn(e.Args, paths)
+		if e.Request != nil {
+			s.Learn(e.Request.Args, paths)
+		}
+	}
+}
+
+// LearnStored notes the secrets in the records that a run has gained since it was last asked.
+// A run that the store does not hold has none.
+func (s *Set) LearnStored(ctx context.Context, store journal.Store, run string) error {
+	head, err := store.Head(ctx, run)
+	switch {
+	case errors.Is(err, journal.ErrNotFound), errors.Is(err, journal.ErrPruned):
+		return nil
+	case err != nil && head.Damage == nil:
+		return err
+	case head.Len <= s.read[run]:
+		return nil
+	}
+	records, err := store.Records(ctx, run, s.read[run], head.Len)
+	if err != nil {
+		return err
+	}
+	s.LearnRecords(records)
+	if s.read == nil {
+		s.read = map[string]int{}
+	}
+	s.read[run] = head.Len
+	return nil
+}
+
+// ToolOf returns the tool of a call in the records that were learned.
+func (s *Set) ToolOf(call string) string { return s.tools[call] }
+
+// Text returns prose without the secrets that it repeats word for word.
+func (s *Set) Text(text string) string {
+	if len(s.values) == 0 {
+		return text
+	}
+	if s.replacer == nil {
+		s.replacer = args.Hider(slices.Collect(maps.Keys(s.values)))
+	}
+	return s.replacer.Replace(text)
+}
+
+// Args returns the arguments of a call to a tool, masked.
+func (s *Set) Args(tool, arguments string) string {
+	masked, _ := args.Mask(arguments, s.paths[tool])
+	return masked
+}
+
+// Message returns a masked copy of a message.
+func (s *Set) Message(message model.Message) model.Message {
+	if !s.Any() {
+		return message
+	}
+	message = message.Clone()
+	message.Native = model.Native{} // it repeats the turn, in a form that only its provider knows
+	for i := range message.Parts {
+		part := &message.Parts[i]
+		part.Text = s.Text(part.Text)
+		if part.Result != nil {
+			part.Result.Text = s.Text(part.Result.Text)
+		}
+		if call := part.Call; call != nil {
+			call.Args, call.Edit = s.Args(call.Name, call.Args), s.Args(call.Name, call.Edit)
+			call.Salt = "" // with it, a short secret could be guessed from the call's digest
+		}
+	}
+	return message
+}

@@ -1,0 +1,81 @@
+package terminal
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/visible"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/money"
+)
+
+var boundWord = regexp.MustCompile(`^(?:([1-9]\d{0,8})|\$(.+)|([\d.]+[smh].*))$`)
+
+// bounded returns an approval within bounds such as "5 $10 1h", each at most once.
+func bounded(call ledger.Call, words string) (d ledger.Decision, ok bool) {
+	var calls int
+	var cost money.Amount
+	var period time.Duration
+	for word := range strings.FieldsSeq(words) {
+		switch m := boundWord.FindStringSubmatch(word); {
+		case m == nil:
+			return d, false
+		case m[1] != "" && calls == 0:
+			calls, _ = strconv.Atoi(m[1]) // the pattern has checked it
+		case m[2] != "" && cost == "":
+			cost = money.Amount(m[2])
+		case m[3] != "" && period == 0:
+			if period, _ = time.ParseDuration(m[3]); period == 0 {
+				return d, false
+			}
+		default:
+			return d, false
+		}
+	}
+	return call.Approve().UpTo(calls, cost, period), true
+}
+
+// maxLike bounds the description of commands, which can hold a whole line that the card has shown.
+const maxLike = 200
+
+const neverCovers = "It never covers a call that meets another ask rule."
+
+// covered words the calls that an "always" approval of this one covers.
+func covered(call ledger.Call) string {
+	text := "this run's other calls to " + visible.Line(call.Tool)
+	if like := call.Like(); like != "" {
+		text += " whose command is `" + visible.Brief(like, maxLike) + "`"
+	}
+	return text
+}
+
+// alwaysNote says, before the question, what an "always" would cover. It quotes a model's
+// text, and so is set behind a bar as a card is.
+func (s *Screen) alwaysNote(call ledger.Call) string {
+	c := &card{screen: s, width: s.width()}
+	c.row("Always", "would also approve "+covered(call)+".\n"+neverCovers)
+	return c.text.String()
+}
+
+// Always words the standing part of a decision on a call.
+func Always(d ledger.Decision, call ledger.Call) string {
+	if d.Action != ledger.Approve {
+		return fmt.Sprintf("Also rejected: this run's other calls to %s.", visible.Line(call.Tool))
+	}
+	text := "Also approved: " + covered(call)
+	if d.MaxCalls > 0 {
+		text += fmt.Sprintf(", up to %d of them", d.MaxCalls)
+	}
+	if d.MaxCost != "" {
+		text += fmt.Sprintf(", up to a cost of %s together", d.MaxCost.Times(1))
+	} else if call.Priced {
+		text += ", at any cost"
+	}
+	if !d.Until.IsZero() {
+		text += ", until " + Time(d.Until)
+	}
+	return text + ".\n" + neverCovers
+}
