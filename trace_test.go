@@ -101,3 +101,37 @@ func TestNoSpansUnlessTheRunnerIsGivenAProvider(t *testing.T) {
 		s.equal("spans", len(recorder.Started()), 1)
 	})
 }
+
+func TestSpansMaskSecretArgumentsUnlessAsked(t *testing.T) {
+	for _, reveal := range []bool{false, true} {
+		overRoutes(t, stateRoutes, func(s *shop) {
+			var recorder *tracetest.SpanRecorder
+			s.runner.Tracing, recorder = recordSpans()
+			s.runner.TraceContent, s.runner.TraceSecrets = true, reveal
+			pay := s.payThen(signoff.AlwaysAsk, func(_ context.Context, _ int) (string, error) {
+				if len(recorder.Ended()) < 4 {
+					return "", errors.New("cannot pay 98989")
+				}
+				return "paid 76767", nil
+			})
+			pay.SecretArgs = []string{"amount"}
+			s.script(turn(payCall(98989)), turn(payCall(54545)))
+			run := s.must(s.do(signoff.Request{Prompt: "pay 98989"}))
+			run = s.resume(run, s.waits(run, 1)[0].Approve())
+			s.done(s.resume(run, s.waits(run, 1)[0].Edit(amount(76767))))
+
+			var all string
+			for _, span := range recorder.Ended() {
+				all += describeSpan(span) + "\n"
+			}
+			for _, secret := range []string{"98989", "54545", "76767"} {
+				if strings.Contains(all, secret) != reveal {
+					s.Errorf("with TraceSecrets %v, and the secret %s, the spans are:\n%s", reveal, secret, all)
+				}
+			}
+			if !reveal {
+				s.mentions(all, "cannot pay [secret]", "gen_ai.tool.call.result=paid [secret]")
+			}
+		})
+	}
+}

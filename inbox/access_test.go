@@ -216,3 +216,46 @@ func TestNewNamesWhatIsMissing(t *testing.T) {
 		}
 	}
 }
+
+func TestAUserWithNoDataSeesOnlyRunsWithNone(t *testing.T) {
+	o := newOffice(t)
+	until := o.follow("newcomer", "/v1/events")
+	spent := o.ask(`{"amount":77}`)
+	o.resume(spent, spent.Approve())
+	theirs := o.ask(`{"amount":1,"memo":"confidential"}`)
+	run, err := o.runner.Do(t.Context(), o.agent, signoff.Request{Prompt: `{"amount":2}`})
+	o.ok(err)
+	plain := run.Pending()[0]
+
+	for _, path := range readings(theirs) {
+		a := o.get("newcomer", path).lacks("confidential", "initech", "77.00", spent.ID, theirs.Digest, "everyone", "go_goroutines")
+		if strings.Contains(path, "_") && !strings.Contains(path, "?run=") {
+			a.is(404)
+		}
+	}
+	_, seen := until(plain.ID)
+	o.equal(strings.Contains(strings.Join(seen, ""), theirs.Run), false)
+	o.get("newcomer", "/metrics").is(200, `signoff_calls{state="pending"} 1`)
+	o.get("newcomer", "/").is(200, "Queue 1 waiting", plain.ID)
+	o.post("newcomer", "/v1/calls/"+theirs.ID+"/approve", "").is(404)
+	o.post("newcomer", "/v1/calls/"+plain.ID+"/approve", "").is(200)
+}
+
+func TestAnAgentWithNoDataReadsWhatItProposedAndNoTenantsRun(t *testing.T) {
+	o := newOffice(t)
+	until := o.follow("new-agent", "/v1/events")
+	theirs := o.ask(`{"amount":1}`) // in the agent's name
+	mine := decode[ledger.Call](o.post("new-agent", "/v1/calls", `{"tool":"launch","data":{"team":"ops"}}`).is(201))
+
+	o.get("new-agent", "/v1/calls").is(200, mine.ID).lacks(theirs.ID)
+	o.get("new-agent", "/v1/calls/"+mine.ID).is(200)
+	o.get("new-agent", "/v1/calls/"+theirs.ID).is(404)
+	o.get("new-agent", "/v1/runs/"+theirs.Run).is(404)
+	_, seen := until(mine.ID)
+	o.equal(strings.Contains(strings.Join(seen, ""), theirs.Run), false)
+}
+
+func TestAUserOfAnotherAppIsRefused(t *testing.T) {
+	o := newOffice(t)
+	o.get("toy", "/v1/calls").is(403, "keeps to the app")
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,20 +104,21 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	}
 	running, stop, release := a.watchSignals(ctx)
 	defer release()
-	runner := file.Runner(a.ledger)
-	runner.App, runner.Stop, runner.Observe, runner.Logger = appName, stop, a.newProgress(ctx).observe, slog.New(slog.NewTextHandler(a.say, nil))
+	runner, progress := file.Runner(a.ledger), a.newProgress(ctx)
+	runner.App, runner.Stop, runner.Observe, runner.Logger = appName, stop, progress.observe, slog.New(slog.NewTextHandler(a.say, nil))
 	person := a.newPerson()
 	if !ask.detach && (a.atTerminal() || ask.answers != "") {
 		runner.Approver = person.approve
 	}
-	me, err := a.identity(ctx)
+	me, err := a.identity(ctx, appName)
 	if err != nil {
 		return nil, err
 	}
 	req.By = me.Name
 	stream, shown := runner.Stream(running, agent, req), seen{cards: person.shown}
 	if !a.json {
-		shown.text = a.speak(stream, len(agent.Tools)+len(agent.Toolsets)+len(agent.Hosted) == 0 && agent.Output == nil)
+		onlyAnswers := len(agent.Tools)+len(agent.Toolsets)+len(agent.Hosted) == 0 && agent.Output == nil
+		shown.text = progress.speak(stream, onlyAnswers, file.MayHaveSecretArgs())
 	}
 	run, err := stream.Result()
 	a.say.Busy("")
@@ -126,36 +128,11 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	return run, a.report(ctx, run.ID(), shown, err)
 }
 
-// speak prints the model's text as it arrives, and returns its last turn's if that
-// went to standard output. Until a turn ends, its text may be the answer or only a
-// remark before a call. So it goes there only if it is sure to be the answer, or
-// if nothing that reads the output could tell the two apart.
-func (a *app) speak(stream *signoff.Stream, onlyAnswers bool) (last string) {
-	out, _ := os.Stdout.Stat()
-	say, _ := os.Stderr.Stat()
-	speech := terminal.Speech{Screen: a.say}
-	if onlyAnswers || terminal.IsTerminal(os.Stdout) || os.SameFile(out, say) {
-		speech.Screen = a.out
-	}
-	for update := range stream.Updates() {
-		switch update.Kind {
-		case signoff.TextUpdate:
-			a.say.Busy("")
-			speech.Add(update.Text)
-		case signoff.TurnUpdate:
-			if speech.End(); speech.Screen == a.out {
-				last = update.Text
-			}
-		case signoff.DiscardUpdate:
-			speech.End()
-			a.say.Say("%s", a.say.Faint("The text above is not used: "+visible.Brief(update.Text, 200)+"."))
-		}
-	}
-	return last
-}
-
 // report prints a run as the ledger has it, and returns its exit status.
 func (a *app) report(ctx context.Context, id string, shown seen, cause error) error {
+	run, err := a.ledger.Run(ctx, id)
+	shownAs, viewErr := a.viewOf(ctx, id)
+	run, cause, err = shownAs.run(run), shownAs.error(cause), cmp.Or(err, viewErr)
 	stopped := errors.Is(cause, signoff.ErrStopped) || errors.Is(cause, context.Canceled)
 	if cause != nil && !stopped && !errors.Is(cause, signoff.ErrCanceled) {
 		a.complain(cause)
@@ -163,7 +140,6 @@ func (a *app) report(ctx context.Context, id string, shown seen, cause error) er
 	if errors.Is(cause, signoff.ErrLimit) {
 		a.say.Say("The limits are the agent's max_turns, max_calls and max_tokens, in its file.")
 	}
-	run, err := a.ledger.Run(ctx, id)
 	if err != nil {
 		if cause == nil || stopped {
 			a.complain(err)

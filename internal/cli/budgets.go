@@ -55,7 +55,7 @@ func (a *app) budgetsOf(ctx context.Context, args []string) (*signoff.Runner, *s
 	if len(args) == 0 {
 		file, err := loadConfig(a.configPath())
 		if err == nil {
-			err = a.open(ctx)
+			err = a.checkApp(ctx, file, existing)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -69,7 +69,7 @@ func (a *app) budgetsOf(ctx context.Context, args []string) (*signoff.Runner, *s
 	run, stored, err := a.get(ctx, id)
 	var file *config.File
 	if err == nil {
-		file, err = a.configOf(stored)
+		file, err = a.configOf(ctx, stored)
 	}
 	if err != nil {
 		return nil, nil, err

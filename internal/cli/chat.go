@@ -16,14 +16,7 @@ import (
 )
 
 // chat sends each message to the agent, and ends with the status of the last run.
-func (s *starting) chat(ctx context.Context, file *config.File) error {
-	agent, err := s.agentOf(ctx, file, s.agent)
-	if err == nil {
-		err = s.open(ctx)
-	}
-	if err != nil {
-		return err
-	}
+func (s *starting) chat(ctx context.Context, file *config.File, agent *signoff.Agent) error {
 	// These hold for the whole chat, so that no signal finds a moment without a handler.
 	chatting, release := signal.NotifyContext(ctx, endSignals()...)
 	defer release()

@@ -86,6 +86,7 @@ Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 	flags.StringVar(&a.configFlag, "config", "", "the `FILE` that defines agents and tools (default $SIGNOFF_CONFIG, else ./signoff.yaml)")
 	flags.StringVar(&a.dbFlag, "db", "", "the ledger: a `PATH` or postgres://… (default $SIGNOFF_DB, else signoff/signoff.db in your state folder)")
 	flags.BoolVar(&a.json, "json", false, "print results as JSON, and ask nothing")
+	flags.BoolVar(&a.reveal, "reveal", false, "show tools' secret arguments, which are otherwise masked")
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml", "json")
 
 	for _, group := range []struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/mask"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -49,8 +50,8 @@ func (a *app) approveCommand() *cobra.Command {
 		Long:  "Approve all the calls, or none. Nothing runs until a resume or a worker.",
 		Args:  takes(1, -1, "the ids of calls"),
 	}
-	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments")
-	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls, for the rest of the run")
+	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments; a secret that is left masked keeps its value")
+	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls (a shell's only for commands like this one), for the rest of the run; never one that meets another ask rule")
 	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`, or one that starts with these 12 characters")
 	upTo.register(cmd)
 	return d.finish(cmd, []ledger.State{ledger.Pending}, func(calls int) error {
@@ -77,10 +78,13 @@ func (a *app) rejectCommand() *cobra.Command {
 		Long:  "Reject all the calls, or none. The model is told at the next resume.",
 		Args:  takes(1, -1, "the ids of calls"),
 	}
-	cmd.Flags().StringVar(&d.decision.Message, "message", "", "`TEXT` for the model, in place of the agent's rejection message")
+	cmd.Flags().StringVar(&d.decision.Message, "message", "", "your reason, as `TEXT` for the model, in place of the agent's rejection message")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also reject this tool's other calls, for the rest of the run")
 	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "reject only if the call still has this `DIGEST`, or one that starts with these 12 characters")
-	return d.finish(cmd, []ledger.State{ledger.Pending}, func(int) error { return nil })
+	return d.finish(cmd, []ledger.State{ledger.Pending}, func(int) error {
+		d.decision.Typed = d.decision.Message != ""
+		return nil
+	})
 }
 
 func (a *app) resolveCommand() *cobra.Command {
@@ -120,6 +124,10 @@ unless the tool honours its idempotency key.`,
 }
 
 func (d *deciding) decide(ctx context.Context, prefixes []string) error {
+	if err := refuseInTool("decide on a call"); err != nil {
+		return err
+	}
+	var secrets mask.Mask
 	decisions := make([]ledger.Decision, len(prefixes))
 	for i, prefix := range prefixes {
 		id, err := d.openAndFind(ctx, prefix, callID)
@@ -130,13 +138,18 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 		if decisions[i], err = d.sign(ctx, d.decision); err != nil {
 			return err
 		}
-		if digest := d.decision.Digest; len(digest) >= shortDigest {
-			if call, _ := d.ledger.Call(ctx, id); strings.HasPrefix(call.Digest, digest) {
-				decisions[i].Digest = call.Digest
-			}
+		call, err := d.ledger.Call(ctx, id)
+		if err != nil {
+			return err
+		}
+		if len(d.decision.Digest) >= shortDigest && strings.HasPrefix(call.Digest, d.decision.Digest) {
+			decisions[i].Digest = call.Digest
+		}
+		if decisions[i], err = secrets.Restore(decisions[i], call); err != nil {
+			return err
 		}
 	}
-	if err := d.ledger.Decide(ctx, decisions...); errors.Is(err, journal.ErrNoDigest) {
+	if err := secrets.Error(d.ledger.Decide(ctx, decisions...)); errors.Is(err, journal.ErrNoDigest) {
 		return fmt.Errorf("%w; 'signoff show CALL' prints it with the --digest to give", err)
 	} else if err != nil {
 		return err
@@ -146,7 +159,7 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 	var runs []string
 	done := map[ledger.Action]string{ledger.Approve: "Approved", ledger.Reject: "Rejected", ledger.Revoke: `Ended the "always" given on`}[d.decision.Action]
 	for _, decision := range decisions {
-		call, err := d.ledger.Call(ctx, decision.Call)
+		call, err := d.shownCall(ctx, decision.Call)
 		if err != nil {
 			return err
 		}
@@ -217,20 +230,23 @@ func (a *app) cancelCommand() *cobra.Command {
 		Long:              "End a run for good. A tool that is running is not interrupted, and its call is\nunknown until its result comes.",
 		Args:              takes(1, 1, "one run's id"),
 		ValidArgsFunction: a.complete(unfinished, runID),
-		RunE: do(func(ctx context.Context, args []string) error {
+		RunE: do(notInTool("cancel a run", func(ctx context.Context, args []string) error {
 			id, err := a.openAndFind(ctx, args[0], runID)
 			if err != nil {
 				return err
 			}
-			me, err := a.identity(ctx)
+			run, err := a.ledger.Run(ctx, id)
+			if err != nil {
+				return err
+			}
+			me, err := a.identity(ctx, run.App)
 			if err != nil {
 				return err
 			}
 			if err := a.ledger.Cancel(ctx, id, me.Name); err != nil {
 				return err
 			}
-			run, err := a.ledger.Run(ctx, id)
-			if err != nil {
+			if run, err = a.shownRun(ctx, id); err != nil {
 				return err
 			}
 			a.say.Say("Canceled %s.", id)
@@ -241,6 +257,6 @@ func (a *app) cancelCommand() *cobra.Command {
 				return a.printJSON(run)
 			}
 			return nil
-		}),
+		})),
 	}
 }

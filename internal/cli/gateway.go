@@ -96,7 +96,7 @@ func (g *gating) start(ctx context.Context, _ []string) error {
 // door returns what serves a gateway to its clients.
 func (g *gating) door(ctx context.Context) (func(context.Context, *gateway.Gateway) error, error) {
 	if g.listen == "" {
-		me, err := g.identity(ctx)
+		me, err := g.identity(ctx, g.file.App)
 		if err == nil && me.Role != "" && me.Role != inbox.Agent {
 			err = journal.Errorf(journal.ErrForbidden, "SIGNOFF_TOKEN has the role %s, and %s; set it to an agent's, or unset it", me.Role, onlyAgents)
 		}
@@ -111,7 +111,7 @@ func (g *gating) door(ctx context.Context) (func(context.Context, *gateway.Gatew
 		return nil, err
 	}
 	address, _ := site.Parse(g.url) // it has been read
-	g.say.Say("The gateway is at %s/mcp (listening on %s). For a client's token: %s", g.url, g.listener.Addr(), g.command("token", "create", "NAME", "--role", "agent"))
+	g.say.Say("The gateway is at %s/mcp (listening on %s). For a client's token: %s", g.url, g.listener.Addr(), g.resuming("token", "create", "NAME", "--role", "agent"))
 	g.warnIfInClear(g.say)
 	var err error
 	if g.json {
@@ -126,8 +126,10 @@ const onlyAgents = "the gateway takes only an agent's, so that no client holds o
 
 // agentWith names the agent that has a token.
 func (g *gating) agentWith(ctx context.Context, secret string) (string, error) {
-	t, err := token.In(g.ledger).Bearer(ctx, secret)
+	t, err := token.In(g.ledger).Of(g.file.App).Bearer(ctx, secret)
 	switch {
+	case errors.Is(err, token.ErrOtherApp):
+		err = fmt.Errorf("%w: it is of another app", gateway.ErrNoCaller)
 	case errors.Is(err, token.ErrUnknown):
 		err = fmt.Errorf("%w: it is mistyped or revoked", gateway.ErrNoCaller)
 	case err == nil && t.Role != inbox.Agent:

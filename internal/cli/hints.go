@@ -5,10 +5,12 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/mcpname"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
@@ -75,6 +77,9 @@ const shortDigest = 12
 
 // hintCall says how to decide on a call.
 func (a *app) hintCall(ctx context.Context, call ledger.Call) {
+	if len(call.SecretArgs) > 0 && !a.reveal && slices.Contains(journal.WaitingStates, string(call.State)) {
+		a.say.Say("  To see its secret arguments: %s", a.command("show", call.ID, "--reveal"))
+	}
 	switch call.State {
 	case ledger.Pending:
 		if len(call.Quorums) > 0 {
@@ -92,7 +97,7 @@ func (a *app) hintCall(ctx context.Context, call ledger.Call) {
 		a.say.Say("  To give its result:  %s", a.decidingOn(ctx, call, "resolve", "--result", "TEXT"))
 		a.say.Say("  To give an error:    %s", a.decidingOn(ctx, call, "resolve", "--error", "TEXT"))
 	case ledger.Unknown:
-		a.say.Say("  The tool may outlive the process that started it. Once you are sure that it has ended:")
+		a.say.Say("  Look at what the tool acts on. A service that it had reached may still be at work on it.")
 		a.say.Say("  If it had its effect:  %s", a.command("resolve", call.ID, "--result", "TEXT"))
 		a.say.Say("  If it did not:         %s", a.command("resolve", call.ID, "--error", "TEXT"))
 		a.say.Say("  To run it again:       %s", a.command("resolve", call.ID, "--retry", "--attempts", strconv.Itoa(call.Attempts)))

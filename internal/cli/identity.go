@@ -22,8 +22,8 @@ func whoami() string {
 }
 
 // identity returns the token in SIGNOFF_TOKEN or, if there is none, the system's name for
-// the user, with no role. The ledger must be open.
-func (a *app) identity(ctx context.Context) (token.Token, error) {
+// the user, with no role. The token must cover the app. The ledger must be open.
+func (a *app) identity(ctx context.Context, app string) (token.Token, error) {
 	secret := os.Getenv("SIGNOFF_TOKEN")
 	if secret == "" || a.ownLedger {
 		return token.Token{Name: whoami()}, nil
@@ -32,21 +32,27 @@ func (a *app) identity(ctx context.Context) (token.Token, error) {
 	if errors.Is(err, token.ErrUnknown) {
 		err = journal.Errorf(journal.ErrForbidden, "SIGNOFF_TOKEN is no token of this ledger: it is mistyped or revoked; correct it, or unset it")
 	}
+	if err == nil && !t.Covers(app) {
+		err = journal.Errorf(journal.ErrForbidden, "SIGNOFF_TOKEN keeps to the app %q, and this is the app %q; set it to a token of this app, or unset it", t.App, app)
+	}
 	return t, err
 }
 
 // sign puts a decision down to whoever is at the command line, if they may make it. The
 // system's name for a user is no proof, and so casts no vote.
 func (a *app) sign(ctx context.Context, d ledger.Decision) (ledger.Decision, error) {
-	me, err := a.identity(ctx)
+	call, err := a.store().Call(ctx, d.Call)
+	if err != nil {
+		return d, err
+	}
+	me, err := a.identity(ctx, call.App)
 	if d.By = me.Name; err != nil || d.Action == ledger.Later || me.Role == inbox.Approver {
 		return d, err
 	}
 	if me.Role != "" {
 		return d, journal.Errorf(journal.ErrForbidden, "the token of %s has the role %s, and only an approver's can decide", me.Name, me.Role)
 	}
-	call, err := a.ledger.Call(ctx, d.Call)
-	if err == nil && new(journal.CallView(call)).Bars(journal.Anonymous, d.Action) != nil {
+	if new(call.View()).Bars(journal.Anonymous, d.Action) != nil {
 		err = journal.Errorf(journal.ErrForbidden, "%s needs %s, so a decision on it takes a token: set SIGNOFF_TOKEN to yours, or use the inbox", call.ID, journal.Needed(call.Quorums))
 	}
 	return d, err

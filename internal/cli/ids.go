@@ -80,7 +80,7 @@ func (a *app) matches(ctx context.Context, k kind, f ledger.Filter) ([]match, er
 	}
 	calls, err := a.ledger.Calls(ctx, f)
 	for _, c := range calls {
-		matches = append(matches, match{c.ID, c.Tool + " " + string(c.Args)})
+		matches = append(matches, match{c.ID, c.Tool + " " + string(a.listed(c).Args)})
 	}
 	return matches, err
 }
@@ -88,7 +88,7 @@ func (a *app) matches(ctx context.Context, k kind, f ledger.Filter) ([]match, er
 // complete offers the shell the ids that pass the filter.
 func (a *app) complete(f ledger.Filter, kinds ...kind) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if a.open(cmd.Context()) != nil {
+		if a.openWith(cmd.Context(), readOnly) != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}
 		f.IDPrefix, f.Limit = prefix, 100

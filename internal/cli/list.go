@@ -34,6 +34,9 @@ func (a *app) pendingCommand() *cobra.Command {
 				return err
 			}
 			calls, err := a.ledger.Pending(ctx, filter)
+			for i := range calls {
+				calls[i] = a.listed(calls[i])
+			}
 			switch {
 			case err != nil:
 				return err
@@ -76,7 +79,7 @@ func (a *app) runsCommand() *cobra.Command {
 			if err := a.openCurrent(ctx); err != nil {
 				return err
 			}
-			runs, err := a.ledger.Runs(ctx, filter)
+			runs, err := a.shownRuns(ctx, filter)
 			switch {
 			case err != nil:
 				return err
@@ -127,7 +130,7 @@ func (a *app) showCommand() *cobra.Command {
 			if strings.HasPrefix(id, string(runID)) {
 				return a.showRun(ctx, id)
 			}
-			call, err := a.ledger.Call(ctx, id)
+			call, err := a.shownCall(ctx, id)
 			if err != nil {
 				return err
 			}
@@ -159,13 +162,18 @@ func (a *app) showRun(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	damaged := a.warnIfDamaged(ctx, id)
-	if a.json {
-		return a.printJSON(run)
-	}
 	calls, err := a.ledger.Calls(ctx, ledger.Filter{Run: id})
 	if err != nil {
 		return err
+	}
+	shown, err := a.viewOf(ctx, id)
+	if err != nil {
+		return err
+	}
+	run = shown.run(run)
+	damaged := a.warnIfDamaged(ctx, id)
+	if a.json {
+		return a.printJSON(run)
 	}
 	table := a.table()
 	row := func(label, value string) {
@@ -190,7 +198,7 @@ func (a *app) showRun(ctx context.Context, id string) error {
 		return err
 	}
 	for _, call := range calls {
-		if fmt.Fprint(a.out, "\n"+a.out.Card(call)); !damaged {
+		if fmt.Fprint(a.out, "\n"+a.out.Card(shown.call(call))); !damaged {
 			a.hintCall(ctx, call)
 		}
 	}

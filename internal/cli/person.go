@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,11 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	if p.gone {
 		return call.Later(), nil
 	}
+	if err := refuseInTool("answer for a person"); err != nil && !p.ownLedger {
+		p.complain(err)
+		p.gone = true
+		return call.Later(), nil
+	}
 	// Someone who cannot decide is not asked.
 	signed, err := p.sign(ctx, call.Reject(""))
 	if err == nil {
@@ -48,10 +54,24 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	} else if err != nil {
 		return call.Later(), err
 	}
+	v, err := p.viewOf(ctx, call.Run)
+	if err != nil {
+		return call.Later(), err
+	}
+	card := v.call(call)
 	p.shown[call.ID+call.Digest] = true
-	decision, err := terminal.Ask(ctx, p.stdin(), p.say, call, func(d ledger.Decision) error {
-		return p.ledger.Decide(context.WithoutCancel(ctx), d.As(signed.By))
+	var restored json.RawMessage // an edit, with the secrets that it left masked
+	decision, err := terminal.Ask(ctx, p.stdin(), p.say, card, func(d ledger.Decision) error {
+		d, err := v.mask.Restore(d, call)
+		if err != nil {
+			return err
+		}
+		restored = d.Args
+		return v.error(p.ledger.Decide(context.WithoutCancel(ctx), d.As(signed.By)))
 	})
+	if err == nil {
+		decision.Args = restored
+	}
 	switch {
 	case errors.Is(err, io.EOF):
 		p.gone = true
@@ -65,7 +85,7 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	if err == nil {
 		now, _ := p.ledger.Call(ctx, call.ID) // only to say how a vote stands
 		p.confirmVote(now)
-		p.confirmAlways(decision, call)
+		p.confirmAlways(decision, card)
 	}
 	// Its standing part is recorded too, and the runner need not warn of that again.
 	decision = decision.UpTo(0, "", 0)

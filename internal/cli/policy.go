@@ -88,8 +88,8 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 		return err
 	}
 	runner := file.Runner(ledger.Memory())
-	if len(runner.Budgets) > 0 && a.absent() == "" {
-		if err := a.open(ctx); err != nil {
+	if len(runner.Budgets) > 0 {
+		if err := a.openWith(ctx, existing); err != nil {
 			return err
 		}
 		runner.Ledger = a.ledger
@@ -99,7 +99,7 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 	if call, err = runner.Explain(ctx, agent, call); err != nil {
 		return err
 	}
-	v := verdictOn(call)
+	v := verdictOn(a.listed(call))
 	if a.json {
 		return a.printJSON(v)
 	}

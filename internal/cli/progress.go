@@ -5,28 +5,33 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/terminal"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )
 
 // progress tells a person what their run is doing.
 type progress struct {
-	*app
+	*view
 	ctx     context.Context
+	id      string            // the run's
 	tools   map[string]string // by call
 	running map[string]string // tools, by call
 	held    bool
 }
 
 func (a *app) newProgress(ctx context.Context) *progress {
-	return &progress{app: a, ctx: ctx, tools: map[string]string{}, running: map[string]string{}}
+	return &progress{view: &view{app: a}, ctx: ctx, tools: map[string]string{}, running: map[string]string{}}
 }
 
 func (p *progress) observe(e ledger.Event) {
+	p.id = e.Run
 	switch journal.Type(e.Type) {
 	case journal.RunStarted:
 		p.say.Say("%s", p.say.Faint("Started "+e.Run))
@@ -45,8 +50,8 @@ func (p *progress) observe(e ledger.Event) {
 	case journal.CallSucceeded, journal.CallFailed, journal.CallLost, journal.CallAsked, journal.CallDeferred, journal.CallWithdrawn:
 		delete(p.running, e.Call)
 	}
-	if news := callNews(e); news != "" {
-		p.say.Say("%s %s %s", p.say.Faint(fmt.Sprintf("· %.11s", e.Call)), p.tool(e.Call), news)
+	if callNews(e) != "" {
+		p.say.Say("%s %s %s", p.say.Faint(fmt.Sprintf("· %.11s", e.Call)), p.tool(e.Call), callNews(p.masked(e)))
 	}
 	switch {
 	case len(p.running) > 0:
@@ -56,6 +61,65 @@ func (p *progress) observe(e ledger.Event) {
 	default:
 		p.say.Busy("")
 	}
+}
+
+// masked returns an event as it may be shown: without its text if the run's secrets cannot be read.
+func (p *progress) masked(e ledger.Event) ledger.Event {
+	if e.Text == "" && e.Args == nil {
+		return e
+	}
+	if p.update(p.ctx, p.id) != nil {
+		e.Text, e.Args = "", nil
+	}
+	return p.event(e)
+}
+
+// speak prints the model's text as it arrives, and returns its last turn's if that
+// went to standard output. Until a turn ends, its text may be the answer or only a
+// remark before a call. So it goes there only if it is sure to be the answer, or
+// if nothing that reads the output could tell the two apart.
+//
+// Where there may be secrets, a turn is printed only once it is whole, since its
+// calls say what to mask in it.
+func (p *progress) speak(stream *signoff.Stream, onlyAnswers, mayHaveSecrets bool) (last string) {
+	out, _ := os.Stdout.Stat()
+	say, _ := os.Stderr.Stat()
+	speech := terminal.Speech{Screen: p.say}
+	if onlyAnswers || terminal.IsTerminal(os.Stdout) || os.SameFile(out, say) {
+		speech.Screen = p.out
+	}
+	var inTurn, withheld bool
+	for update := range stream.Updates() {
+		switch update.Kind {
+		case signoff.TextUpdate:
+			if !inTurn {
+				unread := p.update(p.ctx, p.id) != nil
+				withheld = !p.reveal && (mayHaveSecrets || unread || p.mask.Any())
+				inTurn = true
+			}
+			if !withheld {
+				p.say.Busy("")
+				speech.Add(update.Text)
+			}
+		case signoff.TurnUpdate:
+			text := p.masked(ledger.Event{Text: update.Text}).Text
+			if withheld {
+				speech.Add(text)
+			}
+			speech.End()
+			if speech.Screen == p.out {
+				last = text
+			}
+			inTurn, withheld = false, false
+		case signoff.DiscardUpdate:
+			speech.End()
+			if !withheld {
+				p.say.Say("%s", p.say.Faint("The text above is not used: "+visible.Brief(update.Text, 200)+"."))
+			}
+			inTurn, withheld = false, false
+		}
+	}
+	return last
 }
 
 func (p *progress) tool(id string) string {

@@ -63,10 +63,7 @@ unasked. Budgets and standing decisions are left aside. Nothing is run or record
 			if r.file, err = loadConfig(append(args, a.configPath())[0]); err != nil {
 				return err
 			}
-			if path := a.absent(); path != "" {
-				return usage("there is no ledger at %s, so there are no past calls; name one with --db", path)
-			}
-			if err := a.open(ctx); err != nil {
+			if err := a.openExisting(ctx); err != nil {
 				return err
 			}
 			if err := cmp.Or(r.replayAll(ctx, appName), ctx.Err()); err != nil {
@@ -148,7 +145,10 @@ func (r *replay) replayOne(ctx context.Context) error {
 		return err
 	}
 	was, then := fate(r.past)
-	found := replayed{Call: r.past.ID, Tool: r.past.Tool, Args: r.past.Args, Was: was, By: r.past.DecidedBy, verdict: verdictOn(call)}
+	// What was secret then, and what the file makes secret now.
+	call.Args, call.SecretArgs = r.past.Args, slices.Concat(r.past.SecretArgs, call.SecretArgs)
+	call = r.listed(call)
+	found := replayed{Call: r.past.ID, Tool: r.past.Tool, Args: call.Args, Was: was, By: r.past.DecidedBy, verdict: verdictOn(call)}
 	switch found.Verdict {
 	case "allow":
 		r.Allowed++

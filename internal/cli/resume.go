@@ -51,7 +51,7 @@ results of the calls that wait.`,
 }
 
 func (a *app) openAndFind(ctx context.Context, prefix string, kinds ...kind) (string, error) {
-	if err := a.open(ctx); err != nil {
+	if err := a.openExisting(ctx); err != nil {
 		return "", err
 	}
 	return a.find(ctx, prefix, kinds...)
@@ -84,7 +84,7 @@ func (a *app) resume(ctx context.Context, id, prompt string, ask asking) error {
 		a.say.Say("The gateway that its client uses runs this call, once it is approved.")
 		return nil
 	}
-	file, err := a.configOf(stored)
+	file, err := a.configOf(ctx, stored)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (a *app) resume(ctx context.Context, id, prompt string, ask asking) error {
 
 // configOf loads the file to resume a run with. A file that names no app may
 // take over the run of another such file, since that is how a project moves.
-func (a *app) configOf(run ledger.Run) (*config.File, error) {
+func (a *app) configOf(ctx context.Context, run ledger.Run) (*config.File, error) {
 	path := cmp.Or(a.configFlag, run.Origin, a.namedConfig())
 	if path == "" {
 		return nil, usage("%s was started by a program, not from a file; resume it there", run.ID)
@@ -109,6 +109,11 @@ func (a *app) configOf(run ledger.Run) (*config.File, error) {
 	if general := a.namedConfig(); a.configFlag == "" && general != "" {
 		if file, err := config.Load(general); err == nil && file.App == run.App {
 			return file, nil
+		}
+	}
+	if a.configFlag == "" && run.Origin != "" {
+		if file, err := a.deployedFile(ctx, run); err != nil || file != nil {
+			return file, err
 		}
 	}
 	if _, err := os.Stat(path); err != nil && path == run.Origin && a.configFlag == "" {
@@ -123,4 +128,27 @@ func (a *app) configOf(run ledger.Run) (*config.File, error) {
 		a.say.Say("This run was started with %s. A call whose tool differs in %s will ask again.", visible.Line(run.Origin), visible.Line(path))
 	}
 	return file, err
+}
+
+// deployedFile returns the file that has taken the place of a run's, or nil. That is known
+// if a symbolic link which led to the run's file now leads to another of the same app.
+func (a *app) deployedFile(ctx context.Context, run ledger.Run) (*config.File, error) {
+	link, err := a.linkTo(ctx, run.Origin)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(link); err != nil || sameFile(link, run.Origin) {
+		return nil, nil
+	}
+	file, err := loadConfig(link)
+	if err != nil {
+		return nil, err
+	}
+	bothUnnamed := run.App == run.Origin && !file.Outline().NamesApp
+	if file.App != run.App && !bothUnnamed {
+		return nil, nil
+	}
+	a.say.Say("This run was started with %s, and goes on with %s, where %s now leads. A call whose tool differs will ask again.",
+		visible.Line(run.Origin), visible.Line(file.Path), visible.Line(link))
+	return file, nil
 }

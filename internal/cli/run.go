@@ -75,8 +75,22 @@ func (s *starting) start(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	// In this order, so that a moved file starts no server, and a missing key creates no ledger.
+	if err := s.checkApp(ctx, file, existing); err != nil {
+		return err
+	}
+	agent, err := s.agentOf(ctx, file, s.agent)
+	if err != nil {
+		return err
+	}
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	if err := s.noteApp(ctx, file); err != nil {
+		return err
+	}
 	if len(args) == 0 {
-		return s.chat(ctx, file)
+		return s.chat(ctx, file, agent)
 	}
 	_, err = s.advance(ctx, file, file.App, s.agent, s.req, s.ask)
 	return err

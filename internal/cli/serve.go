@@ -3,9 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -38,17 +35,17 @@ create --link' prints more. With no file, it shows every app's calls and runs no
 It speaks plain HTTP: to reach it from elsewhere, put it behind a proxy with TLS, and
 give that address as --public-url.`,
 		Args: noArgs,
-		RunE: do(s.start),
+		RunE: do(notInTool("serve the inbox, which prints a sign-in link", s.start)),
 	}
 	cmd.Flags().StringVar(&s.listen, "listen", defaultListen, "the `ADDR` to listen on")
 	cmd.Flags().StringVar(&s.publicURL, "public-url", "", "the `URL` at which people reach it, for links and as the accepted Host")
-	cmd.Flags().BoolVar(&s.allApps, "all-apps", false, "also show the calls of other apps in the ledger, whose own workers run them")
+	cmd.Flags().BoolVar(&s.allApps, "all-apps", false, "also show the calls of other apps in the ledger, whose own workers run them, to the tokens that cover them")
 	s.registerFlags(cmd)
 	return cmd
 }
 
 func (s *serving) start(ctx context.Context, _ []string) error {
-	if _, statErr := os.Stat(s.configPath()); s.namedConfig() == "" && errors.Is(statErr, fs.ErrNotExist) {
+	if s.hasNoFile() {
 		s.allApps = true
 	} else if err := s.load(ctx); err != nil {
 		return err
@@ -68,6 +65,9 @@ func (s *serving) start(ctx context.Context, _ []string) error {
 // greet says where the inbox is, how to get in, and what may surprise.
 func (s *serving) greet(ctx context.Context) error {
 	tokens := token.In(s.ledger)
+	if !s.allApps {
+		tokens = tokens.Of(s.runner.App)
+	}
 	link, err := tokens.FirstLink(ctx)
 	if err := cmp.Or(err, tokens.SetAddress(ctx, s.runner.App, s.url)); err != nil {
 		return err
@@ -93,9 +93,18 @@ func (s *serving) greet(ctx context.Context) error {
 		s.say.Say("To sign in as %s, an approver, open this link. It works once:", token.Owner)
 		s.out.Say("%s", found["link"])
 	default:
-		s.say.Say("For a sign-in link: %s", s.command("token", "create", "NAME", "--role", "approver", "--link"))
+		s.say.Say("For a sign-in link: %s", s.invitation("NAME"))
 	}
 	return nil
+}
+
+// invitation returns the command that prints a link for someone who is to see all that the inbox shows.
+func (s *serving) invitation(name string) string {
+	words := []string{"token", "create", name, "--role", "approver", "--link"}
+	if s.allApps && s.file != nil {
+		words = append(words, "--all-apps")
+	}
+	return s.resuming(words...)
 }
 
 // warnOfGaps tells of approvers who cannot sign in, and of calls that this inbox leaves out.
@@ -103,19 +112,19 @@ func (s *serving) warnOfGaps(ctx context.Context) error {
 	if s.file == nil {
 		return nil
 	}
-	tokens, err := token.In(s.ledger).List(ctx)
+	tokens, err := token.In(s.ledger).Of(s.file.App).List(ctx)
 	if err != nil {
 		return err
 	}
 	for _, name := range s.file.Approvers() {
 		if !slices.ContainsFunc(tokens, func(t token.Token) bool { return t.Name == name && t.Role == inbox.Approver }) {
-			s.say.Say("warning: a rule names %s, who has no approver's token. To invite them: %s", visible.Line(name), s.command("token", "create", name, "--role", "approver", "--link"))
+			s.say.Say("warning: a rule names %s, who has no approver's token. To invite them: %s", visible.Line(name), s.resuming("token", "create", name, "--role", "approver", "--link"))
 		}
 	}
 	waiting, err := s.ledger.Pending(ctx, ledger.Filter{Limit: 1})
 	if len(waiting) > 0 && !s.allApps {
 		if run, _ := s.ledger.Run(ctx, waiting[0].Run); run.App != s.runner.App {
-			s.say.Say("Calls of another app, %q, also wait in this ledger. To show them too, add --all-apps.", run.App)
+			s.say.Say("Calls of another app, %q, also wait in this ledger. To show them too, add --all-apps here and to 'signoff token create'.", run.App)
 		}
 	}
 	return err

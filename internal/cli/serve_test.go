@@ -50,6 +50,7 @@ func newShop(t *testing.T, more string) *shop {
 	s := &shop{T: t, dir: t.TempDir()}
 	s.env = []string{"SIGNOFF_DB=" + filepath.Join(s.dir, "ledger.db"), "SIGNOFF_CONFIG=", "SIGNOFF_TOKEN="}
 	s.ok(os.WriteFile(filepath.Join(s.dir, "signoff.yaml"), []byte(`
+app: shop
 agents: {shop: {model: "openai-chat:m", base_url: "`+model.URL+`", tools: [pay]}}
 tools:
   pay:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +24,10 @@ func (a *app) initCommand() *cobra.Command {
 		Args:  noArgs,
 		RunE: do(func(context.Context, []string) error {
 			path := a.configPath()
+			folder, err := filepath.Abs(filepath.Dir(path))
+			if err != nil {
+				return err
+			}
 			file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s already exists, and was left as it is; name another file with --config", path)
@@ -30,7 +35,7 @@ func (a *app) initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = file.WriteString(config.Starter)
+			_, err = file.WriteString(config.StarterIn(folder))
 			if err := errors.Join(err, file.Close()); err != nil {
 				return err
 			}
@@ -63,6 +68,16 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			found := checked{File: file.Path, App: file.App, Agents: append([]string{}, file.AgentNames()...), Warnings: []string{}}
+			if unread := a.openWith(ctx, readOnly); unread != nil { // the file can be checked without its ledger
+				found.Warnings = append(found.Warnings, unread.Error())
+				a.say.Say("warning: %s", visible.Block(unread.Error()))
+				err = a.checkNamedOnPostgres(file, false)
+			} else {
+				err = a.checkApp(ctx, file, readOnly)
+			}
+			if err != nil {
+				return err
+			}
 			for _, name := range found.Agents {
 				if err := a.connect(ctx, file, name); err != nil {
 					return err

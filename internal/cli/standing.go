@@ -87,7 +87,7 @@ func (a *app) standingCommand() *cobra.Command {
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Call, visible.Line(s.Tool), s.Action, visible.Line(s.By), calls, spent, until)
 			}
-			defer a.say.Say("To end one: %s", a.command("revoke", all[0].Call))
+			defer a.say.Say("An approval never covers a call that meets another ask rule. To end one: %s", a.command("revoke", all[0].Call))
 			return table.Flush()
 		}),
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff/inbox"
-	"github.com/signoff-go/signoff/internal/config"
 	"github.com/signoff-go/signoff/internal/signin"
 	"github.com/signoff-go/signoff/internal/terminal"
 	"github.com/signoff-go/signoff/internal/token"
@@ -17,117 +17,163 @@ import (
 	"github.com/signoff-go/signoff/ledger"
 )
 
+// tokens is the token command and its subcommands.
+type tokens struct {
+	*app
+	scope           scope
+	role, publicURL string
+	link            bool
+}
+
 func (a *app) tokenCommand() *cobra.Command {
+	t := &tokens{app: a}
 	cmd := &cobra.Command{
 		Use:   "token",
 		Short: "Say who may use the inbox and its API",
 		Long: `A token is a name and a role: a viewer reads, an approver also decides, and an
-agent starts runs, proposes calls and reads its own. The ledger keeps only a hash
-of each.`,
+agent starts runs, proposes calls and reads its own. It keeps to the file's app or,
+if it is made with no file or with --all-apps, covers the whole ledger. The ledger
+keeps only a hash of each.`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.tokenCreateCommand(), &cobra.Command{
-		Use: "list", Short: "List the tokens' names and roles", Args: noArgs, RunE: do(a.listTokens),
+	cmd.AddCommand(t.createCommand(), &cobra.Command{
+		Use: "list", Short: "List the tokens' names, roles and apps", Args: noArgs, RunE: do(t.list),
 	}, &cobra.Command{
-		Use: "revoke NAME", Short: "End a token, with its links and sign-ins, at once", Args: takes(1, 1, "one token's name"), RunE: do(a.revokeToken),
+		Use: "revoke NAME", Short: "End a token, with its links and sign-ins, at once", Args: takes(1, 1, "one token's name"),
+		RunE: do(notInTool("revoke a token", t.revoke)),
 	})
+	for _, sub := range cmd.Commands() {
+		t.scope.register(sub)
+	}
 	return cmd
 }
 
-func (a *app) tokenCreateCommand() *cobra.Command {
-	var role, publicURL string
-	var link bool
+func (t *tokens) ring() token.Ring { return token.In(t.ledger).Of(t.scope.name) }
+
+func (t *tokens) createCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create NAME --role viewer|approver|agent",
 		Short: "Print a new token, or a sign-in link",
 		Long: `Print a new token, which cannot be shown again. With --link, print in its place a
 link that signs a browser in once, within a day; NAME may then be a token that exists.`,
 		Args: takes(1, 1, "one name"),
-		RunE: do(func(ctx context.Context, args []string) error {
-			if publicURL != "" && !link {
-				return usage("--public-url is for the link of --link; add that, or leave it out")
-			}
-			if err := a.open(ctx); err != nil {
-				return err
-			}
-			key, secret, err := "token", "", error(nil)
-			if link {
-				key = "link"
-				secret, err = a.newLink(ctx, args[0], inbox.Role(role), publicURL)
-			} else {
-				secret, err = token.In(a.ledger).Create(ctx, args[0], inbox.Role(role))
-			}
-			switch {
-			case errors.Is(err, ledger.ErrInvalid):
-				return &exit{exitUsage, err}
-			case err != nil:
-				return err
-			case a.json:
-				return a.printJSON(map[string]string{"name": args[0], key: secret})
-			}
-			a.out.Say("%s", secret)
-			a.say.Say("%s", map[bool]string{true: "This link signs in once, within a day.", false: "Keep this token safe: it cannot be shown again."}[link])
-			return nil
-		}),
+		RunE: do(notInTool("make a token or a sign-in link", t.create)),
 	}
-	cmd.Flags().StringVar(&role, "role", "", "viewer, approver or agent")
-	cmd.Flags().BoolVar(&link, "link", false, "print a one-time sign-in link")
-	cmd.Flags().StringVar(&publicURL, "public-url", "", "the inbox's `URL`, for the link (default where it was last served)")
+	cmd.Flags().StringVar(&t.role, "role", "", "viewer, approver or agent")
+	cmd.Flags().BoolVar(&t.link, "link", false, "print a one-time sign-in link")
+	cmd.Flags().StringVar(&t.publicURL, "public-url", "", "the inbox's `URL`, for the link (default where it was last served)")
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions([]string{"viewer", "approver", "agent"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func (a *app) newLink(ctx context.Context, name string, role inbox.Role, publicURL string) (string, error) {
-	tokens := token.In(a.ledger)
-	var app string
-	if file, err := config.Load(a.configPath()); err == nil { // only to pick among several inboxes
-		app = file.App
+func (t *tokens) create(ctx context.Context, args []string) error {
+	if t.publicURL != "" && !t.link {
+		return usage("--public-url is for the link of --link; add that, or leave it out")
 	}
-	served, err := tokens.Address(ctx, app)
+	if err := t.openScope(ctx, &t.scope); err != nil {
+		return err
+	}
+	if err := t.openFor(ctx, t.scope.file); err != nil {
+		return err
+	}
+	name := args[0]
+	key, advice, mint := "token", "Keep this token safe: it cannot be shown again.", t.ring().Create
+	if t.link {
+		key, advice, mint = "link", "This link signs in once, within a day.", t.newLink
+	}
+	secret, err := mint(ctx, name, inbox.Role(t.role))
+	if errors.Is(err, ledger.ErrInvalid) {
+		return &exit{exitUsage, err}
+	}
+	if err != nil {
+		return err
+	}
+	defer t.sayReach(ctx, name)
+	if t.json {
+		return t.printJSON(map[string]string{"name": name, key: secret})
+	}
+	t.out.Say("%s", secret)
+	t.say.Say("%s", advice)
+	return nil
+}
+
+// sayReach says what a token covers. A link may be for an older one, which covers more than the scope.
+func (t *tokens) sayReach(ctx context.Context, name string) {
+	made, _ := t.ring().Named(ctx, name) // only to say so
+	switch {
+	case len(made) == 0:
+	case made[0].App != "":
+		t.say.Say("It keeps to the app %s.", visible.Line(made[0].App))
+	case t.scope.unsaid():
+		t.say.Say("There is no signoff.yaml here, so it covers the whole ledger. --app NAME makes one for a single app.")
+	default:
+		t.say.Say("It covers the whole ledger.")
+	}
+}
+
+func (t *tokens) newLink(ctx context.Context, name string, role inbox.Role) (string, error) {
+	served, err := t.ring().Address(ctx, t.scope.name)
 	if err != nil {
 		return "", err
 	}
-	address, err := parsePublicURL(cmp.Or(publicURL, served, "http://"+defaultListen))
+	address, err := parsePublicURL(cmp.Or(t.publicURL, served, "http://"+defaultListen))
 	if err != nil {
 		return "", err
 	}
-	secret, err := tokens.Link(ctx, name, role)
+	secret, err := t.ring().Link(ctx, name, role)
 	return signin.Link(address, secret), err
 }
 
-func (a *app) listTokens(ctx context.Context, _ []string) error {
-	if err := a.open(ctx); err != nil {
+func (t *tokens) list(ctx context.Context, _ []string) error {
+	if err := t.openScope(ctx, &t.scope); err != nil {
 		return err
 	}
-	tokens, err := token.In(a.ledger).List(ctx)
+	all, err := t.ring().List(ctx)
 	switch {
 	case err != nil:
 		return err
-	case a.json:
-		return a.printJSON(tokens)
-	case len(tokens) == 0:
-		a.say.Say("There are no tokens. To make one: %s", a.command("token", "create", "NAME", "--role", "approver"))
+	case t.json:
+		return t.printJSON(all)
+	case len(all) == 0:
+		t.say.Say("There are no tokens. To make one: %s", t.resuming("token", "create", "NAME", "--role", "approver"))
 		return nil
 	}
-	table := a.table()
-	fmt.Fprintln(table, "NAME\tROLE\tCREATED")
-	for _, t := range tokens {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", visible.Line(t.Name), visible.Line(string(t.Role)), terminal.Time(t.CreatedAt))
+	table := t.table()
+	fmt.Fprintln(table, "NAME\tROLE\tCREATED\tAPP")
+	for _, one := range all {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", visible.Line(one.Name), visible.Line(string(one.Role)), terminal.Time(one.CreatedAt), visible.Line(cmp.Or(one.App, "(all)")))
 	}
 	return table.Flush()
 }
 
-func (a *app) revokeToken(ctx context.Context, args []string) error {
-	if err := a.open(ctx); err != nil {
+func (t *tokens) revoke(ctx context.Context, args []string) error {
+	if err := t.openScope(ctx, &t.scope); err != nil {
 		return err
 	}
-	if err := token.In(a.ledger).Revoke(ctx, args[0]); err != nil {
+	name := args[0]
+	found, err := t.ring().Named(ctx, name)
+	if err != nil {
 		return err
 	}
-	a.say.Say("Revoked %s. What it has already decided stands.", visible.Line(args[0]))
-	if a.json {
-		return a.printJSON(map[string]string{"revoked": args[0]})
+	if len(found) == 0 {
+		return t.ring().Missing(ctx, name)
+	}
+	if len(found) > 1 && t.scope.unsaid() {
+		var apps []string
+		for _, one := range found {
+			apps = append(apps, fmt.Sprintf("%q", one.App))
+		}
+		return usage("the apps %s each have a token named %s; say which with --app NAME, or revoke them all with --all-apps", strings.Join(apps, ", "), name)
+	}
+	for _, one := range found {
+		if err := t.ring().Of(one.App).Revoke(ctx, name); err != nil {
+			return err
+		}
+	}
+	t.say.Say("Revoked %s. What it has already decided stands.", visible.Line(name))
+	if t.json {
+		return t.printJSON(map[string]string{"revoked": name})
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ func (s *service) load(ctx context.Context) error {
 
 // prepare opens the ledger, and makes the runner.
 func (s *service) prepare(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
+	if err := s.openFor(ctx, s.file); err != nil {
 		return err
 	}
 	if s.runner = (&signoff.Runner{Ledger: s.ledger}); s.file != nil {

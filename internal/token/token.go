@@ -184,7 +184,7 @@ func (r Ring) Revoke(ctx context.Context, name string) error {
 	for {
 		_, stored, err := r.holder(ctx, name)
 		if err != nil || stored.Body == nil {
-			return cmp.Or(err, r.missing(ctx, name))
+			return cmp.Or(err, r.Missing(ctx, name))
 		}
 		stored.Body = nil
 		if err := r.shelf.Swap(ctx, stored); !errors.Is(err, journal.ErrBehind) {
@@ -193,7 +193,8 @@ func (r Ring) Revoke(ctx context.Context, name string) error {
 	}
 }
 
-func (r Ring) missing(ctx context.Context, name string) error {
+// Missing returns the error for a name that none of the ring's tokens has.
+func (r Ring) Missing(ctx context.Context, name string) error {
 	tokens, _ := r.List(ctx) // only for a guess
 	var names []string
 	for _, t := range tokens {

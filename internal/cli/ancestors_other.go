@@ -1,0 +1,6 @@
+//go:build !linux
+
+package cli
+
+// ancestorHasVariable can tell only on Linux.
+func ancestorHasVariable(string) bool { return false }

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/internal/visible"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// openOptionalRun opens the ledger, and finds the run that args names, if any.
+func (a *app) openOptionalRun(ctx context.Context, args []string) (string, error) {
+	if len(args) == 0 {
+		return "", a.openExisting(ctx)
+	}
+	return a.openAndFind(ctx, args[0], runID)
+}
+
+func (a *app) logCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "log [RUN]",
+		Short:             "Print the history of one run, or of all",
+		Long:              "Print the history of one run, or of all, an event a line. Long texts are cut\nshort; --json gives them whole.",
+		Args:              takes(0, 1, "one run's id, or none"),
+		ValidArgsFunction: a.complete(ledger.Filter{}, runID),
+		RunE: do(func(ctx context.Context, args []string) error {
+			run, err := a.openOptionalRun(ctx, args)
+			if err != nil {
+				return err
+			}
+			if run != "" {
+				defer a.warnIfDamaged(ctx, run)
+			}
+			return a.printLog(ctx, run)
+		}),
+	}
+}
+
+func (a *app) printLog(ctx context.Context, run string) error {
+	var failed error
+	var shown *view
+	var shownRun string
+	for e, err := range a.ledger.Events(ctx, run) {
+		if errors.Is(err, ledger.ErrDamaged) {
+			a.complain(err)
+			failed = &exit{status: exitFailed}
+			continue
+		}
+		if err == nil && e.Run != shownRun {
+			shownRun = e.Run
+			shown, err = a.viewOf(ctx, e.Run)
+		}
+		if err == nil {
+			err = a.printEvent(shown.event(e))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return failed
+}
+
+func (a *app) printEvent(e ledger.Event) error {
+	if a.json {
+		return a.printJSON(e)
+	}
+	line := logLine(e)
+	if e.Seq == 1 {
+		line = a.out.Bold(visible.Line(e.Run)) + "\n" + line
+	}
+	_, err := fmt.Fprintln(a.out, line)
+	return err
+}
+
+func logLine(e ledger.Event) string {
+	var said []string
+	for _, m := range e.Messages[max(len(e.Messages)-1, 0):] {
+		said = append(said, m.Text())
+		for _, p := range m.Parts {
+			if p.File != nil {
+				said = append(said, "["+cmp.Or(p.File.Name, p.File.MediaType)+"]")
+			}
+		}
+		for _, c := range m.Calls() {
+			said = append(said, "→ "+c.Name)
+		}
+	}
+	line := fmt.Sprintf("%4d  %s  %-14s", e.Seq, terminal.Time(e.At), visible.Line(e.Type))
+	for _, field := range []struct{ label, value string }{
+		{"", e.Call}, {"in ", e.Parent}, {"agent ", e.Agent}, {"", e.Tool}, {"", string(e.Action)}, {"by ", e.By}, {"via ", strings.TrimPrefix(e.Via, "decision")},
+		{"rule: ", e.Rule}, {"cost ", string(e.Cost)},
+		{"", cmp.Or(string(e.Args), e.RawArgs)}, {"", strings.TrimSpace(strings.Join(said, " "))}, {"", e.Text}, {"note: ", e.Note},
+	} {
+		if field.value != "" {
+			line += "  " + field.label + visible.Brief(field.value, 160)
+		}
+	}
+	return strings.TrimRight(line, " ")
+}

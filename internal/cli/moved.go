@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/money"
+)
+
+// openFor opens the ledger for a file's app to add to, or for no app if file is nil.
+func (a *app) openFor(ctx context.Context, file *config.File) error {
+	if file == nil {
+		return a.open(ctx)
+	}
+	if err := a.checkApp(ctx, file, existing); err != nil {
+		return err
+	}
+	if err := a.open(ctx); err != nil {
+		return err
+	}
+	return a.noteApp(ctx, file)
+}
+
+// checkApp opens the ledger if there is one, and stops a file that would start afresh as a
+// new app by accident: with full budgets, unused keys, and none of the calls that wait.
+func (a *app) checkApp(ctx context.Context, file *config.File, how access) error {
+	if err := a.openWith(ctx, how); err != nil {
+		return err
+	}
+	known, err := a.hasHistory(ctx, file.App)
+	if err != nil {
+		return err
+	}
+	named := file.Outline().NamesApp
+	if !known && named {
+		return a.checkNewName(ctx, file)
+	}
+	if !known {
+		if err := a.checkNewPath(ctx, file); err != nil {
+			return err
+		}
+	}
+	return a.checkNamedOnPostgres(file, known)
+}
+
+// checkNamedOnPostgres refuses an app that is named by its path, which other machines need not share.
+func (a *app) checkNamedOnPostgres(file *config.File, hasHistory bool) error {
+	db, err := a.location()
+	if err != nil || !isPostgres(db) || file.Outline().NamesApp {
+		return err
+	}
+	const why = "%s has no app, which a file needs on PostgreSQL, so that every machine and deploy shares its budgets, keys and calls. "
+	if hasHistory {
+		return usage(why+"To keep what the ledger holds under its path, add this line to it:\n  app: %q", file.Path, file.Path)
+	}
+	return usage(why+"Add a line such as:\n  app: shop", file.Path)
+}
+
+// checkNewPath stops a file with no app and no history that looks like one which has moved.
+func (a *app) checkNewPath(ctx context.Context, file *config.File) error {
+	apps, err := a.knownApps(ctx)
+	if err != nil {
+		return err
+	}
+	o := file.Outline()
+	var likeliest *appNote
+	for _, old := range apps {
+		if !filepath.IsAbs(old.App) || !overlap(old.Agents, o.Agents) && !overlap(old.Budgets, o.Budgets) {
+			continue
+		}
+		same, err := a.leadsTo(ctx, old, file)
+		if err != nil {
+			return err
+		}
+		if same {
+			likeliest = &old
+			break
+		}
+		_, statErr := os.Stat(cmp.Or(old.File, old.App))
+		gone := errors.Is(statErr, fs.ErrNotExist)
+		if likeliest == nil && (gone || overlap(old.Tools, o.Tools) || overlap(old.Servers, o.Servers)) {
+			likeliest = &old
+		}
+	}
+	if likeliest == nil {
+		return nil
+	}
+	return usage(`%s has no app, and looks like a moved or copied %s. As a new app, it would start with full budgets and unused keys, and without the calls that wait. To go on as the same app, add this line to it:
+  app: %q
+If it is another project, name a new app there instead, as in "app: shop".`, file.Path, likeliest.App, likeliest.App)
+}
+
+// checkNewName stops a file that gains an app with no history, while the app that its path
+// named has something to lose.
+func (a *app) checkNewName(ctx context.Context, file *config.File) error {
+	earlier, err := a.notedApps(ctx)
+	if err != nil {
+		return err
+	}
+	for _, old := range append(earlier, appNote{App: file.Path}) {
+		same, err := a.leadsTo(ctx, old, file)
+		if err != nil {
+			return err
+		}
+		if !same || old.Named {
+			continue
+		}
+		loss, err := a.atStake(ctx, file, old.App)
+		if err != nil {
+			return err
+		}
+		if loss == "" {
+			continue
+		}
+		// Changing one written name to another is deliberate.
+		if wasNamed, err := a.wasNamed(ctx, file); err != nil || wasNamed {
+			return err
+		}
+		return usage(`%s now names the app %q, which is new, and so would leave behind the %s that it has under its path. To keep that, make the line:
+  app: %q
+To start afresh on purpose, run the file once with that line, and then change it.`, file.Path, file.App, loss, old.App)
+	}
+	return nil
+}
+
+// atStake words what an app has that a file would lose, or returns "".
+func (a *app) atStake(ctx context.Context, file *config.File, app string) (string, error) {
+	filter := unfinished
+	filter.App, filter.Limit = app, 1
+	runs, err := a.ledger.Runs(ctx, filter)
+	if err != nil || len(runs) > 0 {
+		return "unfinished runs", err
+	}
+	runner := file.Runner(a.ledger)
+	runner.App = app
+	balances, err := runner.Balances(ctx, nil)
+	if slices.ContainsFunc(balances, func(b money.Balance) bool { return journal.Micros(b.Spent) > 0 || b.Unpriced > 0 }) {
+		return "spending", err
+	}
+	return "", err
+}
+
+// wasNamed reports whether a file has been used with the key app before.
+func (a *app) wasNamed(ctx context.Context, file *config.File) (bool, error) {
+	apps, err := a.knownApps(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, old := range apps {
+		if !old.Named {
+			continue
+		}
+		if same, err := a.leadsTo(ctx, old, file); err != nil || same {
+			return same, err
+		}
+	}
+	return false, nil
+}
+
+// knownApps returns what notes and runs say of the ledger's apps. An app may come twice.
+func (a *app) knownApps(ctx context.Context) ([]appNote, error) {
+	noted, err := a.notedApps(ctx)
+	if err != nil {
+		return nil, err
+	}
+	surveyed, err := a.surveyApps(ctx, journal.Query{})
+	return append(noted, surveyed...), err
+}
+
+// leadsTo reports whether the path of an app's file, or a link that once led to that, now
+// leads to this file.
+func (a *app) leadsTo(ctx context.Context, old appNote, file *config.File) (bool, error) {
+	path := cmp.Or(old.File, old.App)
+	if !filepath.IsAbs(path) { // it is a program's app
+		return false, nil
+	}
+	link, err := a.linkTo(ctx, path)
+	return sameFile(path, file.Path) || sameFile(link, file.Path), err
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}

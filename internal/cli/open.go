@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/visible"
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/ledger/postgres"
+	"github.com/signoff-go/signoff/ledger/sqlite"
+)
+
+func isPostgres(db string) bool {
+	return strings.HasPrefix(db, "postgres://") || strings.HasPrefix(db, "postgresql://")
+}
+
+// location returns the ledger's address or path.
+func (a *app) location() (string, error) {
+	db := cmp.Or(a.dbFlag, os.Getenv("SIGNOFF_DB"))
+	if db == "" {
+		state, err := stateDir()
+		if err != nil {
+			return "", usage("there is no folder for the ledger (%v); pass --db or set SIGNOFF_DB", err)
+		}
+		return filepath.Join(state, "signoff", "signoff.db"), nil
+	}
+	if !isPostgres(db) && otherAddress.MatchString(db) {
+		return "", usage("the ledger must be a file's path, or an address that starts with postgres://")
+	}
+	return db, nil
+}
+
+var otherAddress = regexp.MustCompile(`://|\b(host|dbname|password)=`)
+
+// absent returns the path of the ledger if it is a file that does not exist yet.
+func (a *app) absent() string {
+	db, err := a.location()
+	if _, statErr := os.Stat(db); err != nil || isPostgres(db) || !errors.Is(statErr, fs.ErrNotExist) {
+		return ""
+	}
+	return db
+}
+
+func stateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return os.UserConfigDir()
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state"), err
+}
+
+// An access is a way to open a ledger in either database.
+type access struct {
+	sqlite, postgres func(ctx context.Context, location string) (*ledger.Ledger, error)
+}
+
+var (
+	creating = access{sqlite.Open, postgres.Open}
+	existing = access{sqlite.OpenExisting, postgres.OpenExisting}
+	readOnly = access{sqlite.OpenReadOnly, postgres.OpenReadOnly}
+)
+
+// openWith opens the ledger, unless it is open. Where there is none, and the access
+// creates none, an empty one in memory stands in.
+func (a *app) openWith(ctx context.Context, how access) error {
+	db, err := a.location()
+	if err != nil || a.ledger != nil && !a.noLedger {
+		return err
+	}
+	open := how.sqlite
+	if isPostgres(db) {
+		open = how.postgres
+		a.say.Busy("Connecting to PostgreSQL")
+		defer a.say.Busy("")
+	}
+	opened, err := open(ctx, db)
+	switch {
+	case err == nil:
+		a.ledger, a.noLedger = opened, false
+	case errors.Is(err, ledger.ErrNotFound):
+		a.ledger, a.noLedger = ledger.Memory(), true
+	case isPostgres(db) && !errors.Is(err, ledger.ErrInvalid): // the server may be down, which is no mistake of the user's
+		return err
+	default:
+		return &exit{exitUsage, err}
+	}
+	return nil
+}
+
+// open opens the ledger to add to it, and creates it if there is none.
+func (a *app) open(ctx context.Context) error {
+	created := a.absent()
+	if err := a.openWith(ctx, creating); err != nil {
+		return err
+	}
+	if a.noLedger {
+		return usage("the ledger at %s could not be created", a.where())
+	}
+	if created != "" && !a.ownLedger {
+		a.say.Say("%s", a.say.Faint("Created a new ledger, "+visible.Line(created)))
+	}
+	return nil
+}
+
+// openExisting opens the ledger for a command that has nothing to add to an empty one. It
+// says if there is none, since its path may be mistyped.
+func (a *app) openExisting(ctx context.Context) error {
+	if err := a.openWith(ctx, existing); err != nil {
+		return err
+	}
+	if a.noLedger {
+		a.say.Say("%s", a.say.Faint("There is no ledger yet at "+visible.Line(a.where())))
+	}
+	return nil
+}
+
+// openCurrent opens the ledger and records lapsed leases and expiries, so that
+// what it then shows is true even with no worker up.
+func (a *app) openCurrent(ctx context.Context) error {
+	if err := a.openExisting(ctx); err != nil {
+		return err
+	}
+	if err := a.ledger.Sweep(ctx); err != nil {
+		a.complain(fmt.Errorf("what follows may be out of date: %w", err))
+	}
+	return nil
+}
+
+// where returns the ledger's location, without a password.
+func (a *app) where() string {
+	db, _ := a.location() // which has been opened
+	if isPostgres(db) {
+		return shareable(db)
+	}
+	return db
+}
+
+func (a *app) store() journal.Store { return (*journal.Journal)(a.ledger).Store() }

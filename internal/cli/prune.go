@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/notify"
+	"github.com/signoff-go/signoff/internal/visible"
+)
+
+// pruning is the prune command.
+type pruning struct {
+	*app
+	scope     scope
+	olderThan string
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	p := &pruning{app: a}
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Delete old finished runs",
+		Long: `Delete the old runs of the file's app that are done or canceled, except those with
+an unknown call. Their ids are kept, so that no copy, history or key can start them again.`,
+		Args: noArgs,
+		RunE: do(notInTool("prune the ledger", p.start)),
+	}
+	cmd.Flags().StringVar(&p.olderThan, "older-than", "30d", "only runs that have not changed for this `DURATION`")
+	p.scope.register(cmd)
+	return cmd
+}
+
+func (p *pruning) start(ctx context.Context, _ []string) error {
+	age, ok := config.ParseDuration(p.olderThan)
+	if !ok || age < 0 {
+		return usage("--older-than takes a duration such as 30d, 12h or 0s, not %q", p.olderThan)
+	}
+	if err := p.openScope(ctx, &p.scope); err != nil {
+		return err
+	}
+	p.say.Busy("Pruning")
+	defer p.say.Busy("")
+	if err := p.prepare(ctx); err != nil {
+		return err
+	}
+	pruned, err := p.prune(ctx, p.store().Now().Add(-age))
+	if err != nil {
+		return fmt.Errorf("after pruning %s: %w", plural(pruned, "run"), err)
+	}
+	if p.json {
+		return p.printJSON(map[string]int{"pruned": pruned})
+	}
+	p.out.Say("Pruned %s older than %s.", plural(pruned, "run"), visible.Line(p.olderThan))
+	if p.scope.name != "" {
+		p.say.Say("That was for the app %s alone; --all-apps prunes every app.", visible.Line(p.scope.name))
+	}
+	return nil
+}
+
+// prepare checks that it is clear which app is meant, and keeps what its runs say about it,
+// by which a moved file is recognized.
+func (p *pruning) prepare(ctx context.Context) error {
+	var q journal.Query
+	if p.scope.name != "" {
+		q.App = new(journal.Clean(p.scope.name))
+	}
+	apps, err := p.surveyApps(ctx, q)
+	if err != nil {
+		return err
+	}
+	if p.scope.unsaid() && len(apps) > 1 {
+		var names []string
+		for _, note := range apps[:min(len(apps), 10)] {
+			names = append(names, fmt.Sprintf("%q", note.App))
+		}
+		return usage("there is no signoff.yaml here, and the ledger has %d apps (%s); say which with --config FILE, --app NAME or --all-apps", len(apps), strings.Join(names, ", "))
+	}
+	if p.scope.file != nil && len(apps) > 0 {
+		return p.noteApp(ctx, p.scope.file)
+	}
+	return p.keepNotes(ctx, apps)
+}
+
+func (p *pruning) prune(ctx context.Context, before time.Time) (int, error) {
+	if _, err := notify.Prune(ctx, p.ledger, p.scope.name); err != nil {
+		return 0, err
+	}
+	if p.scope.name == "" {
+		return p.ledger.Prune(ctx, before)
+	}
+	return p.ledger.PruneApp(ctx, p.scope.name, before)
+}
