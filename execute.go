@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/traits"
 )
 
@@ -20,8 +21,9 @@ const windDown = 2 * time.Second
 // execute is the one place where a tool is entered. Its caller has committed
 // the claim on the call's latest attempt. It returns the event that records the
 // outcome, and hands to late a result that comes after that.
-func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt string, late func(journal.Event)) journal.Event {
-	ctx, bill := withBill(withCall(ctx, call))
+func (d *drive) execute(ctx context.Context, c claimed, call Call, attempt string, late func(journal.Event)) journal.Event {
+	tool, gated := c.tool, c.gated
+	ctx, bill := withBill(c.sending.into(withCall(ctx, call)))
 	if tool.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, tool.Timeout, timeout(tool.Timeout))
@@ -33,7 +35,7 @@ func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt stri
 	id, input := call.ID, string(call.Args)
 	event := func(t journal.Type, text string) journal.Event {
 		answer, _ := verbatim.Load().(string)
-		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(text), Cost: bill.cost(), Verbatim: answer}
+		return journal.Event{Type: t, Call: id, Attempt: attempt, Text: clip(redact.Own(text)), Cost: bill.cost(), Verbatim: answer}
 	}
 
 	returned, gaveUp := make(chan journal.Event), make(chan struct{})
@@ -48,7 +50,8 @@ func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt stri
 			}
 		}()
 		out, err := guard(func() (Result, error) { return tool.run(ctx, input) })
-		switch suspended, ok := tool.suspension(ctx, call, err, d.journal.Now()); {
+		suspended, ok := tool.suspension(ctx, call, err, d.journal.Now())
+		switch {
 		case ok:
 			outcome = suspended
 			outcome.Call, outcome.Attempt, outcome.Cost = id, attempt, bill.cost()
@@ -57,14 +60,14 @@ func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt stri
 			outcome.Files = out.Files
 		case ctx.Err() != nil:
 			why := interruption(ctx)
-			if text := fmt.Sprint(err); text != ctx.Err().Error() {
+			if text := errorText(err); text != ctx.Err().Error() {
 				why += " (" + text + ")"
 			}
 			outcome = event(journal.CallLost, why)
-		case errors.Is(err, ErrUnknownOutcome):
-			outcome = event(journal.CallLost, fmt.Sprint(err))
+		case errors.Is(err, ErrUnknownOutcome), gated && !tool.ReadOnly && !tool.traits.ClassifiesErrors && mayHaveActed(err):
+			outcome = event(journal.CallLost, errorText(err))
 		default:
-			outcome = event(journal.CallFailed, fmt.Sprint(err))
+			outcome = event(journal.CallFailed, errorText(err))
 		}
 	}()
 
@@ -81,6 +84,9 @@ func (d *drive) execute(ctx context.Context, tool *Tool, call Call, attempt stri
 		return event(journal.CallLost, interruption(ctx))
 	}
 }
+
+// errorText words a tool's error. An HTTP client's quotes its URL, with any key in the query.
+func errorText(err error) string { return redact.URLs(fmt.Sprint(err)) }
 
 type timeout time.Duration
 
@@ -108,7 +114,7 @@ func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journ
 			for _, e := range outcomes {
 				// An earlier try may have landed without saying so.
 				if slices.Contains(tx.Call(e.Call).Open, e.Attempt) {
-					tx.Add(d.gate.budgets.charging(tx, e))
+					tx.Add(d.gate.rulebooks().budgets().charging(tx, e))
 				}
 			}
 			follow(tx)

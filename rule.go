@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"runtime"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -50,8 +51,13 @@ type Verdict struct {
 	expires  time.Duration
 	metadata map[string]string
 	quorums  []ledger.Quorum
+	// failed means that a rule or a price gave no answer.
+	failed bool
+	// individual means that no "always" answers the question, even once its cause has passed.
+	individual bool
 }
 
+// A verdictKind is stricter than those before it.
 type verdictKind uint8
 
 const (
@@ -71,6 +77,15 @@ func Ask(reason string) Verdict { return Verdict{kind: ask, reason: reason} }
 // Deny rejects a call, whoever approved it. The model is told the reason.
 func Deny(reason string) Verdict { return Verdict{kind: deny, reason: reason} }
 
+// IsZero reports whether v says nothing, and so leaves the call to its tool's own rule.
+func (v Verdict) IsZero() bool { return v.kind == undecided }
+
+// Asks reports whether v makes the call wait for a decision.
+func (v Verdict) Asks() bool { return v.kind == ask || v.kind == doubt }
+
+// Denies reports whether v rejects the call.
+func (v Verdict) Denies() bool { return v.kind == deny }
+
 // ExpiresIn limits how long a call that asks waits for a decision, in place of
 // [Tool.Expires].
 func (v Verdict) ExpiresIn(d time.Duration) Verdict {
@@ -89,7 +104,7 @@ func (v Verdict) Named(rule string) Verdict {
 // "always" covers a later call only if the call that was shown met all of its rules too.
 // Without this, the rule is identified by its name.
 func (v Verdict) Matching(rules ...string) Verdict {
-	v.matched = append(slices.Clip(v.matched), rules...)
+	v.matched = append(append([]string{}, v.matched...), rules...) // never nil, which stands for the name
 	return v
 }
 
@@ -124,13 +139,14 @@ func (g *gate) consult(what string, rule func() (Verdict, error)) Verdict {
 		return Verdict{kind: doubt, reason: a.reason, metadata: a.metadata, quorums: verdict.quorums}
 	}
 	if err != nil {
-		return g.fallBack(Verdict{kind: doubt, rule: verdict.rule, quorums: verdict.quorums, reason: fmt.Sprintf("%s failed: %v", what, err)})
+		return g.fallBack(Verdict{kind: doubt, rule: verdict.rule, quorums: verdict.quorums, reason: fmt.Sprintf("%s failed: %s", what, redact.Own(errorText(err)))})
 	}
 	return verdict
 }
 
 // fallBack adds any fallback quorum to the verdict on a call that could not be judged.
 func (g *gate) fallBack(v Verdict) Verdict {
+	v.failed = true
 	if q := g.fallback; q.Count > 0 || len(q.Approvers) > 0 {
 		return v.Needs(q.Count, q.Approvers...)
 	}
@@ -140,7 +156,11 @@ func (g *gate) fallBack(v Verdict) Verdict {
 // guard calls a user's function, and turns a panic into an error.
 func guard[T any](f func() (T, error)) (value T, err error) {
 	defer func() {
-		if p := recover(); p != nil {
+		switch p := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = fmt.Errorf("panic: %w", p)
+		default:
 			err = fmt.Errorf("panic: %v", p)
 		}
 	}()

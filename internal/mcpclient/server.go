@@ -10,14 +10,15 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/connection"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/redact"
 )
 
 // defaultPatience bounds a start, which may include a download, and a listing.
@@ -29,10 +30,14 @@ var errClosed = errors.New("it has been closed")
 type Server struct {
 	cfg      Config
 	url      *url.URL // nil for a command
+	env      *process.Environment
 	source   string
-	secrets  process.Secrets
+	secrets  redact.Redactor
 	patience time.Duration
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
+
+	// format1Source is what format 1 stored in place of source, or "" if that is the same.
+	format1Source string
 
 	listener Listener // nil unless it is relayed
 
@@ -42,6 +47,9 @@ type Server struct {
 
 	matched atomic.Bool             // a listing has held every name in cfg
 	latest  atomic.Pointer[listing] // nil before the first
+
+	// history is of the calls that may have changed the server's state.
+	history connection.History
 
 	mu   sync.Mutex
 	link *link // for the next use, or nil
@@ -54,17 +62,9 @@ func New(cfg Config) (*Server, error) {
 	}
 	cfg.Headers, cfg.Timeout = maps.Clone(cfg.Headers), cmp.Or(cfg.Timeout, defaultTimeout)
 	s := &Server{cfg: cfg, patience: defaultPatience, dial: (&net.Dialer{Timeout: 30 * time.Second}).DialContext}
-	err := cfg.check()
-	if err == nil && cfg.URL != "" {
-		s.url, err = parseURL(cfg.URL)
-	} else if err == nil {
-		s.cfg.Dir, err = filepath.Abs(cfg.Dir)
-	}
-	s.secrets = secretsOf(&s.cfg, s.url)
-	if err != nil {
+	if err := s.configure(); err != nil {
 		return nil, s.fault(err)
 	}
-	s.source = sourceOf(&s.cfg, s.url)
 	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -140,6 +140,11 @@ func (s *Server) acquire(ctx context.Context) (l *link, old bool, err error) {
 	if err != nil {
 		s.release(l)
 		return nil, false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link == l {
+		s.history.Use(l.life, l.sessionless())
 	}
 	return l, old, nil
 }

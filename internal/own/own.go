@@ -13,9 +13,13 @@ import (
 const ToolMark = "SIGNOFF_TOOL_PROCESS"
 
 var (
-	mu      sync.Mutex
-	files   []string
-	secrets []string
+	mu        sync.Mutex
+	files     []string
+	secrets   []string
+	variables []string
+	databases []string
+	// shared is the last answer of Secrets, and scratch is where it builds the next.
+	shared, scratch []string
 )
 
 // AddFile notes the path of a ledger or of a configuration file. It need not exist.
@@ -32,19 +36,45 @@ func Files() []string { return list(&files) }
 func AddSecret(value string) { add(&secrets, value) }
 
 // Secrets returns the values that were added, and those of the [SecretVariables] that are set.
+// The caller must not change the list. It is shared, so that asking allocates nothing.
 func Secrets() []string {
-	all := list(&secrets)
+	mu.Lock()
+	defer mu.Unlock()
+	scratch = append(scratch[:0], secrets...)
 	for _, name := range SecretVariables {
 		if value := os.Getenv(name); value != "" {
-			all = append(all, value)
+			scratch = append(scratch, value)
 		}
 	}
-	return all
+	if !slices.Equal(scratch, shared) {
+		shared = slices.Clip(slices.Clone(scratch))
+	}
+	return shared
 }
 
 // SecretVariables are those in which signoff looks for its own token and keys.
 var SecretVariables = []string{
 	"SIGNOFF_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "GOOGLE_API_KEY", "SUME_API_KEY",
+}
+
+// AddVariable notes the name of another variable that holds one of signoff's keys.
+func AddVariable(name string) { add(&variables, name) }
+
+// IsVariable reports whether name was added, or is among the [SecretVariables].
+func IsVariable(name string) bool {
+	return slices.Contains(SecretVariables, name) || slices.Contains(list(&variables), name)
+}
+
+// AddDatabase notes the address of a ledger, as the user wrote it.
+func AddDatabase(address string) { add(&databases, address) }
+
+// IsDatabase reports whether value is an address that was added, the one in SIGNOFF_DB, or
+// one of the [Files].
+func IsDatabase(value string) bool {
+	if value == "" {
+		return false
+	}
+	return value == os.Getenv("SIGNOFF_DB") || slices.Contains(list(&databases), value) || slices.Contains(Files(), value)
 }
 
 func add(to *[]string, value string) {
