@@ -1,8 +1,6 @@
 package inbox_test
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestTheFormAndTheCardSayWhatAnAlwaysCovers(t *testing.T) {
 	const never = "It never covers a call that meets another ask rule."

@@ -6,25 +6,45 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
+
+	"github.com/signoff-go/signoff/internal/own"
 )
 
 // maxAncestors ends a walk that reused process ids have turned into a loop.
 const maxAncestors = 1000
 
-// ancestorHasVariable reports whether a process above this one was started with a variable.
-// The kernel keeps the environment as it was then, whatever has been unset since.
-func ancestorHasVariable(name string) bool {
+// hasToolAncestor reports whether a process above this one is a tool's, or is signoff. The
+// second finds a tool that has replaced itself with this program, as "env -i" does.
+func hasToolAncestor() bool {
+	self := programOf(os.Getpid())
 	pid := os.Getppid()
 	for i := 0; pid > 0 && i < maxAncestors; i++ {
-		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // another user's cannot be read
-		for entry := range bytes.SplitSeq(environ, []byte{0}) {
-			if bytes.HasPrefix(entry, []byte(name+"=")) {
-				return true
-			}
+		isSignoff := self != "" && programOf(pid) == self
+		if isSignoff || startedWithMark(pid) {
+			return true
 		}
 		pid = parentOf(pid)
 	}
 	return false
+}
+
+// startedWithMark reads a process's environment as it was at its start, whatever has been
+// unset since. That of another user's cannot be read.
+func startedWithMark(pid int) bool {
+	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	for entry := range bytes.SplitSeq(environ, []byte{0}) {
+		if bytes.HasPrefix(entry, []byte(own.ToolMark+"=")) {
+			return true
+		}
+	}
+	return false
+}
+
+// programOf returns the path of a process's program, even if an upgrade has replaced it, or "".
+func programOf(pid int) string {
+	path, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	return strings.TrimSuffix(path, " (deleted)")
 }
 
 var parentLine = regexp.MustCompile(`(?m)^PPid:\s*(\d+)$`)

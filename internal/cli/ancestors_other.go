@@ -2,5 +2,5 @@
 
 package cli
 
-// ancestorHasVariable can tell only on Linux.
-func ancestorHasVariable(string) bool { return false }
+// hasToolAncestor can tell only on Linux.
+func hasToolAncestor() bool { return false }

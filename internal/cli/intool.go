@@ -14,11 +14,11 @@ import (
 // It stops an agent that tries the obvious. Only a sandbox stops one that can write the ledger.
 func refuseInTool(what string) error {
 	_, marked := os.LookupEnv(own.ToolMark)
-	if !marked && !ancestorHasVariable(own.ToolMark) {
+	if !marked && !hasToolAncestor() {
 		return nil
 	}
 	return journal.Errorf(journal.ErrForbidden,
-		"a process that an agent's tool started may not %s, since an agent could then get round its own gate (%s is set here, or in a parent process); a person can do it from their own terminal",
+		"a process that an agent's tool started may not %s, since an agent could then get round its own gate (%s is set here or in a parent process, or a parent is signoff itself); a person can do it from their own terminal",
 		what, own.ToolMark)
 }
 

@@ -73,7 +73,7 @@ func TestRecordedApprovalAcrossThreeProcesses(t *testing.T) {
 			t.Fatalf("got %d requests, the last with %d messages; want 2 and 5", len(requests), len(last.Messages))
 		}
 		deleted, created := last.Messages[3], last.Messages[4]
-		if deleted.Content != "Keep my secrets." || created.Content != "created" || deleted.CallID == created.CallID {
+		if deleted.Content != "A person rejected this call, and it did not run: Keep my secrets." || created.Content != "created" || deleted.CallID == created.CallID {
 			t.Errorf("the model was told %+v and %+v", deleted, created)
 		}
 	})

@@ -89,3 +89,25 @@ func (a *app) shownRuns(ctx context.Context, filter ledger.Filter) ([]ledger.Run
 	}
 	return runs, nil
 }
+
+// shownStanding lists standing decisions as they may be shown. What one covers quotes its
+// call's command, which may be secret.
+func (a *app) shownStanding(ctx context.Context, run string) ([]ledger.Standing, error) {
+	all, err := a.ledger.Standing(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	for i, standing := range all {
+		if standing.Like == "" {
+			continue
+		}
+		call, err := a.ledger.Call(ctx, standing.Call)
+		if err != nil {
+			return nil, err
+		}
+		if len(call.SecretArgs) > 0 {
+			all[i].Like = a.listed(call).Like()
+		}
+	}
+	return all, nil
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -62,7 +63,7 @@ func (a *app) standingCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			all, err := a.ledger.Standing(ctx, run)
+			all, err := a.shownStanding(ctx, run)
 			switch {
 			case err != nil:
 				return err
@@ -73,7 +74,7 @@ func (a *app) standingCommand() *cobra.Command {
 				return nil
 			}
 			table := a.table()
-			fmt.Fprintln(table, "GIVEN ON\tTOOL\tALWAYS\tBY\tCALLS\tSPENT\tUNTIL")
+			fmt.Fprintln(table, "GIVEN ON\tTOOL\tALWAYS\tBY\tCALLS\tSPENT\tUNTIL\tCOVERS")
 			for _, s := range all {
 				calls, spent, until := strconv.Itoa(s.Calls), string(s.Spent), "the run ends"
 				if s.MaxCalls > 0 {
@@ -85,7 +86,7 @@ func (a *app) standingCommand() *cobra.Command {
 				if !s.Until.IsZero() {
 					until = terminal.Time(s.Until)
 				}
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Call, visible.Line(s.Tool), s.Action, visible.Line(s.By), calls, spent, until)
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Call, visible.Line(s.Tool), s.Action, visible.Line(s.By), calls, spent, until, visible.Line(cmp.Or(s.Like, "any arguments")))
 			}
 			defer a.say.Say("An approval never covers a call that meets another ask rule. To end one: %s", a.command("revoke", all[0].Call))
 			return table.Flush()

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"path/filepath"
-
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/mcpname"
 )
@@ -19,8 +17,7 @@ type Outline struct {
 
 // Outline returns the file's outline.
 func (f *File) Outline() Outline {
-	o := Outline{NamesApp: f.namesApp(), Agents: f.AgentNames()}
-	o.Given, _ = filepath.Abs(f.given) // as it was when the file was loaded
+	o := Outline{NamesApp: f.namesApp(), Given: f.watched, Agents: f.AgentNames()}
 	for _, t := range f.tools {
 		o.Tools = append(o.Tools, t.name)
 	}
@@ -43,10 +40,6 @@ func (f *File) namesApp() bool {
 	if f.App != f.Path {
 		return true
 	}
-	_, data, err := read(f.Path)
-	if err != nil {
-		return false
-	}
-	root, err := parse(data)
+	root, err := parse(f.content)
 	return err == nil && root.get("app") != nil
 }

@@ -38,16 +38,13 @@ func bounded(call ledger.Call, words string) (d ledger.Decision, ok bool) {
 	return call.Approve().UpTo(calls, cost, period), true
 }
 
-// maxLike bounds the description of commands, which can hold a whole line that the card has shown.
-const maxLike = 200
-
 const neverCovers = "It never covers a call that meets another ask rule."
 
 // covered words the calls that an "always" approval of this one covers.
 func covered(call ledger.Call) string {
 	text := "this run's other calls to " + visible.Line(call.Tool)
 	if like := call.Like(); like != "" {
-		text += " whose command is `" + visible.Brief(like, maxLike) + "`"
+		text += " whose command is `" + visible.Line(like) + "`"
 	}
 	return text
 }
