@@ -78,7 +78,7 @@ func (in *onCall[T]) body() (body T) {
 type approval struct {
 	Digest   string            `json:"digest,omitempty" minLength:"1" doc:"That of the call as it was shown. A vote needs it."`
 	Args     json.RawMessage   `json:"args,omitempty" doc:"An object to run the call with, in place of its arguments. A secret that is left masked keeps its value."`
-	Always   bool              `json:"always,omitempty" doc:"Also approve this tool's other calls, for the rest of the run."`
+	Always   bool              `json:"always,omitempty" doc:"Also approve this tool's other calls, for the rest of the run: a shell's only for commands like this one, and never one that meets another ask rule."`
 	MaxCalls int               `json:"max_calls,omitempty" minimum:"1" doc:"A bound on always."`
 	MaxCost  money.Amount      `json:"max_cost,omitempty" minLength:"1" doc:"A bound on always."`
 	Until    time.Time         `json:"until,omitzero" doc:"A bound on always."`
@@ -97,7 +97,7 @@ func (b *inbox) approve(ctx context.Context, v *visitor, in *onCall[approval]) (
 
 type rejection struct {
 	Digest   string            `json:"digest,omitempty" minLength:"1" doc:"That of the call as it was shown."`
-	Message  string            `json:"message,omitempty" doc:"What the model reads."`
+	Message  string            `json:"message,omitempty" doc:"Your reason. The model reads it after the fact that the call did not run."`
 	Always   bool              `json:"always,omitempty" doc:"Also reject this tool's other calls, for the rest of the run."`
 	Note     string            `json:"note,omitempty" doc:"For the record. The model does not see it."`
 	Metadata map[string]string `json:"metadata,omitempty"`

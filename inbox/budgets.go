@@ -68,7 +68,7 @@ func (b *inbox) budgets(r *request) error {
 		runs = append(runs, h.ID)
 	}
 	var views []budgetView
-	for _, budget := range r.visitor.budgets {
+	for _, budget := range r.budgets {
 		if !r.seesBudget(budget) {
 			continue
 		}

@@ -45,7 +45,6 @@ func (v *view) run(run ledger.Run) ledger.Run {
 
 // With --reveal the mask has learned nothing, so these change nothing.
 func (v *view) event(e ledger.Event) ledger.Event { return v.mask.Event(e) }
-func (v *view) text(text string) string           { return v.mask.Text(text) }
 func (v *view) error(err error) error             { return v.mask.Error(err) }
 
 // listed returns a call as a list shows it, which knows only the call's own secrets.
