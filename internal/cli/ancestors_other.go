@@ -1,0 +1,6 @@
+//go:build !linux
+
+package cli
+
+// hasToolAncestor can tell only on Linux.
+func hasToolAncestor() bool { return false }
