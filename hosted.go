@@ -96,7 +96,9 @@ func (a *Agent) hostedTool(named journal.Terms) *Tool {
 	for _, s := range a.Hosted {
 		if s.Label == named.Server && (len(s.Tools) == 0 || slices.Contains(s.Tools, name)) {
 			address, _ := url.Parse(s.URL) // it has been checked
-			tool.Source = "hosted MCP server " + s.Label + " at " + source.Mark(address.Scheme+"://"+address.Host, source.Address(address))
+			prefix, host := "hosted MCP server "+s.Label+" at ", address.Scheme+"://"+address.Host
+			tool.Source = prefix + source.Mark(host, source.Address(address)+source.BindHeaders(s.Headers, nil).String())
+			tool.traits.Format1Source = prefix + source.Mark(host, source.Format1Address(address))
 			tool.never = slices.Contains(s.Never, name) || s.Approval == NeverAsk && !slices.Contains(s.Always, name)
 			tool.Expires = s.Expires
 			return &tool

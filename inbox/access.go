@@ -48,7 +48,7 @@ func (b *inbox) admit(ctx context.Context, roles []Role) (*visitor, error) {
 		return nil, journal.Errorf(journal.ErrForbidden, "%s has the role %q, and this takes the role %s", user.Name, user.Role, roles[0])
 	}
 	user.Name, user.Data = journal.Clean(user.Name), journal.CleanMap(user.Data)
-	v := &visitor{User: user, Journal: b.journal, budgets: b.runner.Budgets}
+	v := &visitor{User: user, Journal: b.journal, budgets: b.runner.BudgetsInForce()}
 	if user.App != "" {
 		v.app = new(journal.Clean(user.App))
 	} else if !b.AllApps {

@@ -82,10 +82,11 @@ func (b *inbox) newCard(ctx context.Context, v *visitor, c *journal.Call, secret
 
 // balancesOver brings the budgets that a call was shown with up to date, where the runner has them.
 func (b *inbox) balancesOver(ctx context.Context, c *journal.Call, budgets []money.Balance) (all []balance, _ error) {
+	inForce := b.runner.BudgetsInForce()
 	for _, shown := range budgets {
-		i := slices.IndexFunc(b.runner.Budgets, func(budget signoff.Budget) bool { return budget.Name == shown.Budget })
+		i := slices.IndexFunc(inForce, func(budget signoff.Budget) bool { return budget.Name == shown.Budget })
 		if i >= 0 && c.App == b.runner.App {
-			budget := b.runner.Budgets[i]
+			budget := inForce[i]
 			if budget.Per != signoff.PerRun {
 				shown.Period = periodsOf(budget, 1)[0]
 			}

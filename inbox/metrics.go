@@ -77,7 +77,7 @@ func (s scrape) longestWait(ctx context.Context, v *visitor) error {
 	gauge := s.gauge("oldest_pending_seconds", "The age of the oldest call that needs a decision, or 0.").WithLabelValues()
 	oldest, _, err := v.find(ctx, search{states: []string{"pending"}}, 1)
 	if len(oldest) > 0 {
-		gauge.Set(time.Since(oldest[0].RequestedAt).Seconds())
+		gauge.Set(v.Now().Sub(oldest[0].RequestedAt).Seconds())
 	}
 	return err
 }

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
-)
 
-// noticeKind is that of the shelf's items in which processes tell of something that an
-// operator has to do. Each holds until it is due.
-const noticeKind = "notice"
+	"github.com/signoff-go/signoff/internal/journal"
+)
 
 var endOfTime = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
 
@@ -19,10 +17,10 @@ func (v *visitor) banners(ctx context.Context) ([]string, error) {
 	if v.confined() {
 		return nil, nil
 	}
-	items, err := v.Store().Items(ctx, noticeKind, endOfTime, 0)
+	items, err := v.Store().Items(ctx, journal.Notices, endOfTime, 0)
 	var texts []string
 	for _, item := range items {
-		var notice struct{ App, Text string }
+		var notice journal.Notice
 		if !item.Due.After(v.Now()) || json.Unmarshal(item.Body, &notice) != nil {
 			continue
 		}

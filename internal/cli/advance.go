@@ -106,6 +106,7 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	defer release()
 	runner, progress := file.Runner(a.ledger), a.newProgress(ctx)
 	runner.App, runner.Stop, runner.Observe, runner.Logger = appName, stop, progress.observe, slog.New(slog.NewTextHandler(a.say, nil))
+	runner.Rulebooks, runner.ClosesOnPause = file.Watch().Rulebooks, true
 	person := a.newPerson()
 	if !ask.detach && (a.atTerminal() || ask.answers != "") {
 		runner.Approver = person.approve

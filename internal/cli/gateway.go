@@ -60,6 +60,9 @@ func (g *gating) start(ctx context.Context, _ []string) error {
 	if err := g.loadFile(); err != nil {
 		return err
 	}
+	if err := g.file.CheckForGateway(); err != nil {
+		return &exit{exitUsage, err}
+	}
 	upstreams, leftOut := g.file.Upstreams()
 	switch {
 	case len(upstreams) == 0:

@@ -30,6 +30,7 @@ type service struct {
 	takesGated func(context.Context, string) bool
 	hooks      []notify.Endpoint
 	runner     *signoff.Runner
+	follower   *follower // nil if there is no file
 	// address is the inbox's, for links.
 	address string
 }
@@ -110,7 +111,12 @@ func (s *service) prepare(ctx context.Context) error {
 	}
 	logger := slog.New(slog.NewTextHandler(s.say, nil))
 	s.runner.Logger, s.runner.Observe = logger, func(e ledger.Event) { logEvent(logger, e) }
-	return nil
+	if s.file == nil {
+		return nil
+	}
+	var err error
+	s.follower, err = s.newFollower(ctx)
+	return err
 }
 
 func (s *service) announce() {
@@ -139,6 +145,9 @@ func (s *service) run(ctx context.Context, begin func(running context.Context) t
 		opts := s.opts
 		opts.Agents, opts.Takes = []*signoff.Agent{agent}, s.takesGated
 		tasks.Go(func() { defer shut(); gatedErrs[i] = s.runner.Work(running, opts) })
+	}
+	if s.follower != nil {
+		tasks.Go(func() { s.follower.run(open) })
 	}
 	tasks.Go(func() { defer shut(); besideErr = beside(open) })
 	tasks.Go(func() { defer shut(); workErr = s.work(running, open) })

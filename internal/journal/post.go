@@ -5,6 +5,15 @@ import (
 	"time"
 )
 
+// Notices is the kind of the items that each hold a [Notice], until they are due.
+const Notices = "notice"
+
+// A Notice tells of something that an app's operator has to do.
+type Notice struct {
+	App  string `json:"app"`
+	Text string `json:"text"`
+}
+
 // Post keeps a note for other processes on the shelf, and takes it down when ctx ends. The
 // note is due a lease ahead, so that it lapses if this process dies. Body is asked anew for
 // each renewal, and returns nil for no note. A renewal that fails is left to the next.

@@ -112,7 +112,7 @@ func (l *line) claim(ctx context.Context, q *queued) (err error) {
 // attempt sends a claimed notice once, and gives up its call's turn.
 func (l *line) attempt(ctx context.Context, q queued) error {
 	failure, tooOld := errors.New("it is too old"), cmp.Or(l.GiveUpAfter, giveUpAfter)
-	if time.Since(q.Since) <= tooOld {
+	if l.store.Now().Sub(q.Since) <= tooOld {
 		failure = l.post(ctx, q.item.Name, q.Body)
 	}
 	switch logger := l.logger.With("call", q.Call, "id", q.item.Name); {
@@ -120,7 +120,7 @@ func (l *line) attempt(ctx context.Context, q queued) error {
 		q.item.Body = nil
 	case ctx.Err() != nil:
 		q.item.Due = l.store.Now()
-	case errors.Is(failure, errGone) || time.Since(q.Since) > tooOld:
+	case errors.Is(failure, errGone) || l.store.Now().Sub(q.Since) > tooOld:
 		logger.Error("a webhook was given up", "error", failure)
 		q.item.Body = nil
 	default:
