@@ -66,7 +66,7 @@ func TestHostedAnswersGoOutTogetherAndOnce(t *testing.T) {
 	overRoutes(t, stateRoutes, func(s *shop) {
 		run := s.host(nil, turn(hostedCall("a", "1"), hostedCall("a", "2"), hostedCall("b", "3"), payCall(1)), turn(lookCall))
 		calls := s.waits(run, 4)
-		s.equal("shown", []any{calls[0].Tool, calls[0].Source, calls[0].Hosted}, []any{"a__send", "hosted MCP server a at https://a.example #da906fa8", true})
+		s.equal("shown", []any{calls[0].Tool, calls[0].Source, calls[0].Hosted}, []any{"a__send", "hosted MCP server a at https://a.example #825fb5d3", true})
 		run = s.resume(run, calls[0].Approve(), calls[1].Reject("not them"), calls[3].Approve())
 		s.ran("pay 1")
 		s.asked(1)

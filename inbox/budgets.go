@@ -44,8 +44,8 @@ func (v *visitor) totals(ctx context.Context, app string, b signoff.Budget, peri
 }
 
 // periodsOf names the last n days or months of a budget, latest first, or its one total.
-func periodsOf(b signoff.Budget, n int) (periods []string) {
-	year, month, day := time.Now().In(cmp.Or(b.Zone, time.UTC)).Date()
+func periodsOf(b signoff.Budget, now time.Time, n int) (periods []string) {
+	year, month, day := now.In(cmp.Or(b.Zone, time.UTC)).Date()
 	for i := range n {
 		then := time.Date(year, month, day-i, 0, 0, 0, 0, time.UTC)
 		if b.Per == signoff.PerMonth {
@@ -72,9 +72,9 @@ func (b *inbox) budgets(r *request) error {
 		if !r.seesBudget(budget) {
 			continue
 		}
-		periods := map[signoff.Period][]string{signoff.PerRun: runs, signoff.PerMonth: periodsOf(budget, 12)}[budget.Per]
+		periods := map[signoff.Period][]string{signoff.PerRun: runs, signoff.PerMonth: periodsOf(budget, v.Now(), 12)}[budget.Per]
 		if periods == nil && budget.Per != signoff.PerRun {
-			periods = periodsOf(budget, 30)
+			periods = periodsOf(budget, v.Now(), 30)
 		}
 		view, err := b.viewBudget(r, budget, periods)
 		if err != nil {

@@ -88,7 +88,7 @@ func (b *inbox) balancesOver(ctx context.Context, c *journal.Call, budgets []mon
 		if i >= 0 && c.App == b.runner.App {
 			budget := inForce[i]
 			if budget.Per != signoff.PerRun {
-				shown.Period = periodsOf(budget, 1)[0]
+				shown.Period = periodsOf(budget, b.journal.Now(), 1)[0]
 			}
 			totals, err := b.store.Totals(ctx, c.App, journal.Account{Budget: shown.Budget, Period: shown.Period, Part: shown.Part}, false)
 			if err != nil {

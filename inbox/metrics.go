@@ -89,7 +89,7 @@ func (s scrape) budgets(ctx context.Context, v *visitor, runner *signoff.Runner)
 		if budget.Per == signoff.PerRun || !v.seesBudget(budget) {
 			continue
 		}
-		totals, err := v.totals(ctx, runner.App, budget, periodsOf(budget, 1)[0])
+		totals, err := v.totals(ctx, runner.App, budget, periodsOf(budget, v.Now(), 1)[0])
 		if err != nil {
 			return err
 		}

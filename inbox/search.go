@@ -66,7 +66,7 @@ func (v *visitor) find(ctx context.Context, s search, limit int) (found []ledger
 		if scanned >= maxScanned {
 			return found, next, nil
 		}
-		if call := v.shown(c); (len(s.states) == 0 || !c.Overdue(now)) && s.matches(&call, words) {
+		if call := v.shown(c); (len(s.states) == 0 || !c.Overdue(now)) && s.matches(&call, words, now) {
 			if len(found) == limit || size >= journal.BatchBytes {
 				return found, next, nil
 			}
@@ -77,11 +77,11 @@ func (v *visitor) find(ctx context.Context, s search, limit int) (found []ledger
 	return found, "", nil
 }
 
-func (s *search) matches(c *ledger.Call, words []string) bool {
+func (s *search) matches(c *ledger.Call, words []string, now time.Time) bool {
 	if c.RequestedAt.Before(s.from) || !s.before.IsZero() && !c.RequestedAt.Before(s.before) {
 		return false
 	}
-	if s.needsSomeone && c.State == ledger.Approved && (!c.Remote || !c.Approved && time.Since(c.DecidedAt) < time.Minute) {
+	if s.needsSomeone && c.State == ledger.Approved && (!c.Remote || !c.Approved && now.Sub(c.DecidedAt) < time.Minute) {
 		return false
 	}
 	if s.approver != "" && (slices.Contains(c.Votes, s.approver) || new(journal.CallView(*c)).Bars(s.approver, ledger.Approve) != nil) {
