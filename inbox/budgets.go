@@ -72,9 +72,9 @@ func (b *inbox) budgets(r *request) error {
 		if !r.seesBudget(budget) {
 			continue
 		}
-		periods := map[signoff.Period][]string{signoff.PerRun: runs, signoff.PerMonth: periodsOf(budget, v.Now(), 12)}[budget.Per]
+		periods := map[signoff.Period][]string{signoff.PerRun: runs, signoff.PerMonth: periodsOf(budget, r.Now(), 12)}[budget.Per]
 		if periods == nil && budget.Per != signoff.PerRun {
-			periods = periodsOf(budget, v.Now(), 30)
+			periods = periodsOf(budget, r.Now(), 30)
 		}
 		view, err := b.viewBudget(r, budget, periods)
 		if err != nil {

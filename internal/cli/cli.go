@@ -78,10 +78,13 @@ what runs, and it runs once. Start with 'signoff demo', then 'signoff init'.
 A unique prefix serves for any id.
 Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 3 the run is waiting.`,
-		Version:           version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: refuseEmptyFlags,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			a.keepLedgerFromTools()
+			return refuseEmptyFlags(cmd, args)
+		},
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFlag, "config", "", "the `FILE` that defines agents and tools (default $SIGNOFF_CONFIG, else ./signoff.yaml)")

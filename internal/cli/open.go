@@ -12,7 +12,10 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/own"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/ledger/postgres"
@@ -37,6 +40,21 @@ func (a *app) location() (string, error) {
 		return "", usage("the ledger must be a file's path, or an address that starts with postgres://")
 	}
 	return db, nil
+}
+
+// keepLedgerFromTools notes the ledger's address and password as signoff's own. It must come
+// before any file is loaded, since that settles what the file's tools inherit.
+func (a *app) keepLedgerFromTools() {
+	db, err := a.location()
+	if err != nil { // opening the ledger reports it
+		return
+	}
+	own.AddDatabase(db)
+	if !isPostgres(db) {
+		own.AddFile(db)
+	} else if config, err := pgconn.ParseConfig(db); err == nil {
+		own.AddSecret(config.Password) // which may have come from PGPASSWORD
+	}
 }
 
 var otherAddress = regexp.MustCompile(`://|\b(host|dbname|password)=`)
