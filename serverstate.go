@@ -74,7 +74,7 @@ func (p *pass) followedInHistory(tool *Tool) (calls []connection.Call) {
 			continue
 		}
 		arguments := "" // another agent's tool may have secret ones that are not known here
-		if other := p.kit.tools[m.Name]; other != nil {
+		if other := p.named(m.Name); other != nil {
 			arguments, _ = args.Mask(m.Args, other.secrets())
 		}
 		calls = append(calls, brief(m.ID, m.Name, arguments, nil))
@@ -82,7 +82,9 @@ func (p *pass) followedInHistory(tool *Tool) (calls []connection.Call) {
 	return calls
 }
 
-func (k *kit) readOnly(name string) bool { return k.tools[name] != nil && k.tools[name].ReadOnly }
+func (k *kit) named(name string) *Tool { return k.tools[name] }
+
+func (k *kit) readOnly(name string) bool { return k.named(name) != nil && k.named(name).ReadOnly }
 
 func brief(id, tool, arguments string, secrets []string) connection.Call {
 	const most = 100

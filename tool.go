@@ -59,7 +59,7 @@ type Tool struct {
 	// ServerTool is the server's own name for the tool, if Name had to spell it otherwise.
 	// Rules and budgets match SERVER__SERVERTOOL as well as Name.
 	ServerTool string
-	// SecretArgs names the arguments that the inbox and webhooks mask, such as "password"
+	// SecretArgs names the arguments that pages, commands, webhooks and traces mask, such as "password"
 	// or "card.number". So are those that the schema marks writeOnly. The model wrote
 	// them, and the ledger holds them in clear.
 	SecretArgs []string

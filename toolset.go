@@ -150,7 +150,8 @@ func (g *gate) equip(ctx context.Context, r *journal.Run) (err error) {
 }
 
 // tryToolsets finds a server that cannot be reached before a new run is recorded. It
-// also notes the tools' secrets, for the calls in a history, which never meet the gate.
+// also notes the tools' secrets, for the calls that never meet the gate: those in a
+// history, or in a turn that was cut off.
 func (d *drive) tryToolsets(ctx context.Context, req Request) error {
 	ctx, cancel := d.until(ctx)
 	defer cancel()
@@ -161,7 +162,7 @@ func (d *drive) tryToolsets(ctx context.Context, req Request) error {
 			return cmp.Or(d.halted(ctx), err)
 		}
 		for _, t := range k.list {
-			if secrets := t.secrets(); len(secrets) > 0 && len(req.History) > 0 {
+			if secrets := t.secrets(); len(secrets) > 0 {
 				d.secrets[t.Name] = append(d.secrets[t.Name], secrets...)
 			}
 		}

@@ -66,7 +66,7 @@ type Call struct {
 	// when the model's text is unusable, which is then in RawArgs.
 	Args    json.RawMessage `json:"args"`
 	RawArgs string          `json:"raw_args,omitempty"`
-	// SecretArgs names the arguments that the inbox and webhooks mask.
+	// SecretArgs names the arguments that pages, commands, webhooks and traces mask.
 	SecretArgs []string `json:"secret_args,omitempty"`
 	// Edited means that an approver replaced the model's arguments.
 	Edited bool `json:"edited,omitempty"`

@@ -72,12 +72,15 @@ func (a *app) checkNewPath(ctx context.Context, file *config.File) error {
 	o := file.Outline()
 	var likeliest *appNote
 	for _, old := range apps {
-		if !filepath.IsAbs(old.App) || !overlap(old.Agents, o.Agents) && !overlap(old.Budgets, o.Budgets) {
-			continue
-		}
 		same, err := a.leadsTo(ctx, old, file)
 		if err != nil {
 			return err
+		}
+		if same && old.Named {
+			return usage("%s had an app, and now has none. To keep its budgets, keys and waiting calls, put this line back:\n  app: %q", file.Path, old.App)
+		}
+		if !filepath.IsAbs(old.App) || !overlap(old.Agents, o.Agents) && !overlap(old.Budgets, o.Budgets) {
+			continue
 		}
 		if same {
 			likeliest = &old

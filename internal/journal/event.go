@@ -144,7 +144,7 @@ type Start struct {
 	Origin       string            `json:"origin,omitzero"`
 	Instructions string            `json:"instructions,omitzero"`
 	Data         map[string]string `json:"data,omitempty"`
-	// SecretArgs holds, by tool, the secret paths of the calls in the history that it starts from.
+	// SecretArgs holds, by tool, the secret paths of its calls that never meet the gate.
 	SecretArgs map[string][]string `json:"secret_args,omitempty"`
 	// Fingerprint sums up the request that started a run under a caller's key.
 	Fingerprint string   `json:"fingerprint,omitzero"`
