@@ -87,8 +87,10 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
 	default:
 		j := p.assess(c, false)
-		gated := j.gated || j.paid()
-		if j.kind != deny && gated && p.noteLost(c, j.kind != allow, false) && j.kind == allow {
+		switch {
+		case j.kind == ask:
+			p.noteLost(c, journal.ViaStanding, false)
+		case j.kind == allow && (j.gated || j.paid()) && p.noteLost(c, journal.ViaRule, false):
 			j.doubt("it was allowed for another state of its server", "")
 		}
 		c.Rule, c.AskRules = j.rule, j.matched
@@ -108,8 +110,9 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		}
 	}
 	if then.Type == "" {
-		if p.closing && !p.answered[m.ID] {
-			p.noteLost(c, true, true)
+		if !p.answered[m.ID] {
+			p.recall(c)
+			p.noteLost(c, journal.ViaDecision, p.closing)
 		}
 		p.preview(c)
 	}

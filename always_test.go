@@ -70,15 +70,15 @@ func TestAnAlwaysRejectionCoversAWholeShell(t *testing.T) {
 func TestAlwaysNeverCoversAnAskRuleThatTheShownCallDidNotMeet(t *testing.T) {
 	rules := []policy.Rule{
 		{Tools: []string{"shell"}, When: `argv[0] == "rm"`, Then: policy.Ask},
-		{Tools: []string{"shell"}, When: `"-r" in argv`, Then: policy.Ask},
+		{Tools: []string{"shell"}, When: `"-f" in argv`, Then: policy.Ask},
 	}
 	overRoutes(t, runRoutes, func(s *shop) {
 		s.offerShell(rules...)
-		run, call := s.pause(turn(shellCall("rm a")), turn(shellCall("rm b")), turn(shellCall("rm -r c")), turn(shellCall("rm -r d"), shellCall("rm e")))
+		run, call := s.pause(turn(shellCall("rm a")), turn(shellCall("rm b")), turn(shellCall("rm -f c")), turn(shellCall("rm -f d"), shellCall("rm e")))
 		run = s.resume(run, call.Approve().Always())
 		s.ran("rm a", "rm b")
 		s.done(s.resume(run, s.waits(run, 1)[0].Approve().Always()))
-		s.ran("rm a", "rm b", "rm -r c", "rm -r d", "rm e")
+		s.ran("rm a", "rm b", "rm -f c", "rm -f d", "rm e")
 	})
 	inShop(t, byID, func(s *shop) {
 		s.payRule(func(amount int64) signoff.Verdict {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -15,12 +17,26 @@ import (
 // though it does not say so: its request may have left and no reply came, or it crashed at
 // some point that nobody chose.
 func mayHaveActed(err error) bool {
-	return brokeOff(err) || !errors.Is(err, ErrNoEffect) && !neverConnected(err) && lostReplyText.MatchString(err.Error())
+	if errors.Is(err, ErrNoEffect) {
+		return false
+	}
+	// A tool that retries may report both a lost reply and a later failure to connect.
+	text := err.Error()
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		text = strings.ReplaceAll(text, lookup.Error(), "")
+	}
+	return brokeOff(err) || lostReplyText.MatchString(dialTimeoutText.ReplaceAllString(text, ""))
 }
 
 // brokeOff is [mayHaveActed] by an error's types alone.
 func brokeOff(err error) bool {
-	if errors.Is(err, ErrNoEffect) || neverConnected(err) {
+	if errors.Is(err, ErrNoEffect) {
+		return false
+	}
+	if joined, ok := errors.AsType[joinedError](err); ok {
+		return slices.ContainsFunc(joined.Unwrap(), brokeOff)
+	}
+	if neverConnected(err) {
 		return false
 	}
 	if _, crashed := errors.AsType[runtime.Error](err); crashed {
@@ -38,6 +54,11 @@ func brokeOff(err error) bool {
 	return onTheWire
 }
 
+type joinedError interface {
+	error
+	Unwrap() []error
+}
+
 func neverConnected(err error) bool {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return true
@@ -45,14 +66,14 @@ func neverConnected(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op == "dial" || op.Op == "proxyconnect"
 	}
-	return unsentText.MatchString(err.Error())
+	return strings.Contains(err.Error(), "TLS handshake timeout")
 }
 
 // Many errors reach us as text, through %v or a client library, and net/http has no exported
 // types for some. These are the standard library's and gRPC's own words.
 var (
-	unsentText    = regexp.MustCompile(`\bdial (tcp|udp|unix)\b|TLS handshake timeout`)
-	lostReplyText = regexp.MustCompile(`\bEOF\b|connection reset by peer|forcibly closed|broken pipe|i/o timeout|connection timed out|context deadline exceeded|` +
+	dialTimeoutText = regexp.MustCompile(`\bdial( tcp| udp| unix|:)[^\n;,]*?(i/o timeout|connection timed out|context deadline exceeded)`)
+	lostReplyText   = regexp.MustCompile(`\bEOF\b|connection reset by peer|forcibly closed|broken pipe|i/o timeout|connection timed out|context deadline exceeded|` +
 		`Client\.Timeout|timeout awaiting response headers|use of closed network connection|server closed idle connection|transport connection broken|` +
 		`http2: (client connection lost|server sent GOAWAY)|stream error: stream ID|code = DeadlineExceeded|transport is closing`)
 )

@@ -44,6 +44,8 @@ func TestALostReplyLeavesAGatedOrPricedCallUnknown(t *testing.T) {
 		"reset, as text":           {flat(reset), ledger.Unknown},
 		"cut short":                {fmt.Errorf("reading the receipt: %w", io.ErrUnexpectedEOF), ledger.Unknown},
 		"its own timeout":          {&url.Error{Op: "Post", URL: "https://bank.example", Err: context.DeadlineExceeded}, ledger.Unknown},
+		"hung up, then refused":    {errors.Join(refused, hungUp), ledger.Unknown},
+		"both, as text":            {errors.New(hungUp.Error() + "; again: " + refused.Error()), ledger.Unknown},
 		"refused":                  {refused, ledger.Failed},
 		"refused, as text":         {flat(refused), ledger.Failed},
 		"timed out dialling":       {&net.OpError{Op: "dial", Net: "tcp", Err: os.ErrDeadlineExceeded}, ledger.Failed},

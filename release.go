@@ -100,7 +100,7 @@ func (p *pass) release(pl *plan) {
 				p.add(c, journal.Event{Type: journal.CallSkipped})
 			}
 		}
-		if c.State == journal.Approved {
+		if c.State == journal.Approved && !p.waitsForServer(c) {
 			p.start(c, pl)
 		}
 		if c.Nests() {
@@ -236,7 +236,7 @@ func (p *pass) reopen(c *journal.Call, why Verdict) {
 		why.reason = cmp.Or(why.reason, "the rule asks") + "; an earlier attempt may have had its effect"
 	}
 	p.setTerms(&next, p.waiting(&next, why))
-	p.noteLost(&next, true, p.closing)
+	p.noteLost(&next, journal.ViaDecision, p.closing)
 	p.preview(&next)
 	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Salt: next.Salt, Terms: next.Terms}, Digest: next.Digest})
 }

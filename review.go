@@ -30,9 +30,9 @@ func (d *drive) review(ctx context.Context, closing bool) {
 	err := d.gate.equip(listing, d.log.Run)
 	if err == nil {
 		err = d.log.Update(ctx, func(tx *journal.Tx) error {
-			keptElsewhere := d.journal.KeptElsewhere(ctx, &tx.Head)
+			how := reviewing{closing, d.journal.KeptElsewhere(ctx, &tx.Head), d.journal.EarlierRulesHold(ctx, tx.App)}
 			for t := range tx.Threads() {
-				d.gate.on(ctx, tx).in(t).reviewCalls(closing, keptElsewhere)
+				d.gate.on(ctx, tx).in(t).reviewCalls(how)
 			}
 			return ctx.Err()
 		})
@@ -52,7 +52,18 @@ func (d *drive) pending() (calls []version) {
 	return calls
 }
 
-func (p *pass) reviewCalls(closing, keptElsewhere bool) {
+// reviewing is what a review knows of its own process and of others.
+type reviewing struct {
+	// closing means that this process's connections are about to end.
+	closing bool
+	// keptElsewhere means that another process holds the run's servers' state.
+	keptElsewhere bool
+	// earlierRulesHold means that another process may ask for approvers that this one does
+	// not. It would only put back those that were dropped here, and drop the votes again.
+	earlierRulesHold bool
+}
+
+func (p *pass) reviewCalls(how reviewing) {
 	if p.kit == nil || p.Status != journal.StatusWaiting {
 		return
 	}
@@ -61,8 +72,8 @@ func (p *pass) reviewCalls(closing, keptElsewhere bool) {
 			continue
 		}
 		next := *c
-		newApprovers := p.updateQuorums(&next)
-		newlyLost := !keptElsewhere && p.noteLost(&next, true, closing)
+		newApprovers := p.updateQuorums(&next, how.earlierRulesHold)
+		newlyLost := !how.keptElsewhere && p.noteLost(&next, journal.ViaDecision, how.closing)
 		if newApprovers || newlyLost {
 			// With a new salt, no decision on the earlier card fits this one.
 			next.Salt = newSalt(c)
@@ -73,7 +84,7 @@ func (p *pass) reviewCalls(closing, keptElsewhere bool) {
 
 // updateQuorums gives a pending call the quorums that the rules ask for now, and reports
 // whether those are others.
-func (p *pass) updateQuorums(c *journal.Call) bool {
+func (p *pass) updateQuorums(c *journal.Call, onlyAdd bool) bool {
 	if c.Cost != "" { // its approvers do not call for a new estimate
 		p.quotes[subjectOf(c)] = quote{cost: c.Cost}
 	}
@@ -84,6 +95,9 @@ func (p *pass) updateQuorums(c *journal.Call) bool {
 		if p.enterable(&proposed) == nil {
 			j.heed(p.judge(&proposed).Verdict)
 		}
+	}
+	if onlyAdd {
+		j.quorums = journal.Together(c.Quorums, j.quorums...)
 	}
 	// A rule that is down has named nobody, which must not free a call of its approvers.
 	newFailure := j.failed && !strings.Contains(c.Reason, j.reason)
@@ -111,15 +125,22 @@ func sameQuorums(a, b []journal.Quorum) bool {
 
 // followRules reviews the waiting calls when the worker starts, and whenever its rules change.
 func (w *worker) followRules(ctx context.Context) {
-	reviewed, version := false, ""
+	type state struct {
+		reviewed, earlierRulesHold bool
+		version                    string
+	}
+	var last state
 	for wait := time.Duration(0); sleep(ctx, wait) == nil; wait = time.Second {
 		books := w.runner.rulebooks()
-		if reviewed && books.version() == version {
+		now := state{true, w.journal.EarlierRulesHold(ctx, w.runner.App), books.version()}
+		if now == last {
 			continue
 		}
 		err := w.reviewAll(ctx, books)
 		w.report(ctx, "", err)
-		reviewed, version = err == nil, books.version()
+		if err == nil {
+			last = now
+		}
 	}
 }
 

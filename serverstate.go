@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/connection"
@@ -95,11 +96,12 @@ func brief(id, tool, arguments string, secrets []string) connection.Call {
 	return connection.Call{ID: id, Tool: tool, Args: arguments}
 }
 
-// request describes a call to its server's history. Approved is as in [connection.Request].
-func (p *pass) request(c *journal.Call, approved, upcoming bool) connection.Request {
+// request describes a call to its server's history. Via is the ground on which it runs, or is to.
+func (p *pass) request(c *journal.Call, via journal.Via, upcoming bool) connection.Request {
 	tool := p.toolOf(c)
 	r := connection.Request{
-		Call: brief(c.ID, c.Tool, c.Input(), c.SecretArgs), ReadOnly: tool.ReadOnly, Approved: approved,
+		Call: brief(c.ID, c.Tool, c.Input(), c.SecretArgs), ReadOnly: tool.ReadOnly,
+		Approved: via != journal.ViaRule, Shown: via == journal.ViaDecision,
 		Follows: p.followed(tool, c, upcoming),
 	}
 	if c.Outside != nil {
@@ -124,12 +126,12 @@ func (p *pass) historyOf(c *journal.Call) *connection.History {
 
 // noteLost puts on a call's card the earlier calls that are out of effect or, if the
 // connection is closing, are going to be. It reports whether the card gained any.
-func (p *pass) noteLost(c *journal.Call, approved, closing bool) bool {
+func (p *pass) noteLost(c *journal.Call, via journal.Via, closing bool) bool {
 	history := p.historyOf(c)
 	if history == nil || c.Unbound {
 		return false
 	}
-	r := p.request(c, approved, closing)
+	r := p.request(c, via, closing)
 	lost, note := history.Lost(r), lostNote
 	if closing {
 		lost, note = history.LostOnClosing(r), closingNote
@@ -139,6 +141,53 @@ func (p *pass) noteLost(c *journal.Call, approved, closing bool) bool {
 	}
 	c.Lost, c.LostNote = connection.IDs(lost), note+connection.List(lost)
 	return true
+}
+
+// recall has a call from outside follow its caller's recent calls in the ledger, if this
+// process knows of none. They went through an earlier gateway, or are long ago in a busy one.
+func (p *pass) recall(c *journal.Call) {
+	const recent, most = 24 * time.Hour, 100
+	history := p.historyOf(c)
+	if history == nil || c.Outside == nil || len(c.Follows) > 0 || !history.Stateful() {
+		return
+	}
+	q := journal.Query{App: &c.App, Agents: []string{c.Agent}, By: c.RequestedBy, Newest: true, Limit: most, Bytes: journal.BatchBytes}
+	var calls []connection.Call
+	for _, earlier := range slices.Backward(p.StoredCalls(p.ctx, q)) {
+		changed := earlier.Server == c.Server && earlier.Begun() && earlier.Ended() && !p.readOnly(earlier.Tool)
+		if changed && p.Now.Sub(earlier.RequestedAt) < recent {
+			calls = append(calls, brief(earlier.ID, earlier.Tool, earlier.Input(), earlier.SecretArgs))
+		}
+	}
+	c.Follows = connection.Sample(calls)
+}
+
+// waitsForServer reports whether an earlier call of the turn has yet to go through the call's
+// server. Those that may change its state go in the model's order: "use staging" comes first.
+// One that still waits for a person does not hold back a call to the same tool, so that each
+// of a batch can be decided by itself.
+func (p *pass) waitsForServer(c *journal.Call) bool {
+	history := p.historyOf(c)
+	if history == nil || !history.Stateful() {
+		return false
+	}
+	for earlier := range p.t.Calls() {
+		if earlier == c {
+			break
+		}
+		if p.historyOf(earlier) != history || p.readOnly(earlier.Tool) {
+			continue
+		}
+		switch earlier.State {
+		case journal.Held, journal.Approved, journal.Running:
+			return true
+		case journal.Pending:
+			if earlier.Tool != c.Tool && c.Gated {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // keeper returns this process's id if one of its connections holds state that the run made.
@@ -174,7 +223,9 @@ func (p *pass) sending(c *journal.Call) *sending {
 	if history == nil {
 		return nil
 	}
-	return &sending{history: history, request: p.request(c, c.Allowed(), false), checked: c.Gated && !c.Unbound, known: c.Lost}
+	// Format 1 bound no call to its connection, and its approvals stand.
+	checked := c.Gated && !c.Unbound && c.Format != 0
+	return &sending{history: history, request: p.request(c, c.Via, false), checked: checked, known: c.Lost}
 }
 
 // A stateLost error keeps a call from being sent, and makes it ask once more.

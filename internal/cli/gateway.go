@@ -60,7 +60,8 @@ func (g *gating) start(ctx context.Context, _ []string) error {
 	if err := g.loadFile(); err != nil {
 		return err
 	}
-	if err := g.file.CheckForGateway(); err != nil {
+	g.checkFile = (*config.File).CheckForGateway
+	if err := g.checkFile(g.file); err != nil {
 		return &exit{exitUsage, err}
 	}
 	upstreams, leftOut := g.file.Upstreams()

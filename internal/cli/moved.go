@@ -112,7 +112,11 @@ func (a *app) checkNewName(ctx context.Context, file *config.File) error {
 		if err != nil {
 			return err
 		}
-		if !same || old.Named {
+		// One deploy may both move a file and name its app. Only a budget tells that from
+		// another project, since many share an agent's name.
+		_, statErr := os.Stat(old.App)
+		moved := errors.Is(statErr, fs.ErrNotExist) && overlap(old.Budgets, file.Outline().Budgets)
+		if !same && !moved || old.Named {
 			continue
 		}
 		loss, err := a.atStake(ctx, file, old.App)
@@ -128,7 +132,7 @@ func (a *app) checkNewName(ctx context.Context, file *config.File) error {
 		}
 		return usage(`%s now names the app %q, which is new, and so would leave behind the %s that it has under its path. To keep that, make the line:
   app: %q
-To start afresh on purpose, run the file once with that line, and then change it.`, file.Path, file.App, loss, old.App)
+Once it has run with that line, you can change the name, which then starts afresh.`, file.Path, file.App, loss, old.App)
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func (a *app) reload(ctx context.Context, _ []string) error {
 	if err := a.shelve(ctx, reloads, file.App, reloadRequest{Version: file.Version, ID: journal.NewID("reload")}); err != nil {
 		return err
 	}
-	a.say.Say("Within a second, the processes of the app %s that use this file take its rules and budgets.", visible.Line(file.App))
+	a.say.Say("Within a second, the processes of the app %s that use this file take its rules and budgets. Other changes take a restart.", visible.Line(file.App))
 	if a.json {
 		return a.printJSON(map[string]string{"app": file.App, "file": file.Path})
 	}
@@ -114,7 +114,7 @@ func (f *follower) run(ctx context.Context) {
 		if notice == "" {
 			return nil
 		}
-		body, _ := json.Marshal(journal.Notice{App: f.file.App, Text: notice}) // of strings
+		body, _ := json.Marshal(journal.Notice{App: f.file.App, Text: notice, EarlierRules: len(f.watch.Rulebooks()) > 1}) // of strings
 		return body
 	})
 }
@@ -125,9 +125,9 @@ func (f *follower) heedReload(ctx context.Context) {
 		return
 	}
 	f.request = request
-	if f.watch.Reload(request.Version) {
-		f.runner.Logger.Info("the file's rules and budgets were reloaded")
-	} else {
-		f.runner.Logger.Warn("a reload was ignored, since it was asked for with another version of the file than this process sees")
+	if err := f.watch.Reload(request.Version, f.checkFile); err != nil {
+		f.runner.Logger.Warn("a reload was ignored", "error", err)
+		return
 	}
+	f.runner.Logger.Info("the file's rules and budgets were reloaded")
 }

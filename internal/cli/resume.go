@@ -117,6 +117,9 @@ func (a *app) configOf(ctx context.Context, run ledger.Run) (*config.File, error
 		}
 	}
 	if _, err := os.Stat(path); err != nil && path == run.Origin && a.configFlag == "" {
+		if file, err := config.Load(a.configPath()); err == nil && file.App == run.App { // its project has moved here
+			return file, nil
+		}
 		return nil, usage("the file that started %s cannot be read (%v); go on with: %s", run.ID, err, a.command("resume", run.ID, "--config", "FILE"))
 	}
 	file, err := loadConfig(path)

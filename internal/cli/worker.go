@@ -30,7 +30,9 @@ type service struct {
 	takesGated func(context.Context, string) bool
 	hooks      []notify.Endpoint
 	runner     *signoff.Runner
-	follower   *follower // nil if there is no file
+	// checkFile, if set, says why the command cannot use a file that is valid.
+	checkFile func(*config.File) error
+	follower  *follower // nil if there is no file
 	// address is the inbox's, for links.
 	address string
 }

@@ -37,15 +37,28 @@ func (f *File) checkPerRun(b *budget) error {
 // That holds for the file's agents, and would not for a gateway's callers.
 func (f *File) CheckForGateway() error {
 	for _, s := range f.servers {
-		covering := slices.DeleteFunc(slices.Clone(f.budgets), func(b *budget) bool { return s.hosted || !b.coversServer(s) })
-		lasting := slices.ContainsFunc(covering, func(b *budget) bool { return b.Per != signoff.PerRun })
-		if len(covering) > 0 && !lasting {
-			b := covering[0]
+		for _, b := range f.budgets {
+			if b.Per != signoff.PerRun || s.hosted || !b.coversServer(s) || f.backedUp(b, s) {
+				continue
+			}
 			return fmt.Errorf("%s:%w", f.given, b.at.get("per").errorf(
 				"budget %q is per run, but each call through the gateway is a run of its own, so nothing would limit %s; add a budget per day, per month or in total", b.Name, s.Label))
 		}
 	}
 	return nil
+}
+
+// backedUp reports whether lasting budgets cover all of a server's tools that b does.
+func (f *File) backedUp(b *budget, s *mcpServer) bool {
+	patterns := b.Tools
+	if patterns == nil {
+		patterns = []string{s.prefix() + "*"}
+	}
+	return !slices.ContainsFunc(patterns, func(pattern string) bool {
+		return s.mayHave(pattern) && !slices.ContainsFunc(f.budgets, func(o *budget) bool {
+			return o.Per != signoff.PerRun && (o.Tools == nil || glob.Match(pattern, o.Tools...) || glob.Match(s.prefix()+"*", o.Tools...))
+		})
+	})
 }
 
 func (b *budget) coversTool(t *tool) bool {

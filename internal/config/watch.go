@@ -98,16 +98,24 @@ func (w *Watch) add(book signoff.Rulebook) {
 }
 
 // Reload puts in force the file's present rules and budgets alone, if its [File.Version] is
-// this one, and reports whether it is.
-func (w *Watch) Reload(version string) bool {
+// this one and it passes the check, which may be nil.
+func (w *Watch) Reload(version string, check func(*File) error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.look()
-	if w.problem != nil || w.latest.Version != version {
-		return false
+	if w.problem != nil {
+		return w.problem
+	}
+	if w.latest.Version != version {
+		return errors.New("it was asked for with another version of the file than this process sees")
+	}
+	if check != nil {
+		if err := check(w.latest); err != nil {
+			return err
+		}
 	}
 	w.books = []signoff.Rulebook{w.started.rulebookOf(w.latest)}
-	return true
+	return nil
 }
 
 // Notice says what of the file is not in force, and what to do about it. It is empty if all is.
@@ -121,6 +129,8 @@ func (w *Watch) Notice() string {
 		return fmt.Sprintf("The edited file cannot be loaded, so the earlier rules and budgets stay in force: %v", w.problem)
 	case w.latest.setup != w.started.setup:
 		return fmt.Sprintf("%s has changed, and a restart is due. Whatever the edit tightens in rules, approvals and budgets is in force; the rest is not yet.", name)
+	case len(w.books) > 1 && w.latest.Version == w.books[0].Version:
+		return fmt.Sprintf("%s was changed and changed back, and a reload is due. The version in between stays in force too, until you run 'signoff reload' or restart.", name)
 	case len(w.books) > 1:
 		return fmt.Sprintf("%s has changed, and a reload is due. Whatever the edit tightens is in force; to apply what it loosens, run 'signoff reload' or restart.", name)
 	}

@@ -49,7 +49,7 @@ func (s *service) reload() {
 	s.Helper()
 	f, err := Load("signoff.yaml")
 	must(s.T, err)
-	equal(s.T, "reloaded", s.file.Watch().Reload(f.Version), true)
+	must(s.T, s.file.Watch().Reload(f.Version, nil))
 }
 
 func TestAnEditTightensAtOnce(t *testing.T) {
@@ -88,7 +88,8 @@ func TestOnlyAReloadLoosens(t *testing.T) {
 		s.expect(ledger.Rejected, "cannot be loaded")
 		s.edit(neverAsks)
 		s.expect(ledger.Rejected, "a reload is due")
-		equal(t, "a reload of another version", s.file.Watch().Reload("another"), false)
+		equal(t, "a reload of another version is refused", s.file.Watch().Reload("another", nil) != nil, true)
+		equal(t, "a reload that fails its check", s.file.Watch().Reload(s.file.Version, func(*File) error { return os.ErrInvalid }), os.ErrInvalid)
 		s.expect(ledger.Rejected, "a reload is due")
 		s.reload()
 		s.expect(ledger.Approved, "")
@@ -131,6 +132,9 @@ func TestABudgetPerRunThatCouldNeverBindIsAMistake(t *testing.T) {
 	}
 	if err := load(t, server+agent+perRun+"]").CheckForGateway(); !strings.Contains(message(err), "nothing would limit s") {
 		t.Errorf("a gateway gives %v", err)
+	}
+	if load(t, server+agent+perRun+", {name: c, limit: 99, tools: [s__other]}]").CheckForGateway() == nil {
+		t.Error("a budget on another tool stands in for the one per run")
 	}
 	must(t, load(t, server+agent+perRun+", {name: c, limit: 99}]").CheckForGateway())
 }

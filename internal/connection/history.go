@@ -33,8 +33,9 @@ type Request struct {
 	Outside bool
 	// ReadOnly means that it leaves the state as it is.
 	ReadOnly bool
-	// Approved means that a person's approval covers it, or is to.
-	Approved bool
+	// Approved means that a person's approval covers it, or is to. Shown means that this is
+	// a decision on its own card, which therefore has to list all that is lost.
+	Approved, Shown bool
 	// Follows are the calls that made the state which it is meant for, oldest first.
 	Follows []Call
 }
@@ -47,9 +48,10 @@ type entry struct {
 	// link is nil if the call was not sent from here.
 	link Link
 	seq  int
-	// dismissed means that nothing relies on its effect any more: a person has approved a
-	// call knowing that it was lost, or it was never sent.
+	// dismissed means that a person has approved a call knowing that this one was lost, so that
+	// rules and standing approvals can go on without it.
 	dismissed bool
+	unsent    bool
 }
 
 // A History is that of one server's connections in this process. The zero value is ready,
@@ -87,6 +89,13 @@ func (h *History) LostOnClosing(r Request) []Call {
 	return h.lost(r, nil)
 }
 
+// Stateful reports whether the server may keep state, as far as is known.
+func (h *History) Stateful() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return !h.stateless
+}
+
 // Holds reports whether the open connection has carried any of the calls.
 func (h *History) Holds(calls []Call) bool {
 	h.mu.Lock()
@@ -108,7 +117,7 @@ func (h *History) lost(r Request, link Link) (lost []Call) {
 	}
 	for _, c := range r.Follows {
 		e := h.byID[c.ID]
-		if e != nil && e.dismissed {
+		if e != nil && (e.unsent || e.dismissed && !r.Shown) {
 			continue
 		}
 		if !e.sentOn(link) || e.seq < disturbed {
@@ -157,7 +166,7 @@ func (h *History) Send(link Link, r Request, accept func(lost []Call) bool) bool
 	if !accept(lost) {
 		return false
 	}
-	if r.Approved {
+	if r.Shown {
 		h.dismissLost(r.Owner, lost)
 	}
 	if !r.ReadOnly && !h.stateless {
@@ -192,7 +201,7 @@ func (h *History) Unsent(c Call) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.byID[c.ID] == nil {
-		h.add(&entry{Request: Request{Call: c}, dismissed: true})
+		h.add(&entry{Request: Request{Call: c}, unsent: true})
 	}
 }
 

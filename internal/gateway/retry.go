@@ -53,8 +53,9 @@ func (g *Gateway) retried(ctx context.Context, m match, c *journal.Call) (how te
 }
 
 // changedSince reports whether a run's caller has, since that run ended, made a call that may
-// have changed something. With alsoEarlier, so counts one that was made before and ran after.
-func (g *Gateway) changedSince(ctx context.Context, ended *journal.Head, alsoEarlier bool) (bool, error) {
+// have changed something. One that it made earlier, and that ran later, counts if the
+// caller has heard of either's outcome out of the order in which it asked.
+func (g *Gateway) changedSince(ctx context.Context, ended *journal.Head, delivered bool) (bool, error) {
 	const lookBack = 200
 	heads, err := g.store.Heads(ctx, journal.Query{App: &ended.App, By: ended.StartedBy, Newest: true, Limit: lookBack})
 	if err != nil {
@@ -65,18 +66,31 @@ func (g *Gateway) changedSince(ctx context.Context, ended *journal.Head, alsoEar
 	}
 	for _, head := range heads {
 		later := head.StartedAt.After(ended.UpdatedAt)
-		if head.Outside == nil || !head.UpdatedAt.After(ended.UpdatedAt) || !later && !alsoEarlier {
+		if head.Outside == nil || !head.UpdatedAt.After(ended.UpdatedAt) {
 			continue
 		}
 		calls, err := g.store.Calls(ctx, journal.Query{Run: head.ID})
 		if err != nil {
 			return false, err
 		}
-		if len(calls) == 1 && !g.readOnly(calls[0].Tool) && (later || calls[0].Begun()) {
+		if len(calls) != 1 || g.readOnly(calls[0].Tool) || !later && !calls[0].Begun() {
+			continue
+		}
+		if later || delivered || head.StartedAt.After(ended.StartedAt) && g.heardOf(ctx, head.ID) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// heardOf reports whether a run's outcome has been delivered, or may have been.
+func (g *Gateway) heardOf(ctx context.Context, run string) bool {
+	log, err := g.journal.Open(ctx, run)
+	if err != nil {
+		return true
+	}
+	m, err := matchFor(ctx, g.store, log.Run)
+	return err != nil || m.Key == "" || !m.Delivered.IsZero()
 }
 
 // readOnly reports whether the file says that a tool changes nothing.

@@ -111,3 +111,15 @@ func TestADenyOnAllOfAServersToolsCoversItsResourcesAndPrompts(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutcomeIsOldOnceTheCallerHasHeardOfALaterOne(t *testing.T) {
+	r := newRig(t, 0)
+	r.call("a__send", `{"n":1}`, "pending")
+	off := idIn(r.call("a__send", `{"n":0}`, "pending"))
+	for i, call := range r.calls(ledger.Pending) {
+		r.decide(call.Approve())
+		r.until("its success", func() bool { return len(r.calls(ledger.Succeeded)) > i })
+	}
+	r.call("signoff_wait", off, `!"isError":true`)
+	r.call("a__send", `{"n":1}`, "Nothing ran now", `"isError":true`)
+}

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 )
 
@@ -12,6 +13,34 @@ const Notices = "notice"
 type Notice struct {
 	App  string `json:"app"`
 	Text string `json:"text"`
+	// EarlierRules means that its process still holds calls to earlier rules too.
+	EarlierRules bool `json:"earlier_rules,omitzero"`
+}
+
+// LiveNotices returns the notices that hold now, by the [Journal.ID] of their processes.
+func (j *Journal) LiveNotices(ctx context.Context) (map[string]Notice, error) {
+	now := j.Now()
+	items, err := j.store.Items(ctx, Notices, now.AddDate(1, 0, 0), 0)
+	notices := map[string]Notice{}
+	for _, item := range items {
+		var notice Notice
+		if item.Due.After(now) && json.Unmarshal(item.Body, &notice) == nil {
+			notices[item.Name] = notice
+		}
+	}
+	return notices, err
+}
+
+// EarlierRulesHold reports whether another of an app's processes may still hold calls to
+// rules that this one has never seen, or has dropped.
+func (j *Journal) EarlierRulesHold(ctx context.Context, app string) bool {
+	notices, err := j.LiveNotices(ctx)
+	for process, notice := range notices {
+		if process != j.ID() && notice.App == app && notice.EarlierRules {
+			return true
+		}
+	}
+	return err != nil
 }
 
 // Post keeps a note for other processes on the shelf, and takes it down when ctx ends. The

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"fmt"
 	"time"
 )
@@ -77,6 +78,15 @@ func (tx *Tx) add(e Event) {
 
 // Err returns why the commit will fail, if it will. No further event is added then.
 func (tx *Tx) Err() error { return tx.err }
+
+// StoredCalls returns calls of other runs. If the store cannot be read, the commit fails.
+func (tx *Tx) StoredCalls(ctx context.Context, q Query) []Call {
+	calls, err := tx.store.Calls(ctx, q)
+	if err != nil && tx.err == nil {
+		tx.err = err
+	}
+	return calls
+}
 
 // Define records a tool's definition unless the run already holds it, and
 // returns the terms that name it.

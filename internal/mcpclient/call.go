@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -22,6 +23,10 @@ func (s *Server) call(ctx context.Context, e entry, arguments json.RawMessage) (
 		return signoff.Result{}, s.fault(fmt.Errorf("the call was not sent: %w", err))
 	}
 	defer s.release(l)
+	// Otherwise another run's call could be noted after this one, and yet be written first.
+	l.sending.Lock()
+	unlock := sync.OnceFunc(l.sending.Unlock)
+	defer unlock()
 	if err := connection.BeforeSending(ctx, l.life); err != nil {
 		return signoff.Result{}, err
 	}
@@ -30,7 +35,10 @@ func (s *Server) call(ctx context.Context, e entry, arguments json.RawMessage) (
 		return signoff.Result{}, s.fault(fmt.Errorf("the call was not sent: %w", err))
 	}
 	defer done()
-	o := l.do(ctx, &exchange{method: "tools/call"}, func(ctx context.Context) error {
+	if s.cfg.Stateless || l.sessionless() {
+		unlock()
+	}
+	o := l.do(ctx, &exchange{method: "tools/call", onSent: unlock}, func(ctx context.Context) error {
 		params := &mcp.CallToolParams{Name: e.name, Arguments: arguments}
 		if s.listener != nil {
 			params.SetProgressToken(signoff.CallFrom(ctx).ID)

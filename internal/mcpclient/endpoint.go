@@ -69,7 +69,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		x = nil
 	case req.Method == http.MethodPost:
 		req = req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-			GotConn: func(httptrace.GotConnInfo) { x.note(func(o *outcome) { o.sent = true }) },
+			GotConn: func(httptrace.GotConnInfo) { x.noteSent() },
 		}))
 	}
 	res, err := e.send(req)

@@ -24,6 +24,8 @@ var errTooLarge = errors.New("it sent a message of over 64 MiB")
 type exchange struct {
 	method string
 	cursor *string // of a listing; nil for the first page
+	// onSent, if set, is called when the request has its place on the wire.
+	onSent func()
 
 	mu      sync.Mutex
 	id      jsonrpc.ID
@@ -79,6 +81,13 @@ func (x *exchange) note(change func(*outcome)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	change(&x.outcome)
+}
+
+func (x *exchange) noteSent() {
+	x.note(func(o *outcome) { o.sent = true })
+	if x.onSent != nil {
+		x.onSent()
+	}
 }
 
 func (x *exchange) seen() outcome {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,7 +32,9 @@ type link struct {
 	err     error
 
 	changes atomic.Int64 // counts the reasons to list the tools again
-	users   int          // guarded by Server.mu
+	// sending is held from the check on a call's state until the call has its place on the wire.
+	sending sync.Mutex
+	users   int // guarded by Server.mu
 }
 
 // A wire carries a link's messages, and tells each [exchange] of its own.

@@ -108,7 +108,7 @@ func (p *pipe) Write(ctx context.Context, msg jsonrpc.Message) error {
 		id := msg.(*jsonrpc.Request).ID
 		p.waiting.Store(id, x)
 		context.AfterFunc(ctx, func() { p.waiting.Delete(id) })
-		x.note(func(o *outcome) { o.sent = true })
+		x.noteSent()
 	}
 	// A server that does not read must not hold the caller, nor get half a line.
 	written := make(chan error, 1)

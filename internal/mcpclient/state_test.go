@@ -220,3 +220,52 @@ func TestAWorkerThatStopsSaysSoOnItsCards(t *testing.T) {
 	asksAbout(t, run, "a__"+useStaging)
 	equal(t, next.approve(run).Status(), ledger.StatusDone)
 }
+
+func TestATurnsCallsToOneServerGoInOrder(t *testing.T) {
+	m := modeltest.Script(modeltest.Calls(modeltest.Call("a__slow", "{}"), modeltest.Call("a__use", "{}"), modeltest.Call("a__send", "{}")), modeltest.Say("Done."))
+	f := newFixture(t, "stdio", tool{Name: "slow", Seconds: 1}, tool{Name: "use"}, tool{Name: "send"})
+	f.Never = []string{"use"}
+	p := f.process(new(journal.Memory), m)
+	run := p.start()
+	run = p.do(signoff.Request{Run: run, Decisions: []signoff.Decision{run.Pending()[1].Approve()}})
+	f.expectCalls()
+	equal(t, p.approve(run).Status(), ledger.StatusDone)
+	f.expectCalls("slow {}", "use {}", "send {}")
+}
+
+func TestOneCallsSecondAnswerDoesNotUnbindAnother(t *testing.T) {
+	m := modeltest.Script(modeltest.Calls(modeltest.Call("a__use", `{"db":"staging"}`)),
+		modeltest.Calls(modeltest.Call("a__send", "{}"), modeltest.Call("a__send", `{"n":2}`)), modeltest.Say("Done."))
+	f, store := statefulServer(t, "stdio"), new(journal.Memory)
+	run, p := f.process(store, m).start(), f.process(store, m)
+	stale := run.Pending()[1].Approve()
+	check(t, p.Ledger.Decide(t.Context(), run.Pending()[0].Approve()))
+	stop := p.work()
+	decide := func(d signoff.Decision, then ledger.State, unless string) (call signoff.Call) {
+		check(t, p.Ledger.Decide(t.Context(), d))
+		eventually(t, func() bool {
+			call, _ = p.Ledger.Call(t.Context(), d.Call)
+			return call.State == then && call.Digest != unless
+		})
+		return call
+	}
+	first := decide(run.Pending()[0].Later(), ledger.Pending, run.Pending()[0].Digest)
+	decide(first.Approve(), ledger.Succeeded, "")
+	holds(t, decide(stale, ledger.Pending, stale.Digest).Reason, "a__"+useStaging)
+	stop()
+	f.expectCalls(useStaging, send)
+}
+
+func TestACallFromOutsideFollowsThoseOfAnEarlierProcess(t *testing.T) {
+	f, store := statefulServer(t, "stdio"), new(journal.Memory)
+	propose := func(tool int, args string) signoff.Call {
+		p := f.process(store, nil)
+		tools, err := p.server.Tools(t.Context(), signoff.Scope{})
+		check(t, err)
+		out, err := p.Propose(t.Context(), tools[tool], signoff.Proposal{Args: []byte(args)})
+		check(t, err)
+		return out.Call
+	}
+	propose(0, `{"db":"staging"}`)
+	holds(t, propose(1, "{}").Reason, "a__"+useStaging)
+}

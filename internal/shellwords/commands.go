@@ -58,10 +58,12 @@ func (c command) with(unsafe string, subcommands table) command {
 var containers = oneLevel.with("", table{"run exec create debug": only})
 
 var commands = table{
-	"basename cat cd chgrp chmod chown cmp column comm cp cut df diff dirname du echo egrep false fgrep fold free grep head id jq " +
-		"kill ln ls md5sum mkdir mv nl od paste ps pwd readlink realpath rev rm rmdir seq sha1sum sha256sum sleep stat tac tail " +
+	"basename cat cd cmp column comm cp cut df diff dirname du echo egrep false fgrep fold free grep head id jq " +
+		"kill ln ls md5sum mkdir mv nl od paste ps pwd readlink realpath rev rmdir seq sha1sum sha256sum sleep stat tac tail " +
 		"tee touch tr true type uname uptime wc whereis which whoami": leaf,
 	"pytest unittest mypy flake8 pylint": leaf,
+
+	"chgrp chmod chown rm": leafUnless("-r -R --recursive"),
 
 	"file":        leafUnless("-C --compile"),
 	"find":        leafUnless("--exec --execdir --ok --okdir --delete --fprint --fprint0 --fprintf --fls"),

@@ -15,7 +15,7 @@ import (
 
 func TestLikeNamesTheProgramAndItsSubcommand(t *testing.T) {
 	for line, want := range map[string]string{
-		"ls": "ls", " ls  -l 'my files' *.go": "ls", "./ls x": "./ls", `\rm -r x`: "rm", `grep -rn "a|b" .`: "grep", "sort -nr a": "sort",
+		"ls": "ls", " ls  -l 'my files' *.go": "ls", "./ls x": "./ls", `\rm -f x`: "rm", `grep -rn "a|b" .`: "grep", "sort -nr a": "sort",
 		"find . -name '*.go'": "find", "find src/* -type f": "find",
 		"git status -s": "git status", `git "diff" HEAD~1`: "git diff", "git commit -m 'a\nb'": "git commit", "git stash list": "git stash list",
 		"npm run test -- -w": "npm run test", "npm install x": "npm install", "docker compose up -d": "docker compose up", "gh pr view 7": "gh pr view",
@@ -36,7 +36,7 @@ func TestAnyOtherLineIsLikeItselfAlone(t *testing.T) {
 		"git", "git -C . status", "git stash", "git st*", "docker compose -f x up", "tool", "tool -v stop", "make", "make test CC=x", "make a -k b",
 		"python", "python -c x", "python -m timeit x", "sh -c ls", "node -e x", "env ls", "/usr/bin/sudo ls", "xargs ls", "time ls", "eval ls",
 		"sed -n 1p a", "awk x", "find . -delete", "find . -exec ls ';'", "find *", "sort -ro a b", "sort --out=a b", "sort *.txt", "uniq a b", "rg --pre=x a",
-		"git diff --output=a", "git grep -Ox a", "git branch -D a", "git push --force", "git rebase -x id", "go test -exec id", "go env -w A=b",
+		"rm -r x", "chmod -R 777 x", "git diff --output=a", "git grep -Ox a", "git branch -D a", "git push --force", "git rebase -x id", "go test -exec id", "go env -w A=b",
 		"docker run x", "docker compose exec a id", "npm exec x", "gh api x", "exactly 'ls …'",
 	} {
 		if got := shellwords.Like(line); got != fmt.Sprintf("exactly %q", line) {

@@ -41,7 +41,10 @@ assert.equal(pending().length, 1);
 
 // It runs on approval, with no request open.
 signoff("approve", call.id);
-while (JSON.parse(signoff("show", call.id)).state !== "succeeded") await sleep(50);
+for (let state = "approved"; state !== "succeeded"; await sleep(50)) {
+  state = JSON.parse(signoff("show", call.id)).state;
+  assert.ok(["approved", "running", "succeeded"].includes(state), state);
+}
 assert.equal(readFileSync(out, "utf8"), "once");
 
 rmSync(out);
