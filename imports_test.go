@@ -12,7 +12,7 @@ const modulePath = "github.com/signoff-go/signoff"
 // floors; one that is not listed shares the floor of its nearest listed parent.
 var floors = map[string]int{
 	"/model": 0, "/internal/args": 0, "/internal/sumetest": 0, "/internal/pgtest": 0, "/internal/replay": 0, "/internal/process": 0, "/internal/patch": 0,
-	"/internal/mcptest": 0, "/internal/mcpname": 0, "/internal/spelling": 0, "/internal/source": -1, "/internal/own": -3, "/internal/redact": -2, "/internal/traits": -1, "/internal/shellcmd": -1, "/internal/shellwords": -2, "/internal/connection": -2, "/money": 0, "/internal/glob": 0, "/internal/visible": 0,
+	"/internal/mcptest": 0, "/internal/mcpname": 0, "/internal/spelling": 0, "/internal/source": -1, "/internal/own": -3, "/internal/redact": -2, "/internal/traits": -1, "/internal/shellcmd": -1, "/internal/shellwords": -2, "/internal/sse": -1, "/internal/connection": -2, "/money": 0, "/internal/glob": 0, "/internal/visible": 0,
 	"/internal/journal": 1, "/internal/provider": 1, "/internal/strict": 1,
 	"/ledger": 2, "/internal/secretargs": 2, "/internal/sqlstore": 2, "/internal/journal/storetest": 2,
 	"": 3, "/internal/expr": 3, "/ledger/sqlite": 3, "/ledger/postgres": 3, "/model/openai": 3, "/model/anthropic": 3, "/model/gemini": 3, "/model/modeltest": 3, "/internal/terminal": 3, "/internal/faulty": 3, "/internal/mask": 3, "/internal/site": 0, "/internal/browser": 0,
