@@ -3,13 +3,17 @@ package mcpclient
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 const (
@@ -20,108 +24,82 @@ const (
 	maxListenDelay = 30 * time.Second
 )
 
-// An event is one server-sent event.
-type event struct {
-	data   []byte
-	fields []byte // its other lines, such as its id, each with its line break
-	other  bool   // it is not a message
-}
-
-// message returns the event's data, or nil if that is no message.
-func (e event) message() []byte {
-	if e.other || len(bytes.TrimSpace(e.data)) == 0 {
+// eventMessage returns an event's data as one line, or nil if that is no message.
+func eventMessage(event sse.Event) []byte {
+	name := strings.TrimSpace(event.Type)
+	if name != "" && name != "message" {
 		return nil
 	}
-	return e.data
-}
-
-// events is a writer that splits server-sent events, and hands on each.
-type events struct {
-	each func(event)
-	line lineBuffer
-	next event
-}
-
-func (e *events) Write(p []byte) (int, error) {
-	for piece := range bytes.Lines(p) {
-		e.line.add(piece)
-		if e.line.size+len(e.next.data)+len(e.next.fields) > maxMessageBytes {
-			return 0, errTooLarge
-		}
-		if bytes.HasSuffix(piece, []byte("\n")) {
-			e.endLine()
+	data := bytes.TrimSpace(event.Data)
+	if len(data) == 0 {
+		return nil
+	}
+	// In JSON a space is as good as a line break. The data may be large, so it is
+	// changed in place.
+	for line := range bytes.Lines(data) {
+		if last := len(line) - 1; line[last] == '\n' {
+			line[last] = ' '
 		}
 	}
-	return len(p), nil
-}
-
-func (e *events) endLine() {
-	line := bytes.TrimSpace(e.line.take())
-	if len(line) == 0 {
-		e.each(e.next)
-		e.next = event{}
-		return
-	}
-	field, value, _ := bytes.Cut(line, []byte(":"))
-	switch string(field) {
-	case "data":
-		if e.next.data == nil {
-			e.next.data = value
-		} else {
-			// In JSON a space is as good as the line break that it stands for.
-			e.next.data = append(append(e.next.data, ' '), value...)
-		}
-	case "event":
-		name := string(bytes.TrimSpace(value))
-		e.next.other = name != "" && name != "message"
-	case "id", "retry":
-		e.next.fields = append(append(e.next.fields, line...), '\n')
-	}
+	return data
 }
 
 // A tap is a stream whose messages pass through a function on their way to its reader.
 type tap struct {
-	io.ReadCloser
-	events events
-	ready  bytes.Buffer // whole events that have not been read yet
-	err    error        // what follows them
+	io.Closer
+	events *sse.Reader
+	see    func(message []byte) []byte
+	ready  bytes.Buffer // what has not been read yet of the latest event
 }
 
 func newTap(stream io.ReadCloser, see func(message []byte) []byte) *tap {
-	t := &tap{ReadCloser: stream}
-	t.events.each = func(e event) {
-		t.ready.Write(e.fields)
-		if message := e.message(); message != nil {
-			t.ready.WriteString("data:")
-			t.ready.Write(see(message))
-			t.ready.WriteByte('\n')
-		}
-		t.ready.WriteByte('\n')
-	}
-	return t
+	return &tap{Closer: stream, events: sse.NewReader(stream, maxMessageBytes), see: see}
 }
 
 func (t *tap) Read(p []byte) (int, error) {
-	for t.ready.Len() == 0 && t.err == nil && len(p) > 0 {
-		t.err = t.fill(p)
-	}
 	if t.ready.Len() == 0 {
-		return 0, t.err
+		event, err := t.events.Next()
+		if errors.Is(err, sse.ErrTooLarge) {
+			return 0, errTooLarge
+		}
+		if err != nil {
+			return 0, err
+		}
+		t.pass(event)
 	}
 	return t.ready.Read(p)
 }
 
-// fill reads from the stream once, by way of scratch.
-func (t *tap) fill(scratch []byte) error {
-	n, err := t.ReadCloser.Read(scratch)
-	if _, err := t.events.Write(scratch[:n]); err != nil {
-		return err
+// pass makes an event ready to be read, with the fields by which the SDK resumes a stream.
+func (t *tap) pass(event sse.Event) {
+	if event.ID != "" {
+		t.ready.WriteString("id: " + event.ID + "\n")
 	}
-	if err == io.EOF { // The last event may lack its blank line.
-		t.events.endLine()
-		t.events.endLine()
+	if event.Retry != "" {
+		t.ready.WriteString("retry: " + event.Retry + "\n")
 	}
-	return err
+	if message := eventMessage(event); message != nil {
+		t.ready.WriteString("data: ")
+		t.ready.Write(t.see(message))
+		t.ready.WriteByte('\n')
+	}
+	t.ready.WriteByte('\n')
+}
+
+// relay hears each message of a stream and writes it to w, until the stream ends or breaks.
+func (e *endpoint) relay(w io.Writer, stream io.Reader) {
+	events := sse.NewReader(stream, maxMessageBytes)
+	for {
+		event, err := events.Next()
+		if err != nil {
+			return
+		}
+		data := eventMessage(event)
+		if msg, err := jsonrpc.DecodeMessage(data); err == nil {
+			e.hear(msg)
+			fmt.Fprintf(w, "data: %s\n\n", data)
+		}
+	}
 }
 
 // listen answers the SDK's request for the stream of notifications with one that
@@ -132,13 +110,6 @@ func (e *endpoint) listen(req *http.Request) *http.Response {
 	r, w := io.Pipe()
 	context.AfterFunc(req.Context(), cancel)
 	context.AfterFunc(ctx, func() { w.Close() })
-	relay := func(next event) {
-		data := next.message()
-		if msg, err := jsonrpc.DecodeMessage(data); err == nil {
-			e.hear(msg)
-			fmt.Fprintf(w, "data: %s\n\n", data)
-		}
-	}
 
 	answered := make(chan struct{})
 	answer := sync.OnceFunc(func() { close(answered) })
@@ -148,7 +119,7 @@ func (e *endpoint) listen(req *http.Request) *http.Response {
 			answer()
 			if err == nil {
 				if isStream(res) {
-					_, _ = io.Copy(&events{each: relay}, res.Body)
+					e.relay(w, res.Body)
 				}
 				res.Body.Close()
 				if !isStream(res) && res.StatusCode < 500 {

@@ -50,7 +50,7 @@ func TestALargeResultIsCopiedFewTimesAndKeptFromTheSDK(t *testing.T) {
 func TestATapKeepsWhatResumesAStream(t *testing.T) {
 	const stream = "id: 1\r\nretry: 5\r\ndata:\r\n\r\n: ping\nevent: other\nid: 2\ndata: x\n\nevent: message\ndata: {\ndata: }"
 	got, err := io.ReadAll(newTap(io.NopCloser(iotest.OneByteReader(strings.NewReader(stream))), bytes.Clone))
-	if want := "id: 1\nretry: 5\n\nid: 2\n\ndata: {  }\n\n"; err != nil || strings.TrimRight(string(got), "\n")+"\n\n" != want {
+	if want := "id: 1\nretry: 5\n\nid: 2\n\ndata: { }\n\n"; err != nil || strings.TrimRight(string(got), "\n")+"\n\n" != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
