@@ -1,51 +1,77 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
-	"io"
+	"context"
+	"maps"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 )
 
 const (
-	// maxResponse bounds a response's body. It leaves room for a stream's few
+	// MaxResponse bounds a response's body. It leaves room for a stream's few
 	// hundred bytes around each token.
-	maxResponse = 128 << 20
-	// maxLine is the longest line of a stream that the SDKs' decoders take.
-	maxLine = 32 << 20
+	MaxResponse = 128 << 20
+	// MaxEvent bounds one event of a stream, as OpenAI's and Anthropic's SDKs bound a line.
+	MaxEvent = 32 << 20
 )
 
-// Client returns a copy of own, or of the default client, to hand to an SDK. It
-// adds the base URL's query, which the SDKs drop, and bounds each response. It
-// follows no redirect, since net/http would take the conversation, and a key in
-// a vendor's own header, to any host.
-func (s *Server) Client(own *http.Client) *http.Client {
-	client := *cmp.Or(own, http.DefaultClient)
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	if client.Transport == nil {
-		client.Transport = http.DefaultTransport
+// Endpoint returns the URL of a path below the base URL. Unlike [url.URL.JoinPath]
+// it keeps a "//" in the base, as a proxy needs that takes its target in the path.
+func (s *Server) Endpoint(path string) *url.URL {
+	base := *s.Base
+	if !strings.HasSuffix(base.Path, "/") {
+		base.Path += "/"
 	}
-	client.Transport = &transport{next: client.Transport, query: s.Base.Query().Encode(), contact: &s.contact}
-	return &client
+	return base.ResolveReference(&url.URL{Path: path})
 }
 
-// A transport works below the SDKs, which read an error's body themselves.
-type transport struct {
-	next    http.RoundTripper
-	query   string
-	contact *contact
-}
-
-func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(t.contact.watch(req.Context()))
+// Post sends a JSON body through client, or the default client if that is nil. The
+// base URL's query goes before the endpoint's own.
+//
+// It returns the response whatever its status, for the caller to close, or else
+// an error that is fit for a user.
+func (s *Server) Post(ctx context.Context, client *http.Client, endpoint *url.URL, header http.Header, body []byte) (*http.Response, error) {
+	target := *endpoint
+	target.RawQuery = strings.Trim(s.Base.Query().Encode()+"&"+endpoint.RawQuery, "&")
+	req, err := http.NewRequestWithContext(s.contact.watch(ctx), http.MethodPost, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, s.unanswered(ctx, err)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "signoff")
+	maps.Copy(req.Header, header)
 	forbidReplay(req)
-	req.URL.RawQuery = strings.Trim(t.query+"&"+req.URL.RawQuery, "&")
-	res, err := t.next.RoundTrip(req)
-	if err == nil && res != nil && res.Body != nil {
-		res.Body = http.MaxBytesReader(nil, res.Body, maxResponse)
+
+	res, err := withoutRedirects(client).Do(req)
+	if err != nil {
+		return nil, s.unanswered(ctx, err)
 	}
-	return res, err
+	res.Body = http.MaxBytesReader(nil, res.Body, MaxResponse)
+	return res, nil
+}
+
+// withoutRedirects returns a copy of a client that follows none. net/http would
+// take the conversation, and a key in a vendor's own header, to any host.
+func withoutRedirects(client *http.Client) *http.Client {
+	direct := *cmp.Or(client, http.DefaultClient)
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &direct
+}
+
+// AddCustomHeaders sets a header for each "Name: value" line, and keeps the values
+// out of errors. It skips a line with no colon, as the vendors' SDKs do.
+func (s *Server) AddCustomHeaders(header http.Header, lines string) {
+	for line := range strings.Lines(lines) {
+		name, value, found := strings.Cut(line, ":")
+		if found {
+			header.Set(strings.TrimSpace(name), strings.TrimSpace(value))
+			s.hideHeader(name, value)
+		}
+	}
 }
 
 // IsStream goes by the content type, since some servers answer in one way
@@ -53,13 +79,4 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 func IsStream(res *http.Response) bool {
 	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
 	return mediaType == "text/event-stream" && res.StatusCode == http.StatusOK
-}
-
-// EndLastEvent adds a blank line to a stream. The SDKs' decoders drop a last
-// event that none follows.
-func EndLastEvent(res *http.Response) {
-	res.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(res.Body, strings.NewReader("\n\n")), res.Body}
 }

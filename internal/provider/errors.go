@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/signoff-go/signoff/internal/sse"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -44,8 +44,8 @@ func (s *Server) Refused(status int, header http.Header, cause error) error {
 	}
 }
 
-// Unanswered explains why no response came.
-func (s *Server) Unanswered(ctx context.Context, err error) error {
+// unanswered explains why no response came.
+func (s *Server) unanswered(ctx context.Context, err error) error {
 	if late := s.outOfTime(ctx, err); late != nil {
 		return late
 	}
@@ -60,9 +60,9 @@ func (s *Server) Unanswered(ctx context.Context, err error) error {
 
 // Interrupted explains why a response's body was not read to its end.
 func (s *Server) Interrupted(ctx context.Context, status int, err error) error {
-	if errors.As(err, new(*http.MaxBytesError)) || errors.Is(err, bufio.ErrTooLong) {
+	if errors.As(err, new(*http.MaxBytesError)) || errors.Is(err, sse.ErrTooLarge) {
 		return &model.Error{Status: status, Permanent: true, Message: fmt.Sprintf(
-			"%s sent more than %d MiB, or a stream's line of more than %d MiB: ask for less output", s.Base.Host, maxResponse>>20, maxLine>>20)}
+			"%s sent more than %d MiB, or a stream's event of more than %d MiB: ask for less output", s.Base.Host, MaxResponse>>20, MaxEvent>>20)}
 	}
 	if late := s.outOfTime(ctx, err); late != nil {
 		return late

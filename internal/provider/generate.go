@@ -31,8 +31,7 @@ var errSlow = errors.New("the attempt took too long")
 // returns soon after ctx ends, with everything that it opened closed.
 type Attempt func(ctx context.Context, say func(text string)) (model.Reply, error)
 
-// Generate is the body of [model.Model.Generate]. The SDKs' own retries differ,
-// and one obeys any Retry-After, so adapters turn them off and use these. An
+// Generate is the body of [model.Model.Generate]. It retries what may pass. An
 // attempt whose text has been handed on is not repeated, nor is one with req.Once.
 // Text is handed on only if req.Stream is set.
 func Generate(ctx context.Context, req model.Request, attempt Attempt) iter.Seq2[model.Chunk, error] {

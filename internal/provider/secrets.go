@@ -21,14 +21,10 @@ func (s *Server) hideLogin() {
 	}
 }
 
-// HideHeaders keeps the values of "Name: value" lines out of errors. A proxy's login can
-// be in any of them.
-func (s *Server) HideHeaders(lines string) {
-	for line := range strings.Lines(lines) {
-		name, value, _ := strings.Cut(line, ":")
-		s.secrets.Guess(name, value)
-		s.secrets.AddCredential(strings.TrimPrefix(strings.TrimSpace(value), "Bearer "))
-	}
+// hideHeader keeps a custom header's value out of errors. A proxy's login can be in any.
+func (s *Server) hideHeader(name, value string) {
+	s.secrets.Guess(name, value)
+	s.secrets.AddCredential(strings.TrimPrefix(strings.TrimSpace(value), "Bearer "))
 }
 
 // HideHosted keeps the credentials in the servers' headers and URLs out of errors. It

@@ -46,7 +46,7 @@ type Server struct {
 	requests []Request
 }
 
-// endpoint matches the end of a path, which an SDK adds to its base URL.
+// endpoint matches the end of a path, which an adapter adds to its base URL.
 var endpoint = regexp.MustCompile(`/(responses|chat/completions|v1/messages|v1beta/models/.*)$`)
 
 // Open serves a recording, such as "openai-chat/tool-call.json", until the
@@ -92,7 +92,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", e.ContentType)
-	// Spares a test the SDK's pause between attempts.
+	// Spares a test the adapter's pause between attempts.
 	w.Header().Set("Retry-After-Ms", "0")
 	w.WriteHeader(e.Status)
 	_, _ = w.Write(e.body())

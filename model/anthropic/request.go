@@ -13,7 +13,7 @@ import (
 const (
 	// answerTokens is the default max_tokens, before room is added for thinking.
 	answerTokens = 16000
-	// maxUnstreamed is the max_tokens above which the SDK holds that a reply
+	// maxUnstreamed is the max_tokens above which Anthropic's SDK holds that a reply
 	// takes too long for a silent connection.
 	maxUnstreamed = 21333
 	minBudget     = 1024

@@ -6,18 +6,16 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 const (
+	// apiVersion is the version of the API that Anthropic's SDK asks for.
+	apiVersion = "2026-10-21"
 	// samplingVersion is the last version of the API with temperature, top_p
-	// and top_k. The SDK's own refuses them on every model.
+	// and top_k. Later ones refuse them on every model.
 	samplingVersion = "2023-06-01"
 	tokenEnv        = "ANTHROPIC_AUTH_TOKEN"
 )
@@ -27,7 +25,8 @@ var vendor = provider.Vendor{BaseURL: "https://api.anthropic.com", BaseEnv: "ANT
 // A server is a Config with its defaults filled in.
 type server struct {
 	*provider.Server
-	client sdk.Client
+	client *http.Client
+	header http.Header
 }
 
 func serverOf(c Config) (*server, error) {
@@ -35,29 +34,19 @@ func serverOf(c Config) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := []option.RequestOption{
-		option.WithBaseURL(s.Base.String()),
-		option.WithHTTPClient(s.Client(c.HTTPClient)),
-		option.WithMaxRetries(0),
-	}
-	switch {
-	case s.KeyName == tokenEnv:
-		options = append(options, option.WithAuthToken(s.Key))
-	case s.Key != "":
-		// The SDK sends only a bearer token, which older proxies do not read.
-		options = append(options, option.WithAPIKey(s.Key), option.WithHeader("X-Api-Key", s.Key))
-	}
-	if c.BaseURL == "" {
-		headers := os.Getenv("ANTHROPIC_CUSTOM_HEADERS")
-		s.HideHeaders(headers)
-		for line := range strings.Lines(headers) {
-			if name, value, ok := strings.Cut(line, ":"); ok {
-				options = append(options, option.WithHeader(strings.TrimSpace(name), strings.TrimSpace(value)))
-			}
+	header := http.Header{"Accept": {"application/json"}, "Anthropic-Version": {apiVersion}}
+	if s.Key != "" {
+		header.Set("Authorization", "Bearer "+s.Key)
+		if s.KeyName != tokenEnv {
+			// Older proxies do not read a key from the bearer token.
+			header.Set("X-Api-Key", s.Key)
 		}
 	}
-	// sdk.NewClient would add the environment's settings and profiles.
-	return &server{s, sdk.Client{Options: options}}, nil
+	// The variable is meant for Anthropic, not for a server that the program names.
+	if c.BaseURL == "" {
+		s.AddCustomHeaders(header, os.Getenv("ANTHROPIC_CUSTOM_HEADERS"))
+	}
+	return &server{Server: s, client: c.HTTPClient, header: header}, nil
 }
 
 // ask sends one request, and hands the response's text to say as it arrives.
@@ -66,40 +55,36 @@ func (s *server) ask(ctx context.Context, body provider.Object, say func(string)
 	if err != nil {
 		return response{}, unbuildable(err)
 	}
-	var options []option.RequestOption
+	header := s.header.Clone()
 	if body["temperature"] != nil || body["top_p"] != nil || body["top_k"] != nil {
-		options = append(options, option.WithHeader("Anthropic-Version", samplingVersion))
+		header.Set("Anthropic-Version", samplingVersion)
 	}
-	var res *http.Response
-	err = s.client.Post(ctx, "v1/messages", request, &res, options...)
-	if err != nil && (res == nil || res.StatusCode < http.StatusBadRequest) {
-		return response{}, s.Unanswered(ctx, err)
+	res, err := s.Post(ctx, s.client, s.Endpoint("v1/messages"), header, request)
+	if err != nil {
+		return response{}, err
 	}
 	defer res.Body.Close()
-	return s.read(ctx, res, say)
-}
 
-func (s *server) read(ctx context.Context, res *http.Response, say func(string)) (response, error) {
-	var answer response
-	var err, readErr error
-	if provider.IsStream(res) {
-		provider.EndLastEvent(res)
-		events := ssestream.NewDecoder(res)
-		answer, err = readStream(events, say)
-		if errors.Is(err, errUnfinished) {
-			readErr = events.Err()
-		}
-	} else {
-		var body []byte
-		if body, readErr = io.ReadAll(res.Body); readErr == nil {
-			answer, err = readWhole(res.StatusCode, body, say)
-		}
+	answer, err := receive(res, say)
+	if broken, ok := errors.AsType[readError](err); ok {
+		return response{}, s.Interrupted(ctx, res.StatusCode, broken.error)
 	}
-	switch {
-	case readErr != nil:
-		return response{}, s.Interrupted(ctx, res.StatusCode, readErr)
-	case err != nil:
+	if err != nil {
 		return response{}, s.Refused(res.StatusCode, res.Header, classified(err))
 	}
 	return answer, nil
+}
+
+// A readError is a failure of the connection, rather than of what it carried.
+type readError struct{ error }
+
+func receive(res *http.Response, say func(string)) (response, error) {
+	if provider.IsStream(res) {
+		return readStream(sse.NewReader(res.Body, provider.MaxEvent), say)
+	}
+	body, err := io.ReadAll(res.Body)
+	if err != nil {
+		return response{}, readError{err}
+	}
+	return readWhole(res.StatusCode, body, say)
 }

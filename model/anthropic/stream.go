@@ -5,11 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 var errUnfinished = errors.New("the stream ended before the reply did")
@@ -23,24 +24,31 @@ type event struct {
 	Usage   usage           `json:"usage"`
 }
 
-// A stream gathers a response from its events. The SDK's Message.Accumulate
-// would turn cut-off arguments into {}, and copies the text at every piece.
+// A stream gathers a response from its events.
 type stream struct {
 	response
 	drafts []*draft
 	say    func(string)
 }
 
-func readStream(events ssestream.Decoder, say func(string)) (response, error) {
+func readStream(events *sse.Reader, say func(string)) (response, error) {
 	s := stream{say: say}
-	for events.Next() {
-		name, data := events.Event().Type, events.Event().Data
-		if name == "ping" || len(bytes.TrimSpace(data)) == 0 {
+	for {
+		next, err := events.Next()
+		if errors.Is(err, io.EOF) {
+			return response{}, errUnfinished
+		}
+		if err != nil {
+			return response{}, readError{err}
+		}
+		data := next.Data
+		if next.Type == "ping" || len(bytes.TrimSpace(data)) == 0 {
 			continue
 		}
 		var e event
-		err := provider.Decode(data, &e)
-		switch e.Type = cmp.Or(e.Type, name); {
+		err = provider.Decode(data, &e)
+		e.Type = cmp.Or(e.Type, next.Type)
+		switch {
 		case e.Type == "error":
 			return response{}, cmp.Or(provider.FindFault(0, data), provider.ReadFault(data), &provider.Fault{})
 		case err != nil:
@@ -52,7 +60,6 @@ func readStream(events ssestream.Decoder, say func(string)) (response, error) {
 			return response{}, fmt.Errorf("the stream's %s is malformed: %w", e.Type, err)
 		}
 	}
-	return response{}, errUnfinished
 }
 
 func (s *stream) apply(e event) error {

@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 // documents yields the data of each event in a body, and then whatever stood
@@ -18,27 +18,23 @@ import (
 // ends a stream that fails. The content type is not consulted.
 func documents(res *http.Response) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		lines := bufio.NewReader(res.Body)
-		var event, outside []byte
-		for ended := false; !ended; {
-			line, err := lines.ReadBytes('\n')
-			if ended = errors.Is(err, io.EOF); err != nil && !ended {
+		// A plain response may be one line, so only the limit of a whole response applies.
+		events := sse.NewReader(res.Body, provider.MaxResponse)
+		var outside []byte
+		events.OnUnknownLine = func(line []byte) {
+			outside = append(append(outside, line...), '\n')
+		}
+		for {
+			event, err := events.Next()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
 				yield(nil, err)
 				return
 			}
-			field, value, isField := bytes.Cut(line, []byte(":"))
-			switch name := string(field); {
-			case isField && name == "data":
-				event = append(event, value...)
-			case isField && (name == "" || name == "event" || name == "id" || name == "retry"):
-			default:
-				outside = append(outside, line...)
-			}
-			if ended || blank(line) {
-				if !blank(event) && !yield(event, nil) {
-					return
-				}
-				event = nil
+			if !blank(event.Data) && !yield(event.Data, nil) {
+				return
 			}
 		}
 		var list []jsontext.Value // a stream without alt=sse

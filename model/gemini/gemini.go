@@ -17,12 +17,6 @@ const api = "gemini"
 // maxContinuations bounds how often a turn that outgrows a request is taken up again.
 const maxContinuations = 10
 
-var vendor = provider.Vendor{
-	BaseURL: "https://generativelanguage.googleapis.com",
-	BaseEnv: "GOOGLE_GEMINI_BASE_URL",
-	KeyEnvs: []string{"GOOGLE_API_KEY", "GEMINI_API_KEY"},
-}
-
 // New returns the named model, with the zero [Config].
 func New(name string) model.Model { return Config{}.New(name) }
 
@@ -76,9 +70,9 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 			return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
 		}
 		sofar = answer{content: sofar.content, parts: sofar.parts, earlier: sofar.total()}
-		res, err := (&relay{server: server, client: server.Client(a.config.HTTPClient), body: body}).post(ctx, a.name, req.Stream)
+		res, err := a.post(ctx, server, body, req.Stream)
 		if err != nil {
-			return model.Reply{}, server.Unanswered(ctx, err)
+			return model.Reply{}, err
 		}
 		reply, err := sofar.read(ctx, server, res, say)
 		if failure, ok := errors.AsType[*model.Error](err); ok && n > 0 {

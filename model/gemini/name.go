@@ -19,6 +19,14 @@ func (n modelName) check() error {
 	return nil
 }
 
+// resource returns the name with its collection, as a URL has it.
+func (n modelName) resource() string {
+	if strings.Contains(string(n), "/") {
+		return string(n)
+	}
+	return "models/" + string(n)
+}
+
 // beforeGemini3 takes a name that gives no version, such as an alias, for a
 // current model.
 func (n modelName) beforeGemini3() bool {

@@ -48,7 +48,7 @@ func (a *adapter) Generate(ctx context.Context, req model.Request) iter.Seq2[mod
 }
 
 func (a *adapter) generate(ctx context.Context, req model.Request, say func(string)) (model.Reply, error) {
-	server, err := serverOf(a.config)
+	server, err := vendor.Server(a.config.BaseURL, a.config.APIKey)
 	if err != nil {
 		return model.Reply{}, err
 	}
@@ -58,9 +58,9 @@ func (a *adapter) generate(ctx context.Context, req model.Request, say func(stri
 		return model.Reply{}, provider.Permanent("cannot build the request: %v", err)
 	}
 	secrets := server.HideHosted(req.Hosted)
-	res, err := server.post(ctx, a.api.path(), body)
+	res, err := server.Post(ctx, a.config.HTTPClient, server.Endpoint(a.api.path()), a.config.header(server), body)
 	if err != nil {
-		return model.Reply{}, server.Unanswered(ctx, err)
+		return model.Reply{}, err
 	}
 	defer res.Body.Close()
 	reply, err := a.read(res, secrets, say)

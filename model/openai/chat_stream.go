@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 type chatStream struct {
@@ -19,7 +19,7 @@ type chatStream struct {
 
 func (chat) collector() collector { return &chatStream{} }
 
-func (s *chatStream) add(event ssestream.Event) (string, bool, error) {
+func (s *chatStream) add(event sse.Event) (string, bool, error) {
 	if string(bytes.TrimSpace(event.Data)) == "[DONE]" {
 		return "", true, nil
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 type responsesEvent struct {
@@ -30,7 +30,7 @@ type responsesStream struct {
 
 func (responses) collector() collector { return &responsesStream{} }
 
-func (s *responsesStream) add(event ssestream.Event) (string, bool, error) {
+func (s *responsesStream) add(event sse.Event) (string, bool, error) {
 	var e responsesEvent
 	err := provider.Decode(event.Data, &e)
 	event.Type = cmp.Or(e.Type, event.Type)

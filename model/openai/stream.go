@@ -1,14 +1,13 @@
 package openai
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
-	"strings"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/signoff-go/signoff/internal/provider"
+	"github.com/signoff-go/signoff/internal/sse"
 )
 
 var errUnfinished = errors.New("the stream ended before the turn did")
@@ -17,7 +16,7 @@ var errUnfinished = errors.New("the stream ended before the turn did")
 // would have had unstreamed, so that one reader serves both.
 type collector interface {
 	// add returns the text that an event brings, and whether it is the last.
-	add(event ssestream.Event) (text string, last bool, err error)
+	add(event sse.Event) (text string, last bool, err error)
 	body() ([]byte, error)
 }
 
@@ -33,29 +32,31 @@ func receive(res *http.Response, c collector, say func(string)) ([]byte, error) 
 		}
 		return body, nil
 	}
-	provider.EndLastEvent(res)
-	events := ssestream.NewDecoder(res)
-	for events.Next() {
-		event := events.Event()
-		if strings.TrimSpace(string(event.Data)) == "" {
+	events := sse.NewReader(res.Body, provider.MaxEvent)
+	for {
+		event, err := events.Next()
+		if errors.Is(err, io.EOF) {
+			return nil, errUnfinished
+		}
+		if err != nil {
+			return nil, readError{err}
+		}
+		if len(bytes.TrimSpace(event.Data)) == 0 {
 			continue
 		}
 		text, last, err := c.add(event)
 		if err != nil {
 			return nil, err
 		}
-		if say(text); last {
+		say(text)
+		if last {
 			return c.body()
 		}
 	}
-	if err := events.Err(); err != nil {
-		return nil, readError{err}
-	}
-	return nil, errUnfinished
 }
 
 // eventFault returns the error that an event reports, if any.
-func eventFault(event ssestream.Event) error {
+func eventFault(event sse.Event) error {
 	status := http.StatusOK
 	if event.Type == "error" {
 		status = http.StatusInternalServerError // so that the whole event is the fault

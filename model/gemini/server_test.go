@@ -9,7 +9,7 @@ import (
 	"github.com/signoff-go/signoff/model/gemini"
 )
 
-// crowd sets every variable that the SDK reads, and sends the default to s.
+// crowd sets every variable that Google's SDK reads, and sends the default to s.
 func crowd(t *testing.T, s *server) {
 	for name, value := range map[string]string{
 		"GOOGLE_API_KEY": "google-key", "GEMINI_API_KEY": "gemini-key",
