@@ -33,7 +33,7 @@ var framings = map[string]*strings.Replacer{
 	"no space": strings.NewReplacer("data: {", "data:{", "event: ", "event:"),
 	"comments": strings.NewReplacer("\n\n", "\n\n: ping\n\n"),
 	"ids":      strings.NewReplacer("\n\n", "\nid: 1\nretry: 5\n\n"),
-	"folded":   strings.NewReplacer("data: {", "data: {\ndata: "),
+	"folded":   strings.NewReplacer("data: {", "data: {\r\ndata: "),
 }
 
 func TestAResponseIsReadAlike(t *testing.T) {
