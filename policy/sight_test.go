@@ -90,7 +90,7 @@ func TestRulesKnowAServersToolByBothNames(t *testing.T) {
 	tool.Name, tool.Server, tool.ServerTool = mcpname.Of("s", "repo.delete"), "s", "repo.delete"
 	call := signoff.Call{Tool: tool.Name, Server: "s", ServerTool: "repo.delete", Args: []byte(`{"names": ["a"]}`)}
 	matches := func(glob, when string, then policy.Action) bool {
-		return !reflect.ValueOf(verdict(t, []*signoff.Tool{tool}, call, rule(glob, when, then))).IsZero()
+		return !verdict(t, []*signoff.Tool{tool}, call, rule(glob, when, then)).IsZero()
 	}
 	for _, then := range []policy.Action{policy.Allow, policy.Ask, policy.Deny} {
 		for _, glob := range []string{"s__*delete", "s__repo.delete", "s__repo_*", tool.Name} {
