@@ -79,6 +79,9 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
 		c.Budgets = nil // whoever decided was not shown these
 		c.Unbound = p.historyOf(c) != nil && unboundInHistory(m)
+		if !showedFailures(m) {
+			c.Failures = nil
+		}
 	case earlier != nil:
 		then = journal.Event{Type: journal.CallRejected, Via: journal.ViaRepeat, By: earlier.DecidedBy, Text: earlier.Message, Typed: earlier.Typed}
 	case standing != nil && standing.Action == journal.Reject:
@@ -113,6 +116,7 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		if !p.answered[m.ID] {
 			p.recall(c)
 			p.noteLost(c, journal.ViaDecision, p.closing)
+			markFailures(c)
 		}
 		p.preview(c)
 	}

@@ -21,18 +21,36 @@ import (
 // run comes back waiting, beside that error.
 type Approver func(ctx context.Context, call Call) (Decision, error)
 
-// Chain returns an approver that asks each in turn until one decides. A vote
-// towards a quorum is a decision, so those after it are not asked.
+// Chain returns an approver that asks each in turn until one decides. After a vote
+// that leaves a quorum unmet, it goes on to the next.
 func Chain(approvers ...Approver) Approver {
 	return func(ctx context.Context, call Call) (Decision, error) {
+		cast, canVote := ctx.Value(ballotKey{}).(ballot)
 		for _, approver := range approvers {
-			if d, err := approver(ctx, call); err != nil || d.Action != ledger.Later {
+			d, err := approver(ctx, call)
+			if err == nil && d.Action == ledger.Later {
+				continue
+			}
+			isVote := d.Action == ledger.Approve && d.Call == call.ID && len(call.Quorums) > 0
+			if err != nil || !isVote || !canVote {
 				return d, err
 			}
+			// Its caller records d once more, which changes nothing, or meets the same error.
+			after, err := cast(d)
+			if err != nil || after.State != ledger.Pending || after.Digest != call.Digest {
+				return d, nil //nolint:nilerr // see above
+			}
+			call = after
 		}
 		return call.Later(), nil
 	}
 }
+
+// A ballot records a vote while an approver is still being asked, and returns the call as
+// that leaves it.
+type ballot func(Decision) (Call, error)
+
+type ballotKey struct{}
 
 // A version is a call as it was shown.
 type version struct{ id, digest string }
@@ -85,7 +103,11 @@ func (d *drive) finish(ctx context.Context, first step) error {
 				return err
 			}
 			asked[versionOf(c)] = true
-			if err := d.consultApprover(ctx, Call(c.View())); err != nil {
+			shown, err := d.journal.Shown(ctx, c)
+			if err != nil {
+				return err
+			}
+			if err := d.consultApprover(ctx, Call(shown)); err != nil {
 				return err
 			}
 		}
@@ -119,7 +141,13 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 		d.watchCall(asking, call)
 		overtake(errOvertaken)
 	}()
-	decision, err := guard(func() (Decision, error) { return d.runner.Approver(asking, call) })
+	voting := context.WithValue(asking, ballotKey{}, ballot(func(vote Decision) (Call, error) {
+		if err := d.journal.Decide(ctx, journal.Decision(vote)); err != nil {
+			return Call{}, err
+		}
+		return (*ledger.Ledger)(d.journal).Call(ctx, vote.Call)
+	}))
+	decision, err := guard(func() (Decision, error) { return d.runner.Approver(voting, call) })
 	overtaken := errors.Is(context.Cause(asking), errOvertaken)
 	cancel()
 	<-watched

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -146,22 +146,40 @@ func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error
 	return all, nil
 }
 
-// warnOfTypos logs a name in a budget that just misses a priced tool which the budget does
-// not cover. It can be no error, since a runner may serve other agents too.
-func (d *drive) warnOfTypos(ctx context.Context) {
-	for _, b := range d.gate.rulebooks().budgets() {
-		var all, uncovered []string
-		for _, k := range d.gate.crew {
-			for _, t := range k.list {
-				if all = append(all, t.Name); t.priced() && !glob.Match(t.Name, b.Tools...) {
-					uncovered = append(uncovered, t.Name)
-				}
-			}
-		}
+// misspelling returns a name in a budget that seems to be meant for the call's tool, if no
+// budget lists that. It cannot be an error, since a runner may serve other agents too.
+func (p *pass) misspelling(c *journal.Call) (budget, name string) {
+	if p.budgets.name(c) {
+		return "", ""
+	}
+	for _, b := range p.budgets {
 		for _, name := range b.Tools {
-			if guess := spelling.Guess(name, uncovered); guess != "" && !slices.Contains(all, name) {
-				d.runner.logger().WarnContext(ctx, "a budget names a tool that the agent lacks; "+strings.TrimSpace(guess), slog.String("budget", b.Name), slog.String("tool", name))
+			// Of a glob such as "refunds_*", only what comes before the star can be compared.
+			stem, isGlob := strings.CutSuffix(name, "*")
+			if resembles(stem, c.Tool, isGlob) && !p.hasTool(name) {
+				return b.Name, name
 			}
 		}
 	}
+	return "", ""
+}
+
+// resembles reports whether typed is a near miss of a tool's name or, if it is a prefix, of
+// the start of that.
+func resembles(typed, tool string, isPrefix bool) bool {
+	meant := []string{tool}
+	for n := max(len(typed)-1, 1); isPrefix && n <= min(len(typed)+1, len(tool)); n++ {
+		meant = append(meant, tool[:n])
+	}
+	return spelling.Guess(typed, meant) != ""
+}
+
+// hasTool reports whether any tool of the run's agents matches a name or a glob.
+func (p *pass) hasTool(pattern string) bool {
+	for _, k := range slices.AppendSeq([]*kit{p.kit}, maps.Values(p.crew)) {
+		if slices.ContainsFunc(k.list, func(t *Tool) bool { return glob.Match(t.Name, pattern) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -2,8 +2,8 @@ package signoff_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -391,14 +391,46 @@ func TestCostThatWasNotEstimatedStillCounts(t *testing.T) {
 	})
 }
 
-func TestMisspeltToolInABudgetWarns(t *testing.T) {
-	for name, warns := range map[string]bool{"pey": true, "pay": false, "another_agents": false} {
+func TestACallAsksIfItsBudgetMisspellsIt(t *testing.T) {
+	for name, asks := range map[string]bool{"pey": true, "Pay": true, "pays*": true, "pay": false, "p*": false, "another_agents": false, "receipt": false} {
 		inShop(t, byValue, func(s *shop) {
-			var log strings.Builder
-			s.runner.Logger = slog.New(slog.NewTextHandler(&log, nil))
-			s.budget(signoff.NeverAsk, signoff.Budget{Limit: "1", Tools: []string{name}})
-			s.start()
-			s.equal(name, strings.Contains(log.String(), "did you mean"), warns)
+			s.budget(signoff.NeverAsk, signoff.Budget{Limit: "10", Tools: []string{name}})
+			run := s.start(turn(payCall(1)))
+			s.equal(name, run.Waiting(), asks)
+			if asks {
+				s.mentions(run.Pending()[0].Reason, name, "correct that name")
+				s.ran()
+			}
 		})
 	}
 }
+
+func TestAPriceOrPreviewOfAnotherTypeIsRefused(t *testing.T) {
+	type order struct {
+		Amount int
+		Items  []struct{ Count int }
+	}
+	tool := signoff.NewTool("order", "", signoff.NeverAsk, func(context.Context, order) (string, error) { return "", nil })
+	check := func(tool *signoff.Tool) error {
+		return (&signoff.Agent{Model: modeltest.Script(), Tools: []*signoff.Tool{tool}}).Check()
+	}
+	for want, wrong := range map[string]*signoff.Tool{
+		`"Seconds" is none`:    signoff.WithPrice(tool, free[struct{ Seconds int }]),
+		`"Items.Size" is none`: signoff.WithPrice(tool, free[struct{ Items []struct{ Size int } }]),
+		"its preview takes":    signoff.WithPreview(tool, func(context.Context, struct{ Path string }) (signoff.Preview, error) { return signoff.Preview{}, nil }),
+	} {
+		if err := check(wrong); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	for _, right := range []*signoff.Tool{
+		signoff.WithPrice(tool, free[order]), signoff.WithPrice(tool, free[*charge]),
+		signoff.WithPrice(tool, free[json.RawMessage]), signoff.WithPrice(tool, free[map[string]any]),
+	} {
+		if err := check(right); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func free[In any](context.Context, In) (signoff.Money, error) { return "0", nil }

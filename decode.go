@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/signoff-go/signoff/internal/args"
 )
 
 // decoding gives f a value of its own each time, so that a rule cannot change
@@ -48,4 +50,21 @@ func inferSchema(in reflect.Type) (string, error) {
 	}
 	text, err := json.Marshal(schema)
 	return string(text), err
+}
+
+// checkReads reports a field of In that is none of the tool's arguments. A function of
+// such a type would read zero there, whatever the call.
+func checkReads[In any](tool *Tool, function string) error {
+	schema, err := inferSchema(reflect.TypeFor[In]())
+	if err != nil || tool.compiled == nil {
+		return nil //nolint:nilerr // a type without a schema, such as json.RawMessage, names no field
+	}
+	reads, err := args.Compile(schema)
+	if err == nil {
+		err = tool.compiled.CheckHas(reads)
+	}
+	if err != nil {
+		return fmt.Errorf("its %s takes a %v: %w; give the function the tool's own type", function, reflect.TypeFor[In](), err)
+	}
+	return nil
 }

@@ -183,6 +183,7 @@ func TestInterruptedAgentIsNeverUnknown(t *testing.T) {
 		ctx, cancel := context.WithCancel(s.Context())
 		s.payThen(signoff.AlwaysAsk, func(ctx context.Context, _ int) (string, error) {
 			cancel()
+			<-ctx.Done()
 			return "", ctx.Err()
 		})
 		s.delegate("clerk", signoff.NeverAsk, turn(payCall(1)))

@@ -36,6 +36,8 @@ type drive struct {
 	// error is retried later.
 	worker bool
 
+	// visit is set while a runner without a ledger uses a run that it remembers.
+	visit *visit
 	// secrets is for a new run's [journal.Start].
 	secrets map[string][]string
 	// joined means that the request was found to be about this run.
@@ -185,10 +187,10 @@ func (d *drive) hold(ctx context.Context) error {
 	var err error
 	for err == nil && d.log.Mine() {
 		var next step
-		if next, err = d.work(ctx, held); err == nil {
-			err = d.commit(ctx, next)
-		} else {
+		if next, err = d.work(ctx, held); err != nil {
 			d.commitOnly(ctx, next)
+		} else if err = d.commit(ctx, next); err != nil && errors.Is(err, ctx.Err()) {
+			d.commitOnly(ctx, next) // the turn has been paid for, and its calls are judged at the next resume
 		}
 	}
 	for d.flying > 0 {

@@ -23,6 +23,11 @@ const windDown = 2 * time.Second
 // outcome, and hands to late a result that comes after that.
 func (d *drive) execute(ctx context.Context, c claimed, call Call, attempt string, late func(journal.Event)) journal.Event {
 	tool, gated := c.tool, c.gated
+	if !tool.ReadOnly {
+		var done func()
+		ctx, done = d.graceful(ctx)
+		defer done()
+	}
 	ctx, bill := withBill(c.sending.into(withCall(ctx, call)))
 	if tool.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -123,13 +128,13 @@ func (d *drive) record(ctx context.Context, log *journal.Log, follow func(*journ
 		if err == nil {
 			return nil
 		}
-		final := errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrPruned)
-		if final || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
+		if journal.Unreadable(err) || time.Now().After(giveUp) {
 			return fmt.Errorf("%s ran, but its outcome was not recorded, so it will show as unknown (%s: %.200q): %w", outcome.Call, outcome.Type, outcome.Text, err)
 		}
 		if !warned && wait > 100*time.Millisecond {
 			warned = true
 			d.runner.logger().WarnContext(ctx, "a tool has returned, but its outcome cannot be recorded; trying for 30 seconds", slog.String("call", outcome.Call), slog.Any("error", err))
 		}
+		time.Sleep(wait)
 	}
 }

@@ -34,6 +34,8 @@ func TestUnansweredCallInAWrittenHistoryIsPendingNotApproved(t *testing.T) {
 		for range 2 {
 			s.done(s.must(s.do(signoff.Request{History: history, Decisions: approving("p")})))
 		}
+		s.ran("pay 1")
+		s.done(s.must(s.restart().Do(s.Context(), s.agent, signoff.Request{History: history, Decisions: approving("p")})))
 		s.ran("pay 1", "pay 1")
 		s.sameKeyEveryTime()
 		s.equal("request", outline(s.lastRequest()), "user:go assistant tool user:yes, go ahead")

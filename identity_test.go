@@ -209,7 +209,7 @@ func TestIdempotencyKeyIsOnePerCallAndArguments(t *testing.T) {
 		calls := s.waits(run, 2)
 		key := func(r route, d signoff.Decision) string {
 			s.route = r
-			s.resume(run, d)
+			s.must(s.restart().Do(s.Context(), s.agent, s.carry(run, signoff.Request{Decisions: []signoff.Decision{d}})))
 			return s.entered[len(s.entered)-1].IdempotencyKey
 		}
 		first, edited := key(byJSON, calls[0].Approve()), key(byJSON, calls[0].Edit(amount(2)))

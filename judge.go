@@ -2,6 +2,7 @@ package signoff
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -39,11 +40,11 @@ func (j *judgement) doubt(reason, rule string) {
 // with the quorums and the ask rules of both.
 func (j *judgement) heed(v Verdict) {
 	quorums, matched := journal.Together(j.quorums, v.quorums...), slices.Concat(j.matched, v.matched)
-	failed := j.failed || v.failed
+	failed, failures := j.failed || v.failed, j.failures.and(v.failures)
 	if v.kind > j.kind {
 		j.Verdict = v
 	}
-	j.quorums, j.matched, j.failed = quorums, matched, failed
+	j.quorums, j.matched, j.failed, j.failures = quorums, matched, failed, failures
 }
 
 const alwaysAsks = "this tool always asks"
@@ -69,6 +70,11 @@ func (p *pass) judge(c *journal.Call) judgement {
 	if j.kind != deny && p.readsArguments(tool, j) {
 		if a, b, found := args.CaseTwins(c.Input()); found {
 			j.doubt(fmt.Sprintf("its keys %.40q and %.40q differ only by case, so the tool may read another value than the rules did", a, b), "")
+		}
+	}
+	if j.priced() && j.kind != deny {
+		if budget, name := p.misspelling(c); name != "" {
+			j.doubt(fmt.Sprintf("no budget counts it, though the budget %q names %q, which is no tool here; correct that name, or name this tool in a budget", budget, name), "")
 		}
 	}
 	if j.unpriced != nil && j.kind != deny {
@@ -99,10 +105,9 @@ func (p *pass) consultRules(j *judgement, c *journal.Call, arguments string) {
 	case tool.never:
 		own = Allow()
 	case tool.rule != nil:
-		ctx := withCall(p.ctx, shown(j.cost))
-		own = p.consult("the tool's rule", func() (Verdict, error) { return tool.rule(ctx, arguments) }).identified(c.Shell)
+		own = p.consult("the tool's rule", shown(j.cost), func(ctx context.Context) (Verdict, error) { return tool.rule(ctx, arguments) }).identified(c.Shell)
 		if own.kind == undecided {
-			own = p.fallBack(Verdict{kind: doubt, reason: "the tool's rule gave no verdict"})
+			own = p.fallBack(failure("the tool's rule", "the tool's rule gave no verdict", true))
 		}
 	}
 	for i, book := range p.books {
@@ -111,7 +116,7 @@ func (p *pass) consultRules(j *judgement, c *journal.Call, arguments string) {
 			continue
 		}
 		call := shown(j.costIn(i))
-		v := p.consult("the policy", func() (Verdict, error) { return book.Policy(withCall(p.ctx, call), call) }).identified(c.Shell)
+		v := p.consult("the policy", call, func(ctx context.Context) (Verdict, error) { return book.Policy(ctx, call) }).identified(c.Shell)
 		j.gated = j.gated || v.kind != undecided
 		j.heed(v.over(own))
 	}
@@ -137,6 +142,7 @@ func (v Verdict) over(own Verdict) Verdict {
 		stands.matched = slices.Concat(own.matched, v.matched)
 	}
 	stands.quorums, stands.failed = journal.Together(own.quorums, v.quorums...), own.failed || v.failed
+	stands.failures = own.failures.and(v.failures)
 	return stands
 }
 
@@ -166,7 +172,7 @@ func (p *pass) waiting(c *journal.Call, why Verdict) judgement {
 	j := judgement{Verdict: why, gated: true}
 	if c.Flaw == "" && p.enterable(c) == nil {
 		judged := p.judge(c)
-		j.quote, j.quorums, j.matched = judged.quote, judged.quorums, judged.matched
+		j.quote, j.quorums, j.matched, j.failures = judged.quote, judged.quorums, judged.matched, judged.failures
 		j.draws = p.draws(c, j.quote)
 	}
 	return j
@@ -195,7 +201,7 @@ func (p *pass) setTerms(c *journal.Call, j judgement) {
 
 // setQuorums says who must approve a call that asks, and why it does.
 func setQuorums(c *journal.Call, j judgement) {
-	c.Quorums = j.quorums
+	c.Quorums, c.Failures, c.Unjudged = j.quorums, j.failures.byRule, j.failures.inCode
 	c.Reason = clip(cmp.Or(j.reason, "the rule asks about this call"))
 	if c.Hopeless() {
 		c.Reason += "; too few of its approvers may vote, so it can only be rejected"

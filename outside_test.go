@@ -268,3 +268,26 @@ func TestAnOutsideCallWhoseArgumentsAreNoObjectFailsWithoutAsking(t *testing.T) 
 		s.ran()
 	})
 }
+
+func TestClaimsAndReportsAreObservedAndTraced(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		tool := wire()
+		_, claim := s.approved(tool, 5)
+		var observed, spans []string
+		s.runner.Observe = func(e ledger.Event) { observed = append(observed, e.Type) }
+		provider, recorder := recordSpans()
+		s.runner.Tracing = provider
+		s.claim(tool, claim, nil)
+		time.Sleep(time.Second)
+		for range 2 {
+			s.report(claim, signoff.Report{Result: "sent"}, nil)
+		}
+		s.equal("events", observed, []string{ledger.EventRunResumed, ledger.EventCallStarted, ledger.EventCallSucceeded, ledger.EventRunFinished})
+		for _, span := range recorder.Ended() {
+			if span.Name() == "execute_tool "+tool.Name {
+				spans = append(spans, span.EndTime().Sub(span.StartTime()).String())
+			}
+		}
+		s.equal("the tool's spans", spans, []string{"1s"})
+	})
+}

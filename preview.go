@@ -1,6 +1,7 @@
 package signoff
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,6 +32,7 @@ type Preview struct {
 func WithPreview[In any](tool *Tool, preview func(context.Context, In) (Preview, error)) *Tool {
 	described := *tool
 	described.preview = decoding(preview)
+	described.err = cmp.Or(tool.err, checkReads[In](tool, "preview"))
 	return &described
 }
 

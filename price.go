@@ -1,6 +1,7 @@
 package signoff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -18,12 +19,13 @@ type Money = money.Amount
 const priceTimeout = 10 * time.Second
 
 // WithPrice returns a copy of the tool that estimates each call's cost, in place of
-// [Tool.Price]. In is the tool's type of arguments. The function must have no effects,
+// [Tool.Price]. In is the tool's type of arguments, or a struct with some of them. The function must have no effects,
 // and has ten seconds. It is called before anyone is asked, and again before a call
 // that has waited starts. If it fails, or gives no amount or a negative one, the call asks.
 func WithPrice[In any](tool *Tool, price func(context.Context, In) (Money, error)) *Tool {
 	priced := *tool
 	priced.estimate = decoding(price)
+	priced.err = cmp.Or(tool.err, checkReads[In](tool, "price"))
 	return &priced
 }
 

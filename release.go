@@ -182,7 +182,9 @@ func (p *pass) mayStart(c *journal.Call) bool {
 	}
 	j := p.assess(c, true)
 	if c.Via == journal.ViaStanding {
-		p.bound(&j, p.GrantOf(c), c)
+		grant := p.GrantOf(c)
+		p.bound(&j, grant, c)
+		p.relyOn(grant)
 	}
 	outgrown, unknownBudget := p.outgrown(c, j), p.unknownBudget(c, j)
 	switch {
@@ -193,6 +195,8 @@ func (p *pass) mayStart(c *journal.Call) bool {
 		j.individual = true
 		p.reopen(c, j.Verdict)
 	case j.kind == doubt && c.Via != journal.ViaDecision, j.kind == ask && c.Via == journal.ViaRule, !c.Meets(j.quorums):
+		p.reopen(c, j.Verdict)
+	case !j.failures.shownOn(c):
 		p.reopen(c, j.Verdict)
 	case outgrown.kind != undecided:
 		p.reopen(c, outgrown)
@@ -237,6 +241,7 @@ func (p *pass) reopen(c *journal.Call, why Verdict) {
 	}
 	p.setTerms(&next, p.waiting(&next, why))
 	p.noteLost(&next, journal.ViaDecision, p.closing)
+	markFailures(&next)
 	p.preview(&next)
 	p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Salt: next.Salt, Terms: next.Terms}, Digest: next.Digest})
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/signoff-go/signoff/internal/journal"
 )
 
@@ -37,8 +39,8 @@ func (r *Runner) leaseOf(claim Claim) time.Duration {
 	return cmp.Or(claim.Lease, r.Lease, DefaultLease)
 }
 
-// openRemote returns the run of a remote call of this app, brought up to date.
-func (r *Runner) openRemote(ctx context.Context, claim Claim) (*journal.Log, error) {
+// openRemote returns a drive on the run of a remote call of this app, brought up to date.
+func (r *Runner) openRemote(ctx context.Context, claim Claim) (*drive, error) {
 	if r.Ledger == nil || claim.Lease < 0 {
 		return nil, journal.Errorf(journal.ErrInvalid, "a claim takes a Runner.Ledger, and a lease that is not negative")
 	}
@@ -54,17 +56,23 @@ func (r *Runner) openRemote(ctx context.Context, claim Claim) (*journal.Log, err
 	case !log.Remote() || log.App != journal.Clean(r.App):
 		return nil, journal.Errorf(journal.ErrConflict, "%s is not a remote call of this app, so its caller does not run it", c.ID)
 	}
-	return log, log.Tidy(ctx)
+	d := &drive{runner: r, agent: &Agent{Name: log.Agent}, journal: j, log: log, observed: log.Len}
+	defer d.observe()
+	return d, log.Tidy(ctx)
 }
 
 // Claim takes an approved call, after the checks that any call gets before its start. Of
 // all who try, one gets the call, with the arguments to run and its idempotency key; the
 // others, and any who are early, get a [ledger.ErrConflict]. Run nothing after an error.
-func (r *Runner) Claim(ctx context.Context, tool *Tool, claim Claim) (Call, error) {
-	log, err := r.openRemote(ctx, claim)
+func (r *Runner) Claim(ctx context.Context, tool *Tool, claim Claim) (_ Call, err error) {
+	d, err := r.openRemote(ctx, claim)
 	if err != nil {
 		return Call{}, err
 	}
+	ctx, end := d.traceRun(ctx)
+	defer func() { end(err) }()
+	defer d.observe()
+	log := d.log
 	if !tool.is(remote) || tool.Name != log.Calls[0].Tool {
 		return Call{}, journal.Errorf(journal.ErrInvalid, "%s is a call to the remote tool %q; give that one", claim.Call, log.Calls[0].Tool)
 	}
@@ -77,7 +85,7 @@ func (r *Runner) Claim(ctx context.Context, tool *Tool, claim Claim) (Call, erro
 		p, c := g.on(ctx, tx).in(tx.Root), tx.Calls[0]
 		tx.Tidy()
 		if won = c.Unclaimed() && p.mayStart(c); won {
-			log.Take(tx, r.leaseOf(claim), journal.Event{By: tx.StartedBy})
+			log.Take(tx, r.leaseOf(claim), journal.Event{By: tx.StartedBy, Trace: d.traceparent(ctx)})
 			p.begin(c, journal.Event{Type: journal.CallStarted, Attempt: journal.NewID("attempt"), Safety: tool.safety()})
 		}
 		return ctx.Err()
@@ -111,10 +119,11 @@ func unclaimable(c *journal.Call) error {
 // Heartbeat renews a claim's lease. A [ledger.ErrConflict] means that the claim is lost;
 // its result can still be reported.
 func (r *Runner) Heartbeat(ctx context.Context, claim Claim) error {
-	log, err := r.openRemote(ctx, claim)
+	d, err := r.openRemote(ctx, claim)
 	if err != nil {
 		return err
 	}
+	log := d.log
 	c, held := log.Calls[0], false
 	if c.State == journal.Running && (claim.Attempt == 0 || claim.Attempt == len(c.Attempts)) {
 		due := (*journal.Journal)(r.Ledger).Now().Add(r.leaseOf(claim))
@@ -141,14 +150,18 @@ type Report struct {
 
 // Report records a claimed call's outcome, however late. Repeating it succeeds, and
 // contradicting it is a [ledger.ErrConflict].
-func (r *Runner) Report(ctx context.Context, claim Claim, report Report) (Call, error) {
+func (r *Runner) Report(ctx context.Context, claim Claim, report Report) (_ Call, err error) {
 	if _, err := cmp.Or(report.Cost, "0").Micros(); err != nil {
 		return Call{}, journal.Errorf(journal.ErrInvalid, "the cost of %s: %v", claim.Call, err)
 	}
-	log, err := r.openRemote(ctx, claim)
+	d, err := r.openRemote(ctx, claim)
 	if err != nil {
 		return Call{}, err
 	}
+	ctx, end := d.traceRun(ctx)
+	defer func() { end(err) }()
+	defer d.observe()
+	log, added := d.log, false
 	e := journal.Event{Type: journal.CallSucceeded, Call: claim.Call, Text: clip(report.Result), Cost: report.Cost.Times(1)}
 	if report.Err != nil {
 		e.Type, e.Text = journal.CallFailed, clip(errorText(report.Err))
@@ -159,6 +172,7 @@ func (r *Runner) Report(ctx context.Context, claim Claim, report Report) (Call, 
 	}
 	err = log.Update(ctx, func(tx *journal.Tx) error {
 		c := tx.Calls[0]
+		added = false
 		n := cmp.Or(claim.Attempt, len(c.Attempts))
 		if n < 1 || n > len(c.Attempts) {
 			return journal.Errorf(journal.ErrConflict, "%s has no such claim, and so no result; claim it before you run it", c.ID)
@@ -171,10 +185,25 @@ func (r *Runner) Report(ctx context.Context, claim Claim, report Report) (Call, 
 		case repeated:
 		case slices.Contains(c.Open, e.Attempt):
 			tx.Add(r.rulebooks().budgets().charging(tx, e))
+			added = true
 		default:
 			return journal.Errorf(journal.ErrConflict, "%s already has another result, and its state is %s", c.ID, c.State)
 		}
 		return nil
 	})
+	if err == nil && added {
+		_, endCall := d.traceCall(ctx, entering(log.Calls[0]), trace.WithTimestamp(startOf(log.Run, e.Attempt)))
+		endCall(e)
+	}
 	return Call(log.Calls[0].View()), err
+}
+
+// startOf returns when an attempt was claimed.
+func startOf(run *journal.Run, attempt string) (at time.Time) {
+	for _, rec := range run.Records {
+		if e, _ := rec.Event(); e.Type == journal.CallStarted && e.Attempt == attempt { // it has been folded
+			at = e.At
+		}
+	}
+	return at
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -19,10 +20,19 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 	if err != nil {
 		return nil, nil, err
 	}
+	first, err := d.prepare(ctx, req)
+	if err != nil {
+		d.visit.end(nil)
+	}
+	return d, first, err
+}
+
+func (d *drive) prepare(ctx context.Context, req Request) (step, error) {
+	r, agent := d.runner, d.agent
 	d.by = journal.Clean(cmp.Or(req.By, journal.Anonymous))
 	input, err := agent.input(ctx, req)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var begin step
 	if req.Run != nil {
@@ -31,19 +41,19 @@ func (r *Runner) prepare(ctx context.Context, agent *Agent, req Request) (*drive
 		begin, err = d.fromMessages(ctx, req, input)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	switch outside := d.log.Outside != nil; {
 	case d.model == nil && !outside:
-		return nil, nil, noModel(agent)
+		return nil, noModel(agent)
 	case outside && len(input) > 0:
-		return nil, nil, journal.Errorf(journal.ErrInvalid, "run %s is one call from outside, and has no model to read a prompt", d.log.ID)
+		return nil, journal.Errorf(journal.ErrInvalid, "run %s is one call from outside, and has no model to read a prompt", d.log.ID)
 	}
 	d.observed = d.log.Len
 	if err := d.log.Tidy(ctx); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return d, func(p *pass) error {
+	return func(p *pass) error {
 		d.joined = false
 		if err := begin(p); err != nil {
 			return err
@@ -72,10 +82,16 @@ func (d *drive) fromRun(ctx context.Context, req Request, input []model.Message)
 	case req.History != nil || req.Key != "" || req.Data != nil:
 		return nil, journal.Errorf(journal.ErrInvalid, "a request with a Run cannot have a History, a Key or Data")
 	}
-	d.journal = cmp.Or(d.journal, run.journal)
+	if d.journal == nil {
+		d.visit = d.runner.recent().visitCopy(run)
+		d.journal = d.visit.journal
+	}
 	var err error
 	d.log, err = d.journal.Open(ctx, run.ID())
 	if errors.Is(err, journal.ErrNotFound) {
+		if d.visit != nil {
+			return nil, journal.Errorf(journal.ErrConflict, "this runner has already gone on with run %s from its messages; resume the run that it returned then", run.ID())
+		}
 		if !req.Import {
 			return nil, fmt.Errorf("%w; resume it with the ledger that it came from, or set Request.Import", err)
 		}
@@ -98,7 +114,7 @@ func (d *drive) fromRun(ctx context.Context, req Request, input []model.Message)
 // ledger's back. The ledger would win anyway, but would lose that decision in
 // silence, or run that call again.
 func checkCopy(copied, stored *journal.Run, decisions []Decision) error {
-	if copied.Len <= stored.Len && stored.Records[copied.Len-1].Hash == copied.Hash {
+	if stored.Continues(copied) {
 		return nil
 	}
 	for _, c := range copied.Calls {
@@ -129,21 +145,31 @@ func (d *drive) fromMessages(ctx context.Context, req Request, input []model.Mes
 		return nil, journal.Errorf(journal.ErrInvalid, "a Request.Key takes a Runner.Ledger")
 	case d.journal == nil && len(h.unanswered) > 0 && len(d.gate.rulebooks().budgets()) > 0:
 		return nil, journal.Errorf(journal.ErrInvalid, "a history does not say what its run has spent, so under a budget it cannot be resumed alone; resume the saved run, or use a ledger")
+	case len(h.unanswered) == 0:
+		d.journal = cmp.Or(d.journal, journal.New(new(journal.Memory)))
+		return d.start(ctx, req, h, input)
 	case d.journal == nil:
-		d.journal = journal.New(new(journal.Memory))
-	case len(h.unanswered) > 0:
-		if d.log, err = d.runOf(ctx, h.unanswered); err == nil {
-			return func(p *pass) error { return h.rejoin(p.Tx, input, d.by) }, nil
-		}
-		if !errors.Is(err, journal.ErrNotFound) {
-			return nil, err
-		}
-		if !req.Import {
-			return nil, fmt.Errorf("the history has a call that was never requested here: %w; set Request.Import if you trust it", err)
-		}
+		d.visit = d.runner.recent().visitHistory(h.unanswered)
+		d.journal = d.visit.journal
 	}
-	return d.start(ctx, req, h, input)
+	d.log, err = d.runOf(ctx, h.unanswered)
+	switch {
+	case errors.Is(err, journal.ErrNotFound) && (req.Import || d.visit != nil):
+		return d.start(ctx, req, h, input)
+	case errors.Is(err, journal.ErrNotFound):
+		return nil, fmt.Errorf("the history has a call that was never requested here: %w; set Request.Import if you trust it", err)
+	case err != nil:
+		return nil, err
+	}
+	return func(p *pass) error {
+		if req.Data != nil && !maps.Equal(journal.CleanMap(req.Data), p.Data) {
+			return errOtherData
+		}
+		return h.rejoin(p.Tx, input, d.by)
+	}, nil
 }
+
+var errOtherData = journal.Errorf(journal.ErrConflict, "the history's calls belong to a run with other data; give the same Data, or none")
 
 // runOf opens the run that a history's unanswered calls belong to. Not each of
 // them need be in the ledger: an answer never is.
@@ -189,6 +215,9 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 		if p.Len > 0 {
 			if p.Fingerprint != start.Fingerprint {
 				return journal.Errorf(journal.ErrConflict, "the key %q started run %s with another agent, input or data; use a new key", req.Key, p.ID)
+			}
+			if !maps.Equal(p.Data, start.Data) { // two histories were taken in at once
+				return errOtherData
 			}
 			d.observed = p.Len
 			return nil

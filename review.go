@@ -77,6 +77,7 @@ func (p *pass) reviewCalls(how reviewing) {
 		if newApprovers || newlyLost {
 			// With a new salt, no decision on the earlier card fits this one.
 			next.Salt = newSalt(c)
+			markFailures(&next)
 			p.Add(journal.Event{Type: journal.CallReopened, Call: c.ID, Request: &journal.Request{Salt: next.Salt, Terms: next.Terms}, Digest: next.Request.Digest()})
 		}
 	}
@@ -101,7 +102,8 @@ func (p *pass) updateQuorums(c *journal.Call, onlyAdd bool) bool {
 	}
 	// A rule that is down has named nobody, which must not free a call of its approvers.
 	newFailure := j.failed && !strings.Contains(c.Reason, j.reason)
-	if j.kind == deny || newFailure || sameQuorums(c.Quorums, j.quorums) {
+	recovered := c.Unjudged && !j.failed // its requester may approve it again
+	if j.kind == deny || newFailure || sameQuorums(c.Quorums, j.quorums) && !recovered {
 		return false
 	}
 	j.doubt("its approvers have changed", "")
@@ -171,7 +173,9 @@ func policyQuorums(ctx context.Context, books rulebooks, c *journal.Call) (quoru
 	for _, book := range books {
 		if book.Policy != nil && c.Flaw == "" {
 			call := entering(c)
-			v, _ := guard(func() (Verdict, error) { return book.Policy(withCall(ctx, call), call) })
+			asking, cancel := context.WithTimeout(withCall(ctx, call), ruleTimeout)
+			v, _ := guard(func() (Verdict, error) { return book.Policy(asking, call) })
+			cancel()
 			quorums = journal.Together(quorums, v.quorums...)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/redact"
+	"github.com/signoff-go/signoff/internal/traits"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -29,8 +30,8 @@ const (
 
 // A Rule says which calls of a tool need approval: [AlwaysAsk], [NeverAsk], or
 // a function of the arguments. The function finds the call with [CallFrom]. It
-// never sees arguments that break the schema, and if it returns an error or
-// panics, the call asks. It may be called more than once for a call, and again
+// never sees arguments that break the schema. Its context ends after 30 seconds. If it
+// returns an error or panics, the call asks someone other than its requester. It may be called more than once for a call, and again
 // before the call starts, so it must have no effects.
 type Rule[In any] interface {
 	Approval | ~func(context.Context, In) (Verdict, error)
@@ -52,7 +53,8 @@ type Verdict struct {
 	metadata map[string]string
 	quorums  []ledger.Quorum
 	// failed means that a rule or a price gave no answer.
-	failed bool
+	failed   bool
+	failures failures
 	// individual means that no "always" answers the question, even once its cause has passed.
 	individual bool
 }
@@ -85,6 +87,18 @@ func (v Verdict) Asks() bool { return v.kind == ask || v.kind == doubt }
 
 // Denies reports whether v rejects the call.
 func (v Verdict) Denies() bool { return v.kind == deny }
+
+// Allows reports whether v lets the call run without asking.
+func (v Verdict) Allows() bool { return v.kind == allow }
+
+// Reason returns the text that was given to [Ask] or [Deny].
+func (v Verdict) Reason() string { return v.reason }
+
+// Name returns the name that was given to [Verdict.Named].
+func (v Verdict) Name() string { return v.rule }
+
+// Quorums returns those that [Verdict.Needs] has added.
+func (v Verdict) Quorums() []ledger.Quorum { return journal.CloneQuorums(v.quorums) }
 
 // ExpiresIn limits how long a call that asks waits for a decision, in place of
 // [Tool.Expires].
@@ -132,16 +146,30 @@ func (v Verdict) With(metadata map[string]string) Verdict {
 	return v
 }
 
-// consult runs a rule, and turns its failure into a verdict that asks.
-func (g *gate) consult(what string, rule func() (Verdict, error)) Verdict {
-	verdict, err := guard(rule)
+// ruleTimeout bounds one call of a rule or a policy.
+const ruleTimeout = 30 * time.Second
+
+// consult runs a rule about a call, and turns its failure into a verdict that asks.
+func (p *pass) consult(what string, call Call, rule func(context.Context) (Verdict, error)) Verdict {
+	ctx, cancel := context.WithTimeout(withCall(p.ctx, call), ruleTimeout)
+	defer cancel()
+	verdict, err := guard(func() (Verdict, error) { return rule(ctx) })
 	if a, ok := errors.AsType[*asking](err); ok { // it has not failed, but nothing may stand in for a person
 		return Verdict{kind: doubt, reason: a.reason, metadata: a.metadata, quorums: verdict.quorums}
 	}
-	if err != nil {
-		return g.fallBack(Verdict{kind: doubt, rule: verdict.rule, quorums: verdict.quorums, reason: fmt.Sprintf("%s failed: %s", what, redact.Own(errorText(err)))})
+	if err == nil {
+		return verdict
 	}
-	return verdict
+	_, inCEL := errors.AsType[traits.ConditionError](err)
+	v := failure(what, fmt.Sprintf("%s failed: %s", what, redact.Own(errorText(err))), !inCEL)
+	v.rule, v.quorums = verdict.rule, verdict.quorums
+	return p.fallBack(v)
+}
+
+// failure returns the verdict on a call that a rule could not judge.
+func failure(rule, reason string, inCode bool) Verdict {
+	reason = clip(journal.Clean(reason))
+	return Verdict{kind: doubt, reason: reason, failures: failures{map[string]string{rule: reason}, inCode}}
 }
 
 // fallBack adds any fallback quorum to the verdict on a call that could not be judged.

@@ -32,11 +32,13 @@ var (
 // A pause is a status, never an error. Once a run exists it is returned beside
 // any error too, and can be resumed.
 //
-// When a method's context ends, running tools are interrupted and their
-// outcomes are unknown. To let them finish, close Stop instead.
+// When a method's context is canceled, nothing new begins, and running tools have
+// [Runner.Grace] to finish. Its deadline interrupts them at once. The outcome of an
+// interrupted tool is unknown.
 type Runner struct {
 	// Ledger records runs for other processes, and outranks any copy of them.
-	// Without one, each run has a private ledger in memory.
+	// Without one, each run has a private ledger in memory, and the runner remembers the
+	// last 1,000 that it resumed, or 32 MiB of them, so that a second copy does not run again.
 	Ledger *ledger.Ledger
 	// App names the program, so that programs which share a ledger never run
 	// each other's calls.
@@ -88,6 +90,10 @@ type Runner struct {
 	// over. A short one recovers sooner, but mistakes a stall for a death and
 	// so shows more calls as unknown. The default is [DefaultLease].
 	Lease time.Duration
+	// Grace is how long a running tool has to finish once its caller's context is canceled, as
+	// when a client hangs up. The default is 30 seconds; a negative value gives it no time. A
+	// read-only tool gets none, and a worker goes by [WorkOptions.Grace].
+	Grace time.Duration
 	// Stop, once closed, makes runs and workers begin nothing new, let running
 	// tools finish, and return.
 	Stop <-chan struct{}
@@ -154,8 +160,8 @@ func (r *Runner) Do(ctx context.Context, agent *Agent, req Request) (*Run, error
 }
 
 func (d *drive) do(ctx context.Context, first step, req Request) (*Run, error) {
+	defer d.visit.end(d.log)
 	if d.log.Len == 0 {
-		d.warnOfTypos(ctx)
 		if err := d.tryToolsets(ctx, req); err != nil {
 			return nil, err
 		}

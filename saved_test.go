@@ -81,7 +81,7 @@ func TestSavedRunAndSealSurviveAnotherEncoder(t *testing.T) {
 				s.equal("same calls", fmt.Sprint(copied.Calls()) == fmt.Sprint(run.Calls()), true)
 				s.equal("same when saved again", bytes.Equal(s.save(copied), s.save(run)), true)
 				s.effects = nil
-				s.done(s.resume(copied, run.ApproveAll()...))
+				s.done(s.must(s.restart().Resume(s.Context(), s.agent, copied, run.ApproveAll()...)))
 				s.ran("pay 9007199254740993")
 			}
 		}

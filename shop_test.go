@@ -33,7 +33,7 @@ var (
 
 	ledgerRoutes = []route{byID, byLedgerJSON, byLedgerHistory}
 	// onceRoutes can tell a stale snapshot from a current one.
-	onceRoutes = append([]route{byValue}, ledgerRoutes...)
+	onceRoutes = append([]route{byValue, byJSON}, ledgerRoutes...)
 	// runRoutes carry the run itself, and so can resume it in any status.
 	runRoutes = []route{byValue, byJSON, byID, byLedgerJSON}
 	// stateRoutes keep what a bare history cannot: standing decisions, counts,
@@ -225,6 +225,9 @@ func (s *shop) pause(turns ...model.Message) (*signoff.Run, signoff.Call) {
 func (s *shop) do(req signoff.Request) (*signoff.Run, error) {
 	return s.runner.Do(s.Context(), s.agent, req)
 }
+
+// restart returns a runner that remembers nothing, as another process would have.
+func (s *shop) restart() *signoff.Runner { return &signoff.Runner{Ledger: s.runner.Ledger} }
 
 // carry returns req with the run in it, as the shop's route delivers it.
 func (s *shop) carry(run *signoff.Run, req signoff.Request) signoff.Request {

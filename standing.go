@@ -32,6 +32,13 @@ func (p *pass) bound(j *judgement, g *journal.Grant, c *journal.Call) {
 	}
 }
 
+// relyOn notes that the commit is right only for as long as a standing approval lasts.
+func (p *pass) relyOn(g *journal.Grant) {
+	if g != nil && !g.Until.IsZero() && p.Now.Before(g.Until) {
+		p.HoldsUntil(g.Until)
+	}
+}
+
 // applyStanding decides a pending call by an "always" given since it asked.
 func (p *pass) applyStanding(c *journal.Call) {
 	g := p.StandingFor(c)

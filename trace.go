@@ -184,15 +184,15 @@ func tracedMessages(key, finish string, messages ...model.Message) attribute.Key
 	return attribute.String(key, string(text))
 }
 
-func (d *drive) traceCall(ctx context.Context, call Call) (context.Context, func(outcome journal.Event)) {
+func (d *drive) traceCall(ctx context.Context, call Call, options ...trace.SpanStartOption) (context.Context, func(outcome journal.Event)) {
 	if d.runner.Tracing == nil {
 		return ctx, func(journal.Event) {}
 	}
-	ctx, span := d.span(ctx, "execute_tool", call.Tool, trace.WithAttributes(
+	ctx, span := d.span(ctx, "execute_tool", call.Tool, append(options, trace.WithAttributes(
 		attribute.String("gen_ai.tool.name", call.Tool), attribute.String("gen_ai.tool.call.id", call.ID), attribute.String("gen_ai.tool.type", "function"),
 		attribute.String("gen_ai.agent.name", call.Agent), attribute.String("gen_ai.conversation.id", call.Run),
 		attribute.Int("signoff.call.attempt", call.Attempts), attribute.Bool("signoff.call.edited", call.Edited),
-	))
+	))...)
 	secrets := d.traceMaskIn(ctx)
 	secrets.learnRun(ctx, d.journal, call.Run)
 	if d.runner.TraceContent {

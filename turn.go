@@ -57,12 +57,18 @@ func (p *pass) nextTurn(hosted []*journal.Call) *turn {
 
 // take asks the model, and weighs its reply.
 func (d *drive) take(ctx context.Context, t *turn) {
-	reply, err := d.generate(ctx, t)
+	asking := ctx
+	if t.req.Once && ctx.Err() == nil { // the provider runs the approved calls meanwhile
+		var done func()
+		asking, done = d.graceful(ctx)
+		defer done()
+	}
+	reply, err := d.generate(asking, t)
 	t.outcomes = hostedOutcomes(t.claims, reply, err)
 	if err == nil {
 		t.ran = unasked(t.claims, reply.Hosted)
 	}
-	if halt := d.halted(ctx); halt != nil && (err != nil || ctx.Err() != nil) {
+	if halt := d.halted(ctx); halt != nil && err != nil {
 		t.err = halt
 		return
 	}
@@ -142,8 +148,9 @@ func (t *turn) weigh(ctx context.Context, reply *model.Reply) ([]journal.Event, 
 		then, err = agent.weighText(ctx, t.thread, message.Text())
 	}
 	switch {
-	case ctx.Err() != nil: // a check that was cut short has given no true verdict
-		return nil, ctx.Err()
+	case ctx.Err() != nil && (agent.GuardOutput != nil || agent.Output != nil): // a check that was cut short has given no true verdict
+		replied.Text = "it was interrupted before its checks had ended"
+		return events, ctx.Err()
 	case err != nil:
 		replied.Text = clip(err.Error())
 		return events, &runFailure{err: fmt.Errorf("%w; resume the run to ask the model again", err), permanent: true}

@@ -50,7 +50,7 @@ func (r *Runner) Work(ctx context.Context, opts WorkOptions) error {
 	go func() {
 		select {
 		case <-ctx.Done():
-			_ = sleep(running, cmp.Or(opts.Grace, 30*time.Second))
+			_ = sleep(running, cmp.Or(opts.Grace, defaultGrace))
 			interrupt()
 		case <-running.Done():
 		}
@@ -154,12 +154,11 @@ func (w *worker) poll(taking, running context.Context, interval time.Duration) {
 	ready, unwatch := w.journal.Watch("")
 	defer unwatch()
 	q := w.query(journal.StatusReady)
+	passedOver := 0 // these stay at the front of the list, so the next look must reach past them
 	for taking.Err() == nil {
-		if w.takes == nil {
-			w.mu.Lock()
-			q.Limit = cap(w.slots) + len(w.busy)
-			w.mu.Unlock()
-		}
+		w.mu.Lock()
+		q.Limit = cap(w.slots) + len(w.busy) + 2*passedOver
+		w.mu.Unlock()
 		heads, err := w.journal.Store().Due(taking, w.journal.Now(), q)
 		wait := interval
 		if err != nil {
@@ -168,12 +167,18 @@ func (w *worker) poll(taking, running context.Context, interval time.Duration) {
 		}
 		// Workers that see the same list should not all reach for its first run.
 		rand.Shuffle(len(heads), func(i, j int) { heads[i], heads[j] = heads[j], heads[i] })
+		passedOver = 0
 		for _, head := range heads {
 			mine := !w.journal.KeptElsewhere(taking, &head) && (w.takes == nil || w.takes(taking, head.ID))
-			if mine && w.reserve(taking, head.ID) {
+			if !mine {
+				passedOver++
+			} else if w.reserve(taking, head.ID) {
 				w.tasks.Go(func() { w.advance(running, head.ID) })
 				wait = 0
 			}
+		}
+		if passedOver == q.Limit {
+			wait = 0
 		}
 		select {
 		case <-taking.Done():

@@ -144,7 +144,7 @@ func (b *inbox) refusal(ctx context.Context, err error) (int, string) {
 	for kind, status := range map[error]int{
 		errSignIn: http.StatusUnauthorized, ledger.ErrForbidden: http.StatusForbidden, ledger.ErrNotFound: http.StatusNotFound,
 		ledger.ErrConflict: http.StatusConflict, ledger.ErrPruned: http.StatusGone, ledger.ErrInvalid: http.StatusUnprocessableEntity,
-		ledger.ErrDamaged: http.StatusInternalServerError,
+		ledger.ErrDamaged: http.StatusInternalServerError, ledger.ErrNewer: http.StatusServiceUnavailable,
 	} {
 		if errors.Is(err, kind) {
 			return status, err.Error()

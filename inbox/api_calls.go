@@ -26,6 +26,9 @@ func listCalls(ctx context.Context, v *visitor, in *struct {
 },
 ) (*reply[callList], error) {
 	calls, next, err := v.find(ctx, search{states: in.State, run: in.Run, words: in.Words, after: in.After}, in.Limit)
+	for i := 0; i < len(calls) && err == nil; i++ {
+		calls[i].Repeats, err = v.repeats(ctx, calls[i])
+	}
 	list := callList{Items: calls}
 	if next != "" {
 		list.Next = &next
@@ -53,7 +56,9 @@ func (b *inbox) getCall(ctx context.Context, v *visitor, in *struct {
 			return nil, err
 		}
 		if !c.Waits() && c.State != ledger.Held || waiting.Err() != nil {
-			return &reply[ledger.Call]{v.shown(c)}, nil
+			shown := v.shown(c)
+			shown.Repeats, err = v.repeats(ctx, shown)
+			return &reply[ledger.Call]{shown}, err
 		}
 		seen = v.AwaitFeed(waiting, seen)
 		if v, err = b.admit(ctx, everyone); err != nil { // a revoked token learns nothing more
@@ -76,7 +81,7 @@ func (in *onCall[T]) body() (body T) {
 }
 
 type approval struct {
-	Digest   string            `json:"digest,omitempty" minLength:"1" doc:"That of the call as it was shown. A vote needs it."`
+	Digest   string            `json:"digest,omitempty" minLength:"1" doc:"That of the call as it was shown. A vote needs it, and so does one person's second approval of a call."`
 	Args     json.RawMessage   `json:"args,omitempty" doc:"An object to run the call with, in place of its arguments. A secret that is left masked keeps its value."`
 	Always   bool              `json:"always,omitempty" doc:"Also approve this tool's other calls, for the rest of the run: a shell's only for commands like this one, and never one that meets another ask rule."`
 	MaxCalls int               `json:"max_calls,omitempty" minimum:"1" doc:"A bound on always."`
@@ -113,7 +118,7 @@ type resolution struct {
 	Error    *string           `json:"error,omitempty" doc:"It failed with no effect, and the model reads this."`
 	Retry    bool              `json:"retry,omitempty" doc:"Run it again, under the same idempotency key."`
 	Digest   string            `json:"digest,omitempty" minLength:"1" doc:"That of the call as it was shown."`
-	Attempts int               `json:"attempts,omitempty" doc:"Those of the call as it was shown, which makes a retry safe to send twice."`
+	Attempts int               `json:"attempts,omitempty" doc:"Those of the call as it was shown. One person's second retry of a call needs it."`
 	Cost     money.Amount      `json:"cost,omitempty" doc:"What it really cost."`
 	Message  string            `json:"message,omitempty" doc:"Taken as the note, if there is none."`
 	Note     string            `json:"note,omitempty" doc:"For the record. The model does not see it."`

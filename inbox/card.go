@@ -170,6 +170,8 @@ func (c *card) notice(did, name string) string {
 		return "You rejected this call."
 	case action == ledger.Reject && c.State == ledger.Rejected:
 		return c.DecidedBy + " rejected this call before you did."
+	case action == ledger.Retry && slices.Contains(c.RetryVotes, name):
+		return "Your vote to run it again is counted. The call waits for more."
 	case action != ledger.Succeed && action != ledger.Fail && action != ledger.Retry || c.ResolvedBy == "":
 		return ""
 	case c.ResolvedBy == name:

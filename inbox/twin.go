@@ -15,6 +15,22 @@ func (v *visitor) twinOf(ctx context.Context, c *journal.Call) (*ledger.Call, er
 	return v.firstOther(ctx, c.Twins(v.scope()), c, func(*journal.Call) bool { return true })
 }
 
+// repeats returns [ledger.Call.Repeats] among the calls that the visitor may see.
+func (v *visitor) repeats(ctx context.Context, shown ledger.Call) (string, error) {
+	if shown.State != ledger.Pending || shown.Args == nil {
+		return "", nil
+	}
+	c, err := v.call(ctx, shown.ID) // its secrets count too
+	if err != nil {
+		return "", err
+	}
+	twin, err := v.twinOf(ctx, c)
+	if twin == nil {
+		return "", err
+	}
+	return twin.ID, nil
+}
+
 // A call from outside is held against this many that its caller made just before, within this time.
 const (
 	mostRecent = 50

@@ -114,6 +114,14 @@ type Call struct {
 	// of them. Votes names those who have approved its present arguments.
 	Quorums []Quorum `json:"quorums,omitempty"`
 	Votes   []string `json:"votes,omitempty"`
+	// RetryVotes names those who want an unknown call tried again. That takes its Quorums too.
+	RetryVotes []string `json:"retry_votes,omitempty"`
+	// Unjudged means that a rule written in Go failed on the call, as Reason says. Whoever
+	// asked for such a call cannot approve it.
+	Unjudged bool `json:"unjudged,omitempty"`
+	// Repeats is the id of another call, with the same tool and arguments, that has already
+	// run or may have. It is set on a pending call that a [Ledger] returns, or an approver gets.
+	Repeats string `json:"repeats,omitempty"`
 	// Approved means that a decision allowed the call, not only a rule.
 	Approved bool `json:"approved,omitempty"`
 	// DecidedBy is who approved or rejected the call: a name, or "rule". Under a quorum

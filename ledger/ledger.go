@@ -30,6 +30,8 @@ var (
 	ErrForbidden = journal.ErrForbidden
 	// ErrDamaged means that stored or saved events fail their checks.
 	ErrDamaged = journal.ErrDamaged
+	// ErrNewer means that a newer signoff wrote the events or upgraded the database.
+	ErrNewer = journal.ErrNewer
 	// ErrPruned means that the run or call ended and was deleted.
 	ErrPruned = journal.ErrPruned
 )
@@ -60,7 +62,8 @@ func (l *Ledger) Call(ctx context.Context, id string) (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
-	return Call(c.View()), nil
+	shown, err := l.journal().Shown(ctx, &c)
+	return Call(shown), err
 }
 
 // Calls lists calls, oldest first.
@@ -73,8 +76,10 @@ func (l *Ledger) Calls(ctx context.Context, f Filter) ([]Call, error) {
 	}
 	stored, err := l.store().Calls(ctx, query(f, f.States))
 	calls := make([]Call, len(stored))
-	for i := range stored {
-		calls[i] = Call(stored[i].View())
+	for i := 0; i < len(stored) && err == nil; i++ {
+		var shown journal.CallView
+		shown, err = l.journal().Shown(ctx, &stored[i])
+		calls[i] = Call(shown)
 	}
 	return calls, err
 }
@@ -89,9 +94,14 @@ func (l *Ledger) Pending(ctx context.Context, f Filter) ([]Call, error) {
 	for q := query(f, []State{Pending, External, Unknown}); ; {
 		stored, err := l.store().Calls(ctx, q)
 		for i := range stored {
-			if q.After = stored[i].ID; !stored[i].Overdue(now) {
-				calls = append(calls, Call(stored[i].View()))
+			if q.After = stored[i].ID; stored[i].Overdue(now) {
+				continue
 			}
+			shown, err := l.journal().Shown(ctx, &stored[i])
+			if err != nil {
+				return nil, err
+			}
+			calls = append(calls, Call(shown))
 		}
 		if err != nil || q.Limit == 0 || len(stored) < q.Limit || len(calls) == f.Limit {
 			return calls, err

@@ -8,6 +8,7 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 type ruleSet []rule
@@ -64,7 +65,7 @@ func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verd
 	var v signoff.Verdict
 	switch {
 	case broken != nil:
-		v, failure = v.Named(broken.Name), fmt.Errorf("%s: %w", broken.Name, failure)
+		v, failure = v.Named(broken.Name), traits.ConditionError{Err: fmt.Errorf("%s: %w", broken.Name, failure)}
 	case asking != nil:
 		v = signoff.Ask(asking.reason("asks about")).Named(asking.Name)
 	case unsure != nil:

@@ -103,7 +103,7 @@ unless the tool honours its idempotency key.`,
 	cmd.Flags().StringVar(&d.decision.Message, "result", "", "it succeeded; the model reads this `TEXT` as its result")
 	cmd.Flags().StringVar(&d.decision.Message, "error", "", "it failed, with no effect; the model reads this `TEXT` as its error")
 	cmd.Flags().BoolVar(&retry, "retry", false, "run it again, under the same idempotency key")
-	cmd.Flags().IntVar(&d.decision.Attempts, "attempts", 0, "only if the call has had exactly `N` attempts, so that repeating the command is safe")
+	cmd.Flags().IntVar(&d.decision.Attempts, "attempts", 0, "only if the call has had exactly `N` attempts; your second retry of a call needs this")
 	cmd.Flags().StringVar(&cost, "cost", "", "the `AMOUNT` that it really cost (default the estimate or, with --error, nothing)")
 	cmd.MarkFlagsMutuallyExclusive("result", "error", "retry")
 	cmd.MarkFlagsMutuallyExclusive("cost", "retry")
@@ -168,6 +168,8 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 		verb := cmp.Or(done, "Resolved")
 		if call.State == ledger.Pending && slices.Contains(call.Votes, decision.By) {
 			verb = "Voted for"
+		} else if len(call.RetryVotes) > 0 {
+			verb = "Voted to retry"
 		}
 		d.say.Say("%s %s: %s %s", verb, call.ID, visible.Line(call.Tool), visible.Brief(cmp.Or(string(call.Args), call.RawArgs), 200))
 		d.confirmVote(call)
@@ -192,8 +194,12 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 
 // confirmVote says what a call that has a vote still waits for.
 func (a *app) confirmVote(call ledger.Call) {
-	if call.State == ledger.Pending && len(call.Votes) > 0 {
-		a.say.Say("It needs %s, and so far has %s.", visible.Line(journal.Needed(call.Quorums)), visible.Line(strings.Join(call.Votes, ", ")))
+	votes := call.RetryVotes
+	if call.State == ledger.Pending {
+		votes = call.Votes
+	}
+	if len(votes) > 0 {
+		a.say.Say("It needs %s, and so far has %s.", visible.Line(journal.Needed(call.Quorums)), visible.Line(strings.Join(votes, ", ")))
 	}
 }
 

@@ -105,6 +105,11 @@ type Call struct {
 	// Typed means that a person typed Message.
 	Typed bool `json:"typed,omitzero"`
 
+	// Reopened means that the gate has made it ask again.
+	Reopened bool `json:"reopened,omitzero"`
+	// RetryVotes names those who want its unknown attempt repeated, under a quorum.
+	RetryVotes []string `json:"retry_votes,omitempty"`
+
 	// Damage is as [Head.Damage].
 	Damage error `json:"-"`
 }

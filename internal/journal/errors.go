@@ -13,6 +13,7 @@ var (
 	ErrForbidden = errors.New("forbidden")
 	ErrDamaged   = errors.New("damaged")
 	ErrPruned    = errors.New("pruned")
+	ErrNewer     = errors.New("newer")
 )
 
 // ErrBehind is a [Store]'s answer to a commit that another got in ahead of.
@@ -20,6 +21,11 @@ var ErrBehind = errors.New("the run changed meanwhile")
 
 // ErrOver is its answer to a commit with a [Charge] whose ceiling is passed.
 var ErrOver = errors.New("a budget was spent meanwhile")
+
+// Unreadable reports whether err says that a run cannot be read, however often one tries.
+func Unreadable(err error) bool {
+	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrPruned) || errors.Is(err, ErrNewer)
+}
 
 // Errorf returns an error that matches kind without naming it.
 func Errorf(kind error, format string, a ...any) error {

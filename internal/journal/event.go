@@ -2,6 +2,9 @@ package journal
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/connection"
@@ -38,7 +41,7 @@ const (
 
 	CallRequested Type = "call.requested" // Call, Request, Digest
 	CallHeld      Type = "call.held"      // Call
-	CallVoted     Type = "call.voted"     // Call, Digest shown, Args if edited, Note, Metadata
+	CallVoted     Type = "call.voted"     // Call, Digest shown, Args if edited, Note, Metadata; for a retry, Action and Attempt
 	CallApproved  Type = "call.approved"  // Call, Via, Digest shown, Args if edited, Note, Metadata, Rule, Grant
 	CallRejected  Type = "call.rejected"  // Call, Via, Digest shown, Text for the model, Typed, Note, Metadata, Rule
 	CallReopened  Type = "call.reopened"  // Call, Request's salt and terms, Digest
@@ -58,6 +61,16 @@ const (
 	CallResolved  Type = "call.resolved"  // Call, Attempt, Action, Text, Note, Metadata, Cost
 	CallTold      Type = "call.told"      // Call; Text is what the model reads before its result; Outcome and Files if it never met the gate
 )
+
+// Types lists them all. An event of any other type is from a newer version.
+var Types = []Type{
+	RunStarted, RunResumed, RunPaused, RunReleased, RunFinished, RunFailed, RunCanceled,
+	Input, ModelReplied, AgentChanged, HostedRan, ToolDefined, StandingSet, StandingRevoked,
+	AnswerHeld, AnswerRefused, CallRequested, CallHeld, CallVoted, CallApproved, CallRejected,
+	CallReopened, CallExpired, CallSkipped, CallCanceled, CallRefused, CallStarted, CallSucceeded,
+	CallFailed, CallLost, CallAsked, CallWithdrawn, CallDeferred, CallEntered, CallReturned,
+	CallResolved, CallTold,
+}
 
 // An Event is one fact about a run. Once added it is never changed.
 //
@@ -243,14 +256,22 @@ type Question struct {
 	Unbound bool `json:"unbound,omitzero"`
 	// Individual means that no standing approval answers this question.
 	Individual bool `json:"individual,omitzero"`
+	// Failures says, by rule, how each failed on the present arguments. Unjudged means that
+	// a Go function is among them, so that whoever asked for the call cannot approve it.
+	Failures map[string]string `json:"failures,omitempty"`
+	Unjudged bool              `json:"unjudged,omitzero"`
 }
 
 // Why returns all that the approver is told of why the call asks.
 func (q *Question) Why() string {
-	if q.Reason == "" || q.LostNote == "" {
-		return q.Reason + q.LostNote
+	why := []string{q.Reason}
+	for _, rule := range slices.Sorted(maps.Keys(q.Failures)) {
+		if !strings.Contains(q.Reason, q.Failures[rule]) {
+			why = append(why, q.Failures[rule])
+		}
 	}
-	return q.Reason + "; " + q.LostNote
+	why = append(why, q.LostNote)
+	return strings.Join(slices.DeleteFunc(why, func(part string) bool { return part == "" }), "; ")
 }
 
 // Via says on what ground a call was approved or rejected.

@@ -68,6 +68,11 @@ func (r *Run) OpenCalls() iter.Seq[*Call] {
 	}
 }
 
+// Continues reports whether the run begins with all the events of an earlier copy.
+func (r *Run) Continues(earlier *Run) bool {
+	return earlier.Len == 0 || earlier.Len <= r.Len && r.Records[earlier.Len-1].Hash == earlier.Hash
+}
+
 // extend checks that the records continue the chain, and folds them in.
 func (r *Run) extend(records []Record) error {
 	r.Records = slices.Grow(r.Records, len(records)+16)

@@ -41,7 +41,7 @@ const storeTimeout = 30 * time.Second
 // before it, attempt ids included.
 func (j *Journal) commit(ctx context.Context, changes ...Change) error {
 	err := detached(ctx, func(ctx context.Context) error { return j.store.Commit(ctx, changes...) })
-	if errors.Is(err, ErrBehind) || errors.Is(err, ErrOver) || errors.Is(err, ErrPruned) {
+	if errors.Is(err, ErrBehind) || errors.Is(err, ErrOver) || errors.Is(err, ErrPruned) || errors.Is(err, ErrNewer) {
 		return err
 	}
 	if err != nil && !j.landed(ctx, changes[0].Head) {

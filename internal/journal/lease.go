@@ -2,7 +2,6 @@ package journal
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
@@ -84,7 +83,7 @@ func (tx *Tx) LoseRunning(why string) {
 const sweepBatch = 256
 
 // Sweep tidies every run whose lease has lapsed or whose next expiry has
-// passed. A damaged run is left as it is, for Verify to report.
+// passed. A damaged or newer run is left as it is, for Verify to report.
 func (j *Journal) Sweep(ctx context.Context) error {
 	now := j.Now()
 	seen := map[string]bool{}
@@ -101,7 +100,7 @@ func (j *Journal) Sweep(ctx context.Context) error {
 				continue
 			}
 			seen[head.ID] = true
-			if err := j.tidy(ctx, head.ID); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrPruned) {
+			if err := j.tidy(ctx, head.ID); err != nil && !Unreadable(err) {
 				return err
 			}
 		}

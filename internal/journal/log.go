@@ -72,7 +72,7 @@ func (l *Log) Update(ctx context.Context, plan func(*Tx) error) error {
 		}
 		l.Due = due
 		l.rewind(base)
-		if errors.Is(err, ErrOver) {
+		if errors.Is(err, ErrOver) || errors.Is(err, errStale) {
 			continue
 		}
 		if !errors.Is(err, ErrBehind) {
@@ -88,6 +88,8 @@ func (l *Log) Update(ctx context.Context, plan func(*Tx) error) error {
 	}
 }
 
+var errStale = errors.New("planning took too long")
+
 func (l *Log) try(ctx context.Context, plan func(*Tx) error) error {
 	tx := l.journal.begin(l.Run)
 	if err := cmp.Or(plan(tx), tx.err); err != nil || tx.empty() {
@@ -95,6 +97,9 @@ func (l *Log) try(ctx context.Context, plan func(*Tx) error) error {
 	}
 	if tx.Conclude(); tx.err != nil {
 		return tx.err
+	}
+	if !tx.stale.IsZero() && !l.journal.Now().Before(tx.stale) {
+		return errStale
 	}
 	if l.Mine() {
 		tx.Due = l.journal.Now().Add(l.lease)

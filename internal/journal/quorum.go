@@ -27,6 +27,14 @@ func (q Quorum) String() string {
 	return fmt.Sprintf("%d of %s", q.Count, names)
 }
 
+// CloneQuorums returns a copy that shares nothing with quorums.
+func CloneQuorums(quorums []Quorum) (clones []Quorum) {
+	for _, q := range quorums {
+		clones = append(clones, Quorum{q.Count, slices.Clone(q.Approvers)})
+	}
+	return clones
+}
+
 // Needed words all of a call's quorums.
 func Needed(quorums []Quorum) string {
 	parts := make([]string, len(quorums))
@@ -47,14 +55,18 @@ func Together(quorums []Quorum, more ...Quorum) []Quorum {
 }
 
 func (q Quorum) admits(name string) bool {
-	return name != Anonymous && (len(q.Approvers) == 0 || slices.Contains(q.Approvers, name))
+	return !reserved(name) && (len(q.Approvers) == 0 || slices.Contains(q.Approvers, name))
 }
 
+// reserved reports whether a name is one of signoff's own. A run does not note that such a
+// name prompted it, so no vote can be cast under one.
+func reserved(name string) bool { return among(name, Anonymous, ByRule) }
+
 // Meets reports whether the call's votes meet every quorum.
-func (c *Call) Meets(quorums []Quorum) bool {
-	return !slices.ContainsFunc(quorums, func(q Quorum) bool {
-		return people(c.Votes, q.admits) < q.Count
-	})
+func (c *Call) Meets(quorums []Quorum) bool { return meet(c.Votes, quorums) }
+
+func meet(votes []string, quorums []Quorum) bool {
+	return !slices.ContainsFunc(quorums, func(q Quorum) bool { return people(votes, q.admits) < q.Count })
 }
 
 // Bars says why the call's quorums keep someone from an action, if they do. Settling an
@@ -65,11 +77,16 @@ func (c *CallView) Bars(name string, action Action) error {
 	if action == Succeed || action == Fail {
 		verb = "resolve"
 	}
+	isRequester := name != Anonymous && (c.askedFor(name) || reserved(name))
 	switch {
+	case c.Unjudged && action == Approve && isRequester:
+		return Errorf(ErrForbidden, "%s cannot approve %s: a rule failed on it, so that takes someone who did not ask for it; or resume the run once the rule works", name, c.ID)
 	case len(c.Quorums) == 0 || action == Later || action == Revoke || verb != action && c.State != Unknown:
 		return nil
 	case name == Anonymous:
 		return Errorf(ErrForbidden, "%s needs %s, and the decision names nobody; say who made it", c.ID, Needed(c.Quorums))
+	case reserved(name):
+		return Errorf(ErrForbidden, "%s needs %s, and the name %q is signoff's own; decide under another", c.ID, Needed(c.Quorums), name)
 	case !slices.ContainsFunc(c.Quorums, func(q Quorum) bool { return q.admits(name) }):
 		return Errorf(ErrForbidden, "%s cannot %s %s: it needs %s", name, verb, c.ID, Needed(c.Quorums))
 	case c.askedFor(name) && action != Reject:
@@ -110,11 +127,11 @@ func (c *Call) Hopeless() bool {
 var ErrNoDigest = Errorf(ErrInvalid, "no digest")
 
 func (c *Call) bars(d Decision) error {
-	if len(c.Quorums) == 0 {
+	if len(c.Quorums) == 0 && !c.Unjudged {
 		return nil
 	}
 	switch err := new(c.View()).Bars(d.By, d.Action); {
-	case err != nil || d.Action != Approve:
+	case err != nil || d.Action != Approve || len(c.Quorums) == 0:
 		return err
 	case d.Digest == "":
 		return Errorf(ErrNoDigest, "a vote on %s must carry the digest of the call as it was shown", c.ID)
@@ -140,6 +157,22 @@ func approve(tx *Tx, c *Call, e Event) {
 	if len(c.Quorums) > 0 {
 		tx.Add(Event{Type: CallVoted, Call: c.ID, By: e.By, Digest: e.Digest, Args: e.Args, Note: e.Note, Metadata: e.Metadata})
 		if e.Args, e.Digest = "", c.Digest; !c.Meets(c.Quorums) {
+			return
+		}
+	}
+	tx.Add(e)
+}
+
+// retry adds the event that has a call tried again. Under a quorum it adds a vote, and
+// the event only if that is enough: a retry may pay a second time.
+func retry(tx *Tx, c *Call, e Event) {
+	if len(c.Quorums) > 0 {
+		if !among(e.By, c.RetryVotes...) {
+			vote := e
+			vote.Type = CallVoted
+			tx.Add(vote)
+		}
+		if !meet(c.RetryVotes, c.Quorums) {
 			return
 		}
 	}

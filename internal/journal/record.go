@@ -7,7 +7,9 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -33,11 +35,16 @@ type Record struct {
 	event *Event // Body decoded, when this process has already done so
 }
 
-// Event decodes the record. The caller must not change what it gets.
+// Event decodes the record. A type or a field that this version lacks is [ErrNewer], which
+// only the chain tells from damage. The caller must not change what it gets.
 func (r *Record) Event() (*Event, error) {
 	if r.event == nil {
 		var e Event
-		if err := json.Unmarshal(r.Body, &e, strictly); err != nil {
+		err := json.Unmarshal(r.Body, &e, strictly)
+		switch {
+		case errors.Is(err, json.ErrUnknownName), err == nil && e.Type != "" && !slices.Contains(Types, e.Type):
+			return nil, Errorf(ErrNewer, "event %d of run %s was written by a newer signoff; upgrade this one to read it", r.Seq, r.Run)
+		case err != nil:
 			return nil, damaged(r.Run, r.Seq, "it cannot be read: %v", err)
 		}
 		r.event = &e

@@ -31,7 +31,7 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 	case d.Action == Approve || d.Action == Reject:
 		err = j.rule(ctx, tx, c, d)
 	default:
-		err = resolve(tx, c, d)
+		err = j.resolve(ctx, tx, c, d)
 	}
 	return cmp.Or(err, tx.err)
 }
@@ -53,6 +53,9 @@ func (j *Journal) rule(ctx context.Context, tx *Tx, c *Call, d Decision) error {
 	case d.Action == Reject:
 		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Typed: d.Typed, Note: d.Note, Metadata: d.Metadata})
 	default:
+		if err := j.checkFreshApproval(ctx, tx, c, d); err != nil {
+			return err
+		}
 		e := Event{Type: CallApproved, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Note: d.Note, Metadata: d.Metadata}
 		if len(d.Args) > 0 && (c.Flaw != "" || !args.Same(string(d.Args), c.Args)) {
 			e.Args = string(d.Args)
@@ -173,7 +176,8 @@ func (j *Journal) ToolOf(ctx context.Context, r *Run, c *Call) (*Tool, error) {
 
 // resolve settles a call that is external or whose outcome is unknown, or has
 // the latter tried again.
-func resolve(tx *Tx, c *Call, d Decision) error {
+func (j *Journal) resolve(ctx context.Context, tx *Tx, c *Call, d Decision) error {
+	resolution := Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata, Cost: d.Cost.Times(1)}
 	last := c.Resolution
 	// An old "retry" sent again must not pay for a further attempt.
 	spent := d.Attempts == last.Attempts && last.Attempts < len(c.Attempts) || c.State != Unknown
@@ -187,8 +191,13 @@ func resolve(tx *Tx, c *Call, d Decision) error {
 		return Errorf(ErrConflict, "%s has been tried again since it was shown; look at it again", c.ID)
 	case d.Action == Retry && (tx.Closed() || !c.Gated):
 		return Errorf(ErrConflict, "cannot retry %s: its run has gone on without it; record a result or an error instead", c.ID)
+	case d.Action == Retry:
+		if err := j.checkFreshRetry(ctx, tx, c, d); err != nil {
+			return err
+		}
+		retry(tx, c, resolution)
 	default:
-		tx.Add(Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata, Cost: d.Cost.Times(1)})
+		tx.Add(resolution)
 	}
 	return nil
 }

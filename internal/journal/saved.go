@@ -177,7 +177,7 @@ func checkVersion(version int) error {
 	case version < 1:
 		return Errorf(ErrDamaged, "this is not a saved run: it has no version")
 	case version > savedVersion:
-		return fmt.Errorf("the saved run has version %d, and the supported version is %d; upgrade signoff to open it", version, savedVersion)
+		return Errorf(ErrNewer, "the saved run has version %d, and the supported version is %d; upgrade signoff to open it", version, savedVersion)
 	}
 	return nil
 }

@@ -35,6 +35,10 @@ func (c *Call) apply(e *Event) error {
 	if slices.Contains(outcomes, e.Type) && (e.Type != CallDeferred || e.Attempt != "") {
 		return c.applyOutcome(e)
 	}
+	if e.Type == CallVoted && e.Action == Retry && c.State == Unknown {
+		c.RetryVotes = append(slices.Clip(c.RetryVotes), e.By)
+		return nil
+	}
 	if !slices.Contains(allowedFrom[e.Type], c.State) || c.State == Running && !c.Nests() {
 		return fmt.Errorf("%s cannot happen to %s, which is %s", e.Type, c.ID, c.State)
 	}
@@ -79,6 +83,7 @@ func (c *Call) apply(e *Event) error {
 			c.Safety = e.Safety
 		}
 		c.reserve(e)
+		c.RetryVotes = nil
 		c.Attempts = append(slices.Clip(c.Attempts), e.Attempt)
 		c.Open = append(slices.Clip(c.Open), e.Attempt)
 	case CallEntered:
@@ -107,7 +112,7 @@ func (c *Call) edit(text string) {
 	if _, old := args.Mask(c.Args, c.SecretArgs); old != nil { // the call will no longer know them
 		c.Reason = args.Hider(old).Replace(c.Reason)
 	}
-	c.Requote, c.Estimate, c.Votes = c.Priced(), "", nil
+	c.Requote, c.Estimate, c.Votes, c.Failures = c.Priced(), "", nil, nil
 	c.Args, c.Flaw, c.Preview, c.Cost, c.Edited = text, "", "", "", true
 	c.Digest = c.Request.Digest()
 }
@@ -128,6 +133,7 @@ func (c *Call) reopen(e *Event) error {
 		return errors.New("the request is missing")
 	}
 	c.Salt, c.Terms, c.Estimate = e.Request.Salt, e.Request.Terms, ""
+	c.Reopened = c.Format != 0 // the stored rows of format 1 lack it, and must match their events
 	c.undecide()
 	return nil
 }
@@ -154,7 +160,7 @@ func (c *Call) RetryAsked() bool {
 
 func (c *Call) resolve(e *Event) error {
 	c.Resolution = Ruling{Action: e.Action, By: e.By, Attempts: len(c.Attempts)}
-	c.Verbatim = ""
+	c.Verbatim, c.RetryVotes = "", nil
 	if e.Metadata != nil {
 		c.Answered = e.Metadata
 	}

@@ -35,7 +35,9 @@ type CallView struct {
 	PromptedBy                          []string
 	RequestedAt, ExpiresAt              time.Time
 	Quorums                             []Quorum
-	Votes                               []string
+	Votes, RetryVotes                   []string
+	Unjudged                            bool
+	Repeats                             string
 	Approved                            bool
 	DecidedBy                           string
 	DecidedAt                           time.Time
@@ -58,14 +60,12 @@ func (c *Call) View() CallView {
 		Path: slices.Clone(c.Path), Parent: c.Parent, Hosted: c.Hosted, Preview: c.Preview, Stamp: c.Stamp, Job: c.Job,
 		Metadata: maps.Clone(c.Metadata), DecisionMetadata: maps.Clone(c.Answered), Approved: c.Allowed(),
 		Server: c.Server, ServerTool: c.ServerTool, Shell: c.Shell, Rule: c.Rule, Priced: c.Priced(), Cost: c.Quoted(), Budgets: slices.Clone(c.Budgets),
-		SecretArgs: slices.Clone(c.SecretArgs), Votes: slices.Clone(c.Votes), PromptedBy: slices.Clone(c.PromptedBy),
+		SecretArgs: slices.Clone(c.SecretArgs), Votes: slices.Clone(c.Votes), PromptedBy: slices.Clone(c.PromptedBy), Unjudged: c.Unjudged,
 	}
 	if v.Remote = c.Remote; c.Outside != nil {
 		v.Outside, v.Requester, v.RequestNote = true, c.Outside.Requester, c.Outside.Note
 	}
-	for _, q := range c.Quorums {
-		v.Quorums = append(v.Quorums, Quorum{q.Count, slices.Clone(q.Approvers)})
-	}
+	v.Quorums = CloneQuorums(c.Quorums)
 	if n := len(c.Holds); n > 0 {
 		if v.Spent = money.FromMicros(c.Spent()); c.State != Pending && c.State != Approved {
 			v.Cost = c.Holds[n-1].Cost
@@ -84,7 +84,7 @@ func (c *Call) View() CallView {
 	case Succeeded, Failed:
 		v.Result = c.Result
 	case Unknown:
-		v.Reason = c.Doubt
+		v.Reason, v.RetryVotes = c.Doubt, slices.Clone(c.RetryVotes)
 	case External:
 		if v.Reason = "its result comes from elsewhere"; c.Polled() {
 			v.Reason = "its job has not ended"

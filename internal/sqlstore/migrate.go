@@ -64,7 +64,19 @@ func (s *Store) version(ctx context.Context, q querier) (int, error) {
 		return 0, err
 	}
 	if version > Latest {
-		return 0, journal.Errorf(journal.ErrInvalid, "its schema has version %d, and this signoff knows up to %d; upgrade signoff", version, Latest)
+		return 0, newerSchema(version)
 	}
 	return version, nil
 }
+
+// stillCurrent is a condition for a write. It fails once a newer signoff has upgraded the schema.
+var stillCurrent = fmt.Sprintf("NOT EXISTS (SELECT 1 FROM signoff_version WHERE version > %d)", Latest)
+
+// A newerSchema is the error of a database with this version.
+type newerSchema int
+
+func (v newerSchema) Error() string {
+	return fmt.Sprintf("the ledger's schema has version %d, and this signoff knows up to %d; upgrade signoff", int(v), Latest)
+}
+
+func (newerSchema) Unwrap() []error { return []error{journal.ErrNewer, journal.ErrInvalid} }

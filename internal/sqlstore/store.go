@@ -94,9 +94,14 @@ func (s *Store) Snapshot(ctx context.Context, read func(journal.Store) error) er
 	return read(&Store{reader: tx, dialect: s.dialect, readOnly: true})
 }
 
-// write runs f in a transaction.
+// write runs f in a transaction, unless the schema has been upgraded.
 func (s *Store) write(ctx context.Context, f func(*sql.Tx) error) error {
-	return s.writeAfter(ctx, "", f)
+	return s.writeAfter(ctx, "", func(tx *sql.Tx) error {
+		if _, err := s.version(ctx, tx); err != nil {
+			return err
+		}
+		return f(tx)
+	})
 }
 
 // writeAfter runs a statement and then f in a transaction. The statement shares

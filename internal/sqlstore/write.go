@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -28,7 +29,10 @@ func (s *Store) Commit(ctx context.Context, changes ...journal.Change) error {
 
 func (s *Store) apply(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
 	// The head goes first: its row is the lock that orders a run's writers.
-	if err := putHead(ctx, tx, change); err != nil {
+	if err := putHead(ctx, tx, change); errors.Is(err, journal.ErrBehind) {
+		_, newer := s.version(ctx, tx) // which may be why no row changed
+		return cmp.Or(newer, err)
+	} else if err != nil {
 		return err
 	}
 	if err := putEvents(ctx, tx, change.Records); err != nil {
@@ -71,12 +75,12 @@ func putHead(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
 	}
 	if change.Base() == 0 {
 		return changeOne(ctx, tx, `INSERT INTO signoff_runs (id, app, agent, owner, status, holder, length, due, body)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 WHERE `+stillCurrent+` ON CONFLICT DO NOTHING`,
 			h.ID, h.App, h.Agent, journal.Sum(h.StartedBy), string(h.Status), h.Holder, h.Len, micros(h.Due), string(body))
 	}
 	return changeOne(ctx, tx, `UPDATE signoff_runs SET status = $1, holder = $2, length = $3, body = $4,
 		due = CASE WHEN holder = $2 AND holder <> '' AND due > $5 THEN due ELSE $5 END
-		WHERE id = $6 AND length = $7`,
+		WHERE id = $6 AND length = $7 AND `+stillCurrent,
 		string(h.Status), h.Holder, h.Len, string(body), micros(h.Due), h.ID, change.Base())
 }
 

@@ -54,7 +54,13 @@ func (s *Screen) Card(call ledger.Call) string {
 			c.row("Expires", fmt.Sprintf("%s (in %v)", Time(call.ExpiresAt), max(time.Until(call.ExpiresAt), 0).Round(time.Second)))
 		}
 	}
+	if call.Repeats != "" {
+		c.row("REPEAT", "the same call has already run, or may have: "+visible.Line(call.Repeats))
+	}
 	c.row("Votes", visible.Line(strings.Join(call.Votes, ", ")))
+	if len(call.RetryVotes) > 0 {
+		c.row("Retry", visible.Line(fmt.Sprintf("it needs %s, and so far has %s", journal.Needed(call.Quorums), strings.Join(call.RetryVotes, ", "))))
+	}
 	c.row("Rule", visible.Line(call.Rule))
 	c.pairs("Metadata", call.Metadata)
 	c.pairs("Data", call.Data)

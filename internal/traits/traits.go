@@ -49,3 +49,10 @@ func AfterRecording(ctx context.Context, f func(settled bool)) bool {
 	}
 	return ok
 }
+
+// A ConditionError is the failure of a rule's condition in CEL. The verdict beside it names
+// every approver that the rules might have asked for.
+type ConditionError struct{ Err error }
+
+func (e ConditionError) Error() string { return e.Err.Error() }
+func (e ConditionError) Unwrap() error { return e.Err }
