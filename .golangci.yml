@@ -18,7 +18,7 @@ linters:
       - std-error-handling
     rules:
       # The gateway relays logs and sampling for the clients and servers that still use them.
-      - path: internal/(gateway/|mcpclient/relay)
+      - path: internal/mcp/(gateway/|mcpclient/relay)
         text: "SA1019: .*(logging|sampling) feature is deprecated"
 
 issues:

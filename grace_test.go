@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/faulty"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/testkit/faulty"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model/modeltest"
 )

@@ -10,18 +10,35 @@ const modulePath = "github.com/signoff-go/signoff"
 
 // floors gives each package its place. A package may import only those on lower
 // floors; one that is not listed shares the floor of its nearest listed parent.
-var floors = map[string]int{
-	"/model": 0, "/internal/args": 0, "/internal/sumetest": 0, "/internal/pgtest": 0, "/internal/replay": 0, "/internal/process": 0, "/internal/patch": 0,
-	"/internal/mcptest": 0, "/internal/mcpname": 0, "/internal/spelling": 0, "/internal/source": -1, "/internal/own": -3, "/internal/redact": -2, "/internal/traits": -1, "/internal/shellcmd": -1, "/internal/shellwords": -2, "/internal/sse": -1, "/internal/connection": -2, "/money": 0, "/internal/glob": 0, "/internal/visible": 0,
-	"/internal/journal": 1, "/internal/provider": 1, "/internal/strict": 1,
-	"/ledger": 2, "/internal/secretargs": 2, "/internal/sqlstore": 2, "/internal/journal/storetest": 2,
-	"": 3, "/internal/expr": 3, "/ledger/sqlite": 3, "/ledger/postgres": 3, "/model/openai": 3, "/model/anthropic": 3, "/model/gemini": 3, "/model/modeltest": 3, "/internal/terminal": 3, "/internal/faulty": 3, "/internal/mask": 3, "/internal/site": 0, "/internal/browser": 0,
-	"/tool": 4, "/policy": 4, "/internal/tooltest": 4, "/inbox": 4, "/internal/notify": 4, "/internal/mcpclient": 4,
-	"/internal/token": 5, "/internal/gateway": 5, "/tool/mcptool": 5,
-	"/internal/config": 6, "/internal/signin": 6,
-	"/internal/cli": 7,
-	"/cmd":          8, "/examples": 8, "/internal/torture": 8, "/internal/interop": 8, "/internal/promise": 8, "/internal/conformance": 8,
-	"/internal/formats": 8, "/internal/manual": 8, "/internal/release": 8, "/internal/openapi": 8,
+var floors = byPath([][]string{
+	{"/internal/own"},
+	{"/internal/redact", "/internal/shellwords", "/internal/mcp/connection"},
+	{"/internal/source", "/internal/traits", "/internal/shellcmd", "/internal/sse"},
+	{
+		"/model", "/money", "/internal/args", "/internal/glob", "/internal/patch", "/internal/process", "/internal/site", "/internal/spelling",
+		"/internal/sumetest", "/internal/visible", "/internal/mcp/mcpname", "/internal/testkit",
+	},
+	{"/internal/journal", "/internal/provider", "/internal/testkit/strict"},
+	{"/ledger", "/internal/secretargs", "/internal/store"},
+	{
+		"", "/ledger/sqlite", "/ledger/postgres", "/model/openai", "/model/anthropic", "/model/gemini", "/model/modeltest",
+		"/internal/expr", "/internal/mask", "/internal/cli/terminal", "/internal/testkit/faulty",
+	},
+	{"/tool", "/policy", "/inbox", "/internal/notify", "/internal/mcp/mcpclient", "/internal/testkit/tooltest"},
+	{"/tool/mcptool", "/internal/server/token", "/internal/mcp/gateway"},
+	{"/internal/cli/config", "/internal/server/signin"},
+	{"/internal/cli"},
+	{"/cmd", "/examples", "/internal/test", "/internal/cmd"},
+})
+
+func byPath(lowestFirst [][]string) map[string]int {
+	floors := map[string]int{}
+	for floor, paths := range lowestFirst {
+		for _, path := range paths {
+			floors[path] = floor
+		}
+	}
+	return floors
 }
 
 func floorOf(t *testing.T, pkg string) int {
@@ -50,6 +67,14 @@ func TestImportsOnlyPointDown(t *testing.T) {
 			if strings.HasPrefix(imported, modulePath) && floorOf(t, imported) >= floorOf(t, names[0]) {
 				t.Errorf("%s imports %s, which is not below it", names[0], imported)
 			}
+		}
+	}
+}
+
+func TestWhatShipsImportsNoTestHelper(t *testing.T) {
+	for pkg := range strings.FieldsSeq(goList(t, "-deps", "./cmd/...", "./inbox", "./ledger/...", "./model/...", "./policy", "./tool/...")) {
+		if path := strings.TrimPrefix(pkg, modulePath); strings.HasPrefix(path, "/internal/test") || path == "/internal/store/storetest" {
+			t.Errorf("%s ships", pkg)
 		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff/internal/args"
-	"github.com/signoff-go/signoff/internal/connection"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/mcp/connection"
 	"github.com/signoff-go/signoff/model"
 )
 

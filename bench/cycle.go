@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/faulty"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/testkit/faulty"
 )
 
 // A timing is what each contender's process prints.

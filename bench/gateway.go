@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/faulty"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/testkit/faulty"
 )
 
 func serveMCP([]string) {

@@ -20,7 +20,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/signoff-go/signoff/internal/pgtest"
+	"github.com/signoff-go/signoff/internal/testkit/pgtest"
 )
 
 var measures = []struct {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
-	"github.com/signoff-go/signoff/internal/mcpname"
+	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/policy"
 	"github.com/signoff-go/signoff/tool/files"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/signoff-go/signoff/internal/config"
-	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/internal/cli/config"
+	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )

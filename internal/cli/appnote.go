@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/journal"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/signoff-go/signoff/internal/browser"
-	"github.com/signoff-go/signoff/internal/pgtest"
+	"github.com/signoff-go/signoff/internal/testkit/browser"
+	"github.com/signoff-go/signoff/internal/testkit/pgtest"
 )
 
 func signIn(t *testing.T, link string) *browser.Browser {

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/signoff-go/signoff/internal/strict"
+	"github.com/signoff-go/signoff/internal/testkit/strict"
 	"github.com/signoff-go/signoff/model"
 )
 

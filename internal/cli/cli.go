@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/signoff-go/signoff/internal/terminal"
+	"github.com/signoff-go/signoff/internal/cli/terminal"
 )
 
 // Exit statuses.

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/signin"
-	"github.com/signoff-go/signoff/internal/token"
+	"github.com/signoff-go/signoff/internal/server/signin"
+	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/modeltest"
 	"github.com/signoff-go/signoff/policy"

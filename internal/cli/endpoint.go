@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/site"
-	"github.com/signoff-go/signoff/internal/terminal"
 )
 
 // An endpoint is where a command serves HTTP.

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff/inbox"
-	"github.com/signoff-go/signoff/internal/config"
-	"github.com/signoff-go/signoff/internal/gateway"
+	"github.com/signoff-go/signoff/internal/cli/config"
+	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/mcp/gateway"
+	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/internal/site"
-	"github.com/signoff-go/signoff/internal/terminal"
-	"github.com/signoff-go/signoff/internal/token"
 	"github.com/signoff-go/signoff/internal/visible"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/mcpname"
+	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/token"
+	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/ledger"
 )
 

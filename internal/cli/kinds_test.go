@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/signoff-go/signoff/internal/mcptest"
 	"github.com/signoff-go/signoff/internal/sumetest"
+	"github.com/signoff-go/signoff/internal/testkit/mcptest"
 )
 
 // mcpServer is a program that serves its working folder.

@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/terminal"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )

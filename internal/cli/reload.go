@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff/inbox"
-	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/visible"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/config"
-	"github.com/signoff-go/signoff/internal/mcpname"
+	"github.com/signoff-go/signoff/internal/cli/config"
+	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"

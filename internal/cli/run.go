@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/ledger"
 )
 

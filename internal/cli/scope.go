@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/cli/config"
 )
 
 // A scope is the app that a command keeps to: the file's, unless its flags say otherwise.

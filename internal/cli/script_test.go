@@ -21,8 +21,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/signoff-go/signoff/internal/cli"
-	"github.com/signoff-go/signoff/internal/pgtest"
-	"github.com/signoff-go/signoff/internal/replay"
+	"github.com/signoff-go/signoff/internal/testkit/pgtest"
+	"github.com/signoff-go/signoff/internal/testkit/replay"
 )
 
 func TestMain(m *testing.M) {

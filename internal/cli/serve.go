@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff/inbox"
-	"github.com/signoff-go/signoff/internal/signin"
-	"github.com/signoff-go/signoff/internal/token"
+	"github.com/signoff-go/signoff/internal/server/signin"
+	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )

@@ -21,7 +21,7 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/signoff-go/signoff/internal/strict"
+	"github.com/signoff-go/signoff/internal/testkit/strict"
 	"github.com/signoff-go/signoff/ledger"
 )
 

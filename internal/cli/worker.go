@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/config"
+	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/notify"
-	"github.com/signoff-go/signoff/internal/token"
+	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/signoff-go/signoff/internal/connection"
+	"github.com/signoff-go/signoff/internal/mcp/connection"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/money"
 )

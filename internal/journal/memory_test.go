@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/journal/storetest"
+	"github.com/signoff-go/signoff/internal/store/storetest"
 )
 
 func TestMemoryStore(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/signoff-go/signoff/internal/mcpname"
+	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 )
 
 // Outside marks a run that has no model and one call, which came from elsewhere.

@@ -5,7 +5,7 @@ package traits
 import (
 	"context"
 
-	"github.com/signoff-go/signoff/internal/connection"
+	"github.com/signoff-go/signoff/internal/mcp/connection"
 )
 
 // Traits stay with a tool through copies, wrappers, previews and prices.

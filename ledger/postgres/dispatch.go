@@ -11,7 +11,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/sqlstore"
+	"github.com/signoff-go/signoff/internal/store/sqlstore"
 )
 
 // River's own reports would repeat the worker's, which polls the same database.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/pgtest"
+	"github.com/signoff-go/signoff/internal/testkit/pgtest"
 	"github.com/signoff-go/signoff/model/modeltest"
 )
 

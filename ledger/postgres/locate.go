@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/signoff-go/signoff/internal/sqlstore"
+	"github.com/signoff-go/signoff/internal/store/sqlstore"
 )
 
 const (

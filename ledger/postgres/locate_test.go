@@ -15,7 +15,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/own"
-	"github.com/signoff-go/signoff/internal/pgtest"
+	"github.com/signoff-go/signoff/internal/testkit/pgtest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/ledger/postgres"
 	"github.com/signoff-go/signoff/model/modeltest"

@@ -8,7 +8,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 
-	"github.com/signoff-go/signoff/internal/sqlstore"
+	"github.com/signoff-go/signoff/internal/store/sqlstore"
 )
 
 // lockMigrations keeps other processes' migrations out until its transaction ends.

@@ -16,7 +16,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/sqlstore"
+	"github.com/signoff-go/signoff/internal/store/sqlstore"
 	"github.com/signoff-go/signoff/ledger"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/journal/storetest"
-	"github.com/signoff-go/signoff/internal/pgtest"
+	"github.com/signoff-go/signoff/internal/store/storetest"
+	"github.com/signoff-go/signoff/internal/testkit/pgtest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/ledger/postgres"
 	"github.com/signoff-go/signoff/model/modeltest"

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/sqlstore"
+	"github.com/signoff-go/signoff/internal/store/sqlstore"
 )
 
 // The endings of SQLite's side files: the write-ahead log, its index, and the

@@ -23,7 +23,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/own"
-	"github.com/signoff-go/signoff/internal/sqlstore"
+	"github.com/signoff-go/signoff/internal/store/sqlstore"
 	"github.com/signoff-go/signoff/ledger"
 )
 

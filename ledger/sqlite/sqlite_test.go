@@ -11,7 +11,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/internal/journal/storetest"
+	"github.com/signoff-go/signoff/internal/store/storetest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/ledger/sqlite"
 )

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/signoff-go/signoff/internal/strict"
+	"github.com/signoff-go/signoff/internal/testkit/strict"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/anthropic"
 )

@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/signoff-go/signoff/internal/strict"
+	"github.com/signoff-go/signoff/internal/testkit/strict"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/gemini"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/tooltest"
+	"github.com/signoff-go/signoff/internal/testkit/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/modeltest"

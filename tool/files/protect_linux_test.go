@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/signoff-go/signoff/internal/own"
-	"github.com/signoff-go/signoff/internal/tooltest"
+	"github.com/signoff-go/signoff/internal/testkit/tooltest"
 	"github.com/signoff-go/signoff/internal/traits"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/tooltest"
+	"github.com/signoff-go/signoff/internal/testkit/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/tool/files"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/mcpclient"
+	"github.com/signoff-go/signoff/internal/mcp/mcpclient"
 )
 
 // A Config says where a server is, and which of its calls need approval. It

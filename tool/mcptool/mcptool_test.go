@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/mcptest"
+	"github.com/signoff-go/signoff/internal/testkit/mcptest"
 	"github.com/signoff-go/signoff/tool/mcptool"
 )
 

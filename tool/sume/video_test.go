@@ -10,7 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/sumetest"
-	"github.com/signoff-go/signoff/internal/tooltest"
+	"github.com/signoff-go/signoff/internal/testkit/tooltest"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/tool/sume"
 )

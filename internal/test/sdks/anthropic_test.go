@@ -10,7 +10,7 @@ import (
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
-	"github.com/signoff-go/signoff/internal/strict"
+	"github.com/signoff-go/signoff/internal/testkit/strict"
 	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/anthropic"
 )

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/signoff-go/signoff/internal/strict"
+	"github.com/signoff-go/signoff/internal/testkit/strict"
 	"github.com/signoff-go/signoff/model"
 )
 

@@ -1,0 +1,133 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/mcp/gateway"
+	"github.com/signoff-go/signoff/internal/mcp/mcpname"
+)
+
+var remoteKind = toolKind{name: "a remote tool", requires: "remote", allows: []string{"parameters", "idempotent", "read_only"}, build: func(_ *loader, t *tool) *signoff.Tool {
+	built := signoff.NewRemoteTool(t.name, "", t.schema, t.rule)
+	built.Idempotent, built.ReadOnly = t.idempotent, t.readOnly
+	return built
+}}
+
+// RemoteTools returns those that callers propose over HTTP.
+func (f *File) RemoteTools() (tools []*signoff.Tool) {
+	for _, t := range f.tools {
+		if t.kind == &remoteKind {
+			tools = append(tools, t.built)
+		}
+	}
+	return tools
+}
+
+// Upstreams returns the servers for a gateway, and for each that cannot be one, why.
+func (f *File) Upstreams() (upstreams []gateway.Upstream, leftOut []error) {
+	for _, s := range f.servers {
+		switch {
+		case s.hosted:
+			leftOut = append(leftOut, fmt.Errorf("the server %s is hosted, so its provider calls it", s.Label))
+		case s.built == nil:
+			leftOut = append(leftOut, s.lacks.explain("the gateway"))
+		default:
+			upstreams = append(upstreams, gateway.Upstream{Label: s.Label, Server: s.built, Vet: func(tools []*signoff.Tool) error { return f.vet(s, tools) }})
+		}
+	}
+	return upstreams, leftOut
+}
+
+// vet holds the file's names against a server's first list of tools, since a rule that is
+// misspelt would let its calls through.
+func (f *File) vet(s *mcpServer, tools []*signoff.Tool) error {
+	f.vetting.Lock()
+	defer f.vetting.Unlock()
+	if s.listed != nil {
+		return nil
+	}
+	s.listed = append([]*signoff.Tool{}, tools...)
+	if err := f.checkCover(); err != nil {
+		s.listed = nil
+		return fmt.Errorf("%s:%w", f.given, err)
+	}
+	return nil
+}
+
+// GatewayAgents returns the agents, which have no model, under whose names the gateway takes
+// each server's calls.
+func (f *File) GatewayAgents() []*signoff.Agent {
+	upstreams, _ := f.Upstreams()
+	var agents []*signoff.Agent
+	for _, u := range upstreams {
+		tools := signoff.ToolsetFunc(func(ctx context.Context, scope signoff.Scope) ([]*signoff.Tool, error) {
+			tools, err := u.Server.Tools(ctx, scope)
+			if err != nil {
+				return nil, err
+			}
+			return tools, u.Vet(tools)
+		})
+		agents = append(agents, &signoff.Agent{Name: mcpname.AgentPrefix + u.Label, Toolsets: []signoff.Toolset{tools}})
+	}
+	return agents
+}
+
+// OutsideAgent returns the agent of a name under which calls come from outside, or nil.
+func (f *File) OutsideAgent(name string) *signoff.Agent {
+	agents := append(f.GatewayAgents(), &signoff.Agent{Name: inbox.RemoteAgent, Tools: f.RemoteTools()})
+	if i := slices.IndexFunc(agents, func(a *signoff.Agent) bool { return a.Name == name }); i >= 0 {
+		return agents[i]
+	}
+	return nil
+}
+
+// OutsideAgentWith returns the [File.OutsideAgent] that may have a tool, or nil.
+func (f *File) OutsideAgentWith(tool string) *signoff.Agent {
+	if label, _, served := strings.Cut(tool, "__"); served && f.OutsideAgent(mcpname.AgentPrefix+label) != nil {
+		return f.OutsideAgent(mcpname.AgentPrefix + label)
+	}
+	if slices.ContainsFunc(f.RemoteTools(), func(t *signoff.Tool) bool { return t.Name == tool }) {
+		return f.OutsideAgent(inbox.RemoteAgent)
+	}
+	return nil
+}
+
+// Served summarizes the tools that callers from outside can use, and starts the servers that
+// no agent has. Call [File.Close] afterwards, even after an error.
+func (f *File) Served(ctx context.Context) (summary Summary, _ error) {
+	for _, t := range f.tools {
+		if t.kind == &remoteKind {
+			summary.Tools = append(summary.Tools, ToolSummary{Name: t.name, Asks: t.rule == signoff.AlwaysAsk})
+		}
+	}
+	for _, s := range f.servers {
+		if s.built == nil || s.listed != nil {
+			continue
+		}
+		tools, err := s.built.Tools(ctx, signoff.Scope{})
+		if err != nil {
+			return summary, fmt.Errorf("%s:%w", f.given, s.at.errorf("%v", err))
+		}
+		if err := f.vet(s, tools); err != nil {
+			return summary, err
+		}
+		for _, t := range tools {
+			summary.Tools = append(summary.Tools, ToolSummary{Name: t.Name, Asks: s.asks(t.Name)})
+		}
+	}
+	return summary, nil
+}
+
+// callers lists the names that a rule's agent can hold.
+func (f *File) callers() []string {
+	names := append(f.AgentNames(), inbox.RemoteAgent)
+	for _, s := range f.servers {
+		names = append(names, mcpname.AgentPrefix+s.Label)
+	}
+	return names
+}

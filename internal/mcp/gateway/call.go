@@ -1,0 +1,204 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/mcp/mcpclient"
+	"github.com/signoff-go/signoff/internal/mcp/mcpname"
+)
+
+func (g *Gateway) listTools(ctx context.Context) object {
+	fromEach(ctx, g.upstreams, func(ctx context.Context, u *upstream) []mcpclient.Offer {
+		select {
+		case <-u.refresh():
+		case <-ctx.Done():
+		}
+		offers, _ := u.latest()
+		return offers
+	})
+	var tools []object
+	for _, u := range g.upstreams {
+		offers, _ := u.latest()
+		for _, offer := range offers {
+			name := map[bool]string{true: offer.Name, false: offer.Tool.Name}[g.Unprefixed]
+			if tool := objectOf(offer.Definition); ownTools[name] == "" {
+				delete(tool, "execution") // tasks are not passed on
+				tools = append(tools, tool.with("name", name).with("inputSchema", offer.Tool.Schema()))
+			}
+		}
+	}
+	return object{}.with("tools", append(tools, describeOwnTools()...))
+}
+
+func (g *Gateway) callTool(ctx context.Context, req *mcp.CallToolRequest) (answer object, err error) {
+	w := &watcher{ctx: ctx, session: req.Session, caller: g.callerOf(req), token: req.Params.GetProgressToken(), notes: make(chan func(), 1024)}
+	name, arguments := req.Params.Name, string(req.Params.Arguments)
+	if arguments == "" || arguments == "null" {
+		arguments = "{}"
+	}
+	switch {
+	case ownTools[name] != "":
+		answer, err = g.callOwnTool(w, name, member[string](objectOf(req.Params.Arguments), "id"))
+	case g.Unprefixed:
+		answer, err = g.request(w, mcpname.Of(g.upstreams[0].Label, name), arguments, "")
+	default:
+		answer, err = g.request(w, name, arguments, "")
+	}
+	if _, isProtocols := errors.AsType[*jsonrpc.Error](err); err == nil || isProtocols || ctx.Err() != nil {
+		return answer, err
+	}
+	if errors.Is(err, journal.ErrInvalid) || errors.Is(err, journal.ErrConflict) || errors.Is(err, journal.ErrPruned) {
+		return say(true, "%v", err), nil
+	}
+	g.logger.ErrorContext(ctx, "a request could not be answered", "error", err)
+	return say(true, "The gateway could not see this call through, and its log says why. If the call needs approval, it is safe to make again."), nil
+}
+
+// request finds or makes the call that a request means, and answers with where that comes to
+// stand. If it means the call again, it has ended and a new one is wanted.
+func (g *Gateway) request(w *watcher, tool, arguments, again string) (object, error) {
+	for {
+		m, err := matchOf(w.ctx, g.store, g.Runner.App, w.caller, tool, arguments)
+		if err != nil {
+			return nil, err
+		}
+		stored := m.Key != ""
+		if stored {
+			c, err := g.store.Call(w.ctx, g.callUnder(w.caller, m.Key))
+			how, isRetry := ownAnswer, false
+			if err == nil && (c.ID != again || !c.Ended()) {
+				how, isRetry, err = g.retried(w.ctx, m, &c)
+			}
+			switch {
+			case errors.Is(err, journal.ErrNotFound): // its request is a step behind, or its gateway died there
+			case err != nil && !errors.Is(err, journal.ErrPruned):
+				return nil, err
+			case err == nil && isRetry:
+				return g.follow(w, &c, how)
+			default:
+				stored = false
+			}
+		}
+		if !stored {
+			m = match{Key: journal.NewID("key"), Keeper: g.id, item: m.item}
+		}
+		if answer, err := g.propose(w, tool, arguments, m, stored, again != ""); !errors.Is(err, journal.ErrBehind) {
+			return answer, err
+		}
+	}
+}
+
+// propose makes a new call. Its match is stored first, so that of
+// identical requests only one makes it; the others get [journal.ErrBehind].
+func (g *Gateway) propose(w *watcher, name, arguments string, m match, stored, repeats bool) (object, error) {
+	u, tool, err := g.find(w.ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if !stored && !tool.ReadOnly && !repeats {
+		if err := g.save(w.ctx, m); err != nil {
+			return nil, err
+		}
+		stored = true
+	}
+	if !stored {
+		tried, err := g.Runner.Explain(w.ctx, &signoff.Agent{Name: u.agent(), Tools: []*signoff.Tool{tool}}, signoff.Call{Tool: name, Args: []byte(arguments), RequestedBy: w.caller})
+		if stored = err == nil && tried.State == journal.Pending; stored {
+			err = g.save(w.ctx, m)
+		} else if err == nil && repeats && tried.State == journal.Approved {
+			// Its match would end with its delivery, so each retry of this request would run it again.
+			if m.item.Body != nil {
+				m.item.Body = nil
+				err = g.store.Swap(w.ctx, m.item)
+			}
+			return say(true, "Nothing was repeated. This call needs no approval now, so call %s itself, which runs at once.", name), err
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	id, done := g.callUnder(w.caller, m.Key), make(chan error, 1)
+	defer g.attach(w, id)()
+	var out signoff.Outcome
+	if !g.spawn(func() {
+		var err error
+		out, err = g.Runner.Propose(g.life, tool, signoff.Proposal{Args: []byte(arguments), Key: m.Key, By: w.caller, Agent: u.agent()})
+		if err == nil && !stored && out.Call.State == journal.Pending { // as when a budget has just run out
+			if err = g.save(g.life, m); err != nil {
+				err = cmp.Or(g.journal.Cancel(g.life, out.Call.Run, w.caller), err)
+			}
+		}
+		done <- err
+	}) {
+		return nil, signoff.ErrStopped
+	}
+	select {
+	case err = <-done:
+	case <-w.ctx.Done():
+		return nil, w.ctx.Err()
+	}
+	if err == nil && out.Call.State == journal.Pending {
+		err = g.hold(w, id, g.Hold)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g.answer(w.ctx, out.Call.Run, ownAnswer)
+}
+
+// find returns the tool of a name. A server that is slow to list it again holds up no call,
+// since the definition is checked once more before that is sent.
+func (g *Gateway) find(ctx context.Context, name string) (*upstream, *signoff.Tool, error) {
+	unknown := &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.100q", name)}
+	i := slices.IndexFunc(g.upstreams, func(u *upstream) bool { return strings.HasPrefix(name, u.Label+"__") })
+	if i < 0 {
+		return nil, nil, unknown
+	}
+	u := g.upstreams[i]
+	named := func(o mcpclient.Offer) bool { return o.Tool.Name == name }
+	var slow <-chan time.Time
+	if slices.ContainsFunc(u.known(), named) {
+		slow = time.After(time.Second)
+	}
+	select {
+	case <-u.refresh():
+	case <-slow:
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+	offers, err := u.latest()
+	if err != nil {
+		return nil, nil, journal.Errorf(journal.ErrConflict, "The server %q cannot be used just now, so this call was not made. The gateway's log says why.", u.Label)
+	}
+	if i = slices.IndexFunc(offers, named); i < 0 {
+		return nil, nil, unknown
+	}
+	return u, offers[i].Tool, nil
+}
+
+// follow waits for a call that an earlier request made.
+func (g *Gateway) follow(w *watcher, c *journal.Call, how telling) (object, error) {
+	if how == replay || how == outdated {
+		return g.answer(w.ctx, c.Run, how)
+	}
+	defer g.attach(w, c.ID)()
+	most := g.Hold
+	if how == joined { // like the request that made it, it waits for as long as the tool takes
+		most += time.Hour
+	}
+	if err := cmp.Or(g.adopt(w.ctx, c.Run), g.revive(w.ctx, c), g.hold(w, c.ID, most)); err != nil {
+		return nil, err
+	}
+	return g.answer(w.ctx, c.Run, how)
+}

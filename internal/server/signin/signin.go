@@ -1,0 +1,185 @@
+// Package signin is the login of `signoff serve`: it puts the ledger's tokens in front of
+// an inbox, as a host program would put its own users.
+package signin
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/server/token"
+	"github.com/signoff-go/signoff/internal/site"
+)
+
+//go:embed signin.html
+var pageText string
+
+var page = template.Must(template.New("").Parse(pageText))
+
+type door struct {
+	tokens   token.Ring
+	site     *site.Site
+	inbox    http.Handler
+	logger   *slog.Logger
+	failures limiter
+}
+
+// Inbox returns an inbox that takes the ledger's tokens, with the pages to sign in and out.
+func Inbox(runner *signoff.Runner, config inbox.Config) (http.Handler, error) {
+	address, err := site.Parse(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	d := &door{tokens: token.In(runner.Ledger), site: address, logger: cmp.Or(runner.Logger, slog.Default())}
+	if !config.AllApps {
+		d.tokens = d.tokens.Of(runner.App)
+	}
+	config.Authorize, config.SignInURL, config.SignOutURL = d.authorize, address.Path+"/signin", address.Path+"/signout"
+	d.inbox, err = inbox.New(runner, config)
+	return d, err
+}
+
+// Link returns the address at which a link's secret signs in.
+func Link(address, secret string) string { return address + "/signin?link=" + secret }
+
+// cookie names a session's. Browsers share a host's cookies among its ports, so each address
+// has a name of its own.
+func (d *door) cookie(value string, seconds int) *http.Cookie {
+	return &http.Cookie{
+		Name: "signoff_" + journal.Sum(d.site.String())[:8], Value: value, Path: d.site.Path + "/", MaxAge: seconds,
+		HttpOnly: true, Secure: d.site.Secure(), SameSite: http.SameSiteLaxMode, // a link from a chat must arrive signed in
+	}
+}
+
+func (d *door) session(r *http.Request) string {
+	if c, err := r.Cookie(d.cookie("", 0).Name); err == nil {
+		return c.Value
+	}
+	return ""
+}
+
+func (d *door) authorize(r *http.Request) (inbox.User, error) {
+	secret, find := d.session(r), d.tokens.Session
+	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		secret, find = bearer, d.tokens.Bearer
+	}
+	if secret == "" {
+		return inbox.User{}, nil
+	}
+	t, err := find(r.Context(), secret)
+	if errors.Is(err, token.ErrUnknown) {
+		return inbox.User{}, nil
+	}
+	return inbox.User{Name: t.Name, Role: t.Role, App: t.App, AllRuns: true}, err
+}
+
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	handle := map[string]http.HandlerFunc{
+		"GET /signin": d.offer, "HEAD /signin": d.offer, "POST /signin": d.signIn, "POST /signout": d.signOut,
+	}[r.Method+" "+d.site.Within(r)]
+	if handle == nil {
+		d.inbox.ServeHTTP(w, r)
+	} else if status, err := d.site.Admit(w, r); err != nil {
+		http.Error(w, err.Error(), status)
+	} else {
+		r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
+		handle(w, r)
+	}
+}
+
+type form struct{ Base, Next, Link, Name, Problem string }
+
+func (d *door) show(w http.ResponseWriter, r *http.Request, status int, f form) {
+	f.Base, f.Next = d.site.Path, r.FormValue("next")
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_ = page.Execute(w, f)
+}
+
+// offer shows the form. It does not use a link up, since chat and mail tools fetch those.
+func (d *door) offer(w http.ResponseWriter, r *http.Request) {
+	link := r.FormValue("link")
+	if link == "" {
+		var f form
+		if r.Form.Has("unrecorded") {
+			f.Problem = "You were signed out, so your decision was not recorded. Sign in, and make it again."
+		}
+		d.show(w, r, http.StatusOK, f)
+		return
+	}
+	d.attempt(w, r, func() error {
+		t, err := d.tokens.Invited(r.Context(), link)
+		if err == nil {
+			d.show(w, r, http.StatusOK, form{Link: link, Name: t.Name})
+		} else if user, _ := d.authorize(r); user.Name != "" && errors.Is(err, token.ErrUnknown) {
+			http.Redirect(w, r, d.site.Path+"/", http.StatusSeeOther) // they came back by the link that they used
+			return nil
+		}
+		return err
+	})
+}
+
+// ownPage matches the addresses that cannot lead to another site.
+var ownPage = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*/?(\?[\w%&=+.~*-]*)?$`)
+
+func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
+	d.attempt(w, r, func() error {
+		typed := r.PostFormValue("token")
+		session, err := d.tokens.SignIn(r.Context(), typed[strings.LastIndex(typed, "=")+1:]) // it may be a whole link
+		if err != nil {
+			return err
+		}
+		next := r.PostFormValue("next")
+		if !strings.HasPrefix(next, d.site.Path+"/") || !ownPage.MatchString(next) {
+			next = d.site.Path + "/"
+		}
+		http.SetCookie(w, d.cookie(session, int(token.SessionLife.Seconds())))
+		http.Redirect(w, r, next, http.StatusSeeOther)
+		return nil
+	})
+}
+
+// attempt tries a secret, unless its sender has failed too often, and answers if it fails.
+func (d *door) attempt(w http.ResponseWriter, r *http.Request, try func() error) {
+	pardon, ok := d.failures.take(r.RemoteAddr)
+	if !ok {
+		w.Header().Set("Retry-After", "60")
+		d.show(w, r, http.StatusTooManyRequests, form{Problem: "Too many attempts have failed. Wait a minute, and try again."})
+		return
+	}
+	switch err := try(); {
+	case err == nil:
+		pardon()
+	case errors.Is(err, token.ErrOtherApp):
+		d.show(w, r, http.StatusForbidden, form{Problem: "That token or link is of another app. Use it at that app's inbox."})
+	case errors.Is(err, token.ErrUnknown):
+		d.show(w, r, http.StatusUnauthorized, form{Problem: "That token or link is mistyped, used up, out of date or revoked."})
+	case errors.Is(err, token.ErrAgent):
+		d.show(w, r, http.StatusForbidden, form{Problem: "That token is an agent's, and only for the API."})
+	default:
+		pardon()
+		d.failed(w, r, err)
+	}
+}
+
+func (d *door) failed(w http.ResponseWriter, r *http.Request, err error) {
+	d.logger.ErrorContext(r.Context(), "signing in or out failed", "error", err)
+	d.show(w, r, http.StatusServiceUnavailable, form{Problem: "The server could not do that just now. Try again."})
+}
+
+func (d *door) signOut(w http.ResponseWriter, r *http.Request) {
+	if err := d.tokens.SignOut(r.Context(), d.session(r)); err != nil {
+		d.failed(w, r, err)
+		return
+	}
+	http.SetCookie(w, d.cookie("", -1))
+	http.Redirect(w, r, d.site.Path+"/signin", http.StatusSeeOther)
+}
