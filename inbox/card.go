@@ -52,12 +52,12 @@ type balance struct {
 
 // newCard returns what a card says of the call itself.
 func (b *inbox) newCard(ctx context.Context, v *visitor, c *journal.Call, secrets *mask.Mask) (*card, error) {
-	plain := c.View()
+	plain := ledger.Call(c.View())
 	view := &card{
-		Call: v.redact(ledger.Call(plain), secrets), Voted: slices.Contains(c.Votes, v.Name), MayReject: plain.Bars(v.Name, ledger.Reject) == nil,
+		Call: v.redact(plain, secrets), Voted: slices.Contains(c.Votes, v.Name), MayReject: plain.MayDecide(v.Name, ledger.Reject) == nil,
 		Open: slices.Contains(journal.WaitingStates, string(c.State)) && !c.Overdue(v.Now()),
 	}
-	if plain.Bars(v.Name, ledger.Approve) != nil {
+	if plain.MayDecide(v.Name, ledger.Approve) != nil {
 		if view.Barred = "You are not among its approvers."; view.MayReject {
 			view.Barred = "You started this run, so your approval does not count."
 		}

@@ -84,7 +84,7 @@ func (s *search) matches(c *ledger.Call, words []string, now time.Time) bool {
 	if s.needsSomeone && c.State == ledger.Approved && (!c.Remote || !c.Approved && now.Sub(c.DecidedAt) < time.Minute) {
 		return false
 	}
-	if s.approver != "" && (slices.Contains(c.Votes, s.approver) || new(journal.CallView(*c)).Bars(s.approver, ledger.Approve) != nil) {
+	if s.approver != "" && (slices.Contains(c.Votes, s.approver) || c.MayDecide(s.approver, ledger.Approve) != nil) {
 		return false
 	}
 	if len(words) == 0 {

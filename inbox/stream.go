@@ -138,7 +138,9 @@ func (v *visitor) admitted(ctx context.Context, records []journal.Record) ([]jou
 
 func appendEvent(text []byte, rec *journal.Record) []byte {
 	e, err := rec.View()
-	if err != nil {
+	if errors.Is(err, ledger.ErrNewer) {
+		e.Type = "newer"
+	} else if err != nil {
 		e.Type = "damaged"
 	}
 	data, _ := json.Marshal(event{rec.Run, rec.Seq, e.At, e.Type, e.By, e.Via, e.Call, e.Tool, e.Action, rec.Became}) // of strings and a stored time

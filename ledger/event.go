@@ -58,8 +58,8 @@ type Event struct {
 }
 
 // Events yields a run's events in order or, if run is empty, those of every
-// run, oldest run first. An event that cannot be read comes as an [ErrDamaged],
-// and the rest follow; any other error is the last. It shows what is stored,
+// run, oldest run first. An event that cannot be read comes as an [ErrDamaged] or an
+// [ErrNewer], and the rest follow; any other error is the last. It shows what is stored,
 // without checking it: see [Ledger.Verify].
 func (l *Ledger) Events(ctx context.Context, run string) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {

@@ -9,8 +9,10 @@ import (
 // A Filter selects runs or calls. The zero value selects all. A field that does not
 // apply to a list is an [ErrInvalid], as is a state or a status that does not exist.
 type Filter struct {
-	// App selects by the name of the program.
-	App string
+	// App selects by the name of the program. An empty one selects all, unless DefaultApp is
+	// set, which selects the runs of runners that have no name.
+	App        string
+	DefaultApp bool
 	// Run selects the calls of one run.
 	Run string
 	// IDPrefix selects the runs or calls whose id starts with it.
@@ -27,7 +29,7 @@ type Filter struct {
 
 func query[S ~string](f Filter, states []S) journal.Query {
 	q := journal.Query{
-		App: when(f.App != "", f.App), Run: f.Run, IDPrefix: f.IDPrefix,
+		App: when(f.App != "" || f.DefaultApp, f.App), Run: f.Run, IDPrefix: f.IDPrefix,
 		Data: f.Data, After: f.After, Limit: max(f.Limit, 0),
 	}
 	for _, s := range states {

@@ -47,7 +47,7 @@ func (a *app) printLog(ctx context.Context, run string) error {
 	var shown *view
 	var shownRun string
 	for e, err := range a.ledger.Events(ctx, run) {
-		if errors.Is(err, ledger.ErrDamaged) {
+		if errors.Is(err, ledger.ErrDamaged) || errors.Is(err, ledger.ErrNewer) {
 			a.complain(err)
 			failed = &exit{status: exitFailed}
 			continue

@@ -9,7 +9,6 @@ import (
 	"os"
 
 	"github.com/signoff-go/signoff/internal/cli/terminal"
-	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/visible"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -46,7 +45,7 @@ func (p *person) approve(ctx context.Context, call ledger.Call) (ledger.Decision
 	// Someone who cannot decide is not asked.
 	signed, err := p.sign(ctx, call.Reject(""))
 	if err == nil {
-		err = new(journal.CallView(call)).Bars(signed.By, ledger.Approve)
+		err = call.MayDecide(signed.By, ledger.Approve)
 	}
 	if errors.Is(err, ledger.ErrForbidden) {
 		p.say.Say("%s", visible.Block(err.Error()))

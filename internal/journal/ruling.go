@@ -132,8 +132,25 @@ func (c *Call) refusal(d Decision, now time.Time) error {
 	if d.Action == Succeed || d.Action == Fail {
 		verb = "resolve"
 	}
-	return Errorf(ErrConflict, "cannot %s %s: %s", verb, c.ID, why)
+	late := &TooLate{error: Errorf(ErrConflict, "cannot %s %s: %s", verb, c.ID, why), Call: c.ID, State: c.State, By: c.DecidedBy}
+	if verb != string(Approve) && verb != string(Reject) {
+		late.By = c.Resolution.By
+	}
+	if c.Overdue(now) {
+		late.State = Expired
+	}
+	return late
 }
+
+// TooLate is the error behind ledger.Conflict, which describes the fields.
+type TooLate struct {
+	error
+	Call  string
+	State State
+	By    string
+}
+
+func (e *TooLate) Unwrap() error { return e.error }
 
 // checkEdit checks new arguments against the schema that the call froze.
 func (j *Journal) checkEdit(ctx context.Context, tx *Tx, c *Call, text string) error {
