@@ -54,7 +54,11 @@ func (p *pass) asks(m model.Call) bool {
 // whether it holds back later ones. If it repeats a call that was just
 // rejected, earlier is that call.
 func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool {
-	c := p.t.NewCall(m.ID, journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: cmp.Or(m.Salt, m.ID), Terms: p.terms(naming(m))}, p.Now)
+	request := journal.Request{ProviderID: m.ProviderID, Args: m.Args, Salt: cmp.Or(m.Salt, m.ID), Terms: p.terms(naming(m))}
+	if m.Edit != "" && !m.Begun { // it was edited, and asked again, in the run that this history came from
+		request.Args, request.Amended = m.Edit, true
+	}
+	c := p.t.NewCall(m.ID, request, p.Now)
 	tool := p.toolOf(c)
 	unusable := readArgs(c, tool)
 	if unusable == nil && c.Flaw != "" && p.Outside != nil { // its caller can mend that sooner than a person
@@ -79,7 +83,7 @@ func (p *pass) admitCall(m model.Call, earlier *journal.Call, blocked bool) bool
 		p.setTerms(c, p.waiting(c, Ask(c.Flaw)))
 		c.Budgets = nil // whoever decided was not shown these
 		c.Unbound = p.historyOf(c) != nil && unboundInHistory(m)
-		if !showedFailures(m) {
+		if !showedFailures(c) {
 			c.Failures = nil
 		}
 	case earlier != nil:

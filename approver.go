@@ -22,35 +22,65 @@ import (
 type Approver func(ctx context.Context, call Call) (Decision, error)
 
 // Chain returns an approver that asks each in turn until one decides. After a vote
-// that leaves a quorum unmet, it goes on to the next.
+// that leaves a quorum unmet, it goes on to the next. It returns the last vote, and the
+// earlier ones are recorded only if that one is.
 func Chain(approvers ...Approver) Approver {
 	return func(ctx context.Context, call Call) (Decision, error) {
-		cast, canVote := ctx.Value(ballotKey{}).(ballot)
+		votes, gathers := ctx.Value(ballotKey{}).(*ballot)
+		last := call.Later()
 		for _, approver := range approvers {
 			d, err := approver(ctx, call)
 			if err == nil && d.Action == ledger.Later {
 				continue
 			}
-			isVote := d.Action == ledger.Approve && d.Call == call.ID && len(call.Quorums) > 0
-			if err != nil || !isVote || !canVote {
+			if err != nil || !gathers || !isVote(d, call) {
 				return d, err
 			}
-			// Its caller records d once more, which changes nothing, or meets the same error.
-			after, err := cast(d)
-			if err != nil || after.State != ledger.Pending || after.Digest != call.Digest {
-				return d, nil //nolint:nilerr // see above
+			call.Votes, last = votes.add(d), d
+			if journal.Meet(call.Votes, call.Quorums) {
+				break
 			}
-			call = after
 		}
-		return call.Later(), nil
+		return last, nil
 	}
 }
 
-// A ballot records a vote while an approver is still being asked, and returns the call as
-// that leaves it.
-type ballot func(Decision) (Call, error)
+// isVote reports whether d is a vote that may count, for the call as it was shown.
+func isVote(d Decision, call Call) bool {
+	asShown := d.Call == call.ID && d.Digest == call.Digest && len(d.Args) == 0
+	return d.Action == ledger.Approve && asShown && len(call.Quorums) > 0 && call.MayDecide(d.By, d.Action) == nil
+}
+
+// A ballot gathers the votes of one question to the approver.
+type ballot struct {
+	mu     sync.Mutex
+	voters []string // with those who had voted before
+	votes  []journal.Decision
+}
 
 type ballotKey struct{}
+
+// add returns all who have voted.
+func (b *ballot) add(vote Decision) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !slices.Contains(b.voters, vote.By) {
+		b.voters, b.votes = append(slices.Clip(b.voters), vote.By), append(b.votes, journal.Decision(vote))
+	}
+	return slices.Clone(b.voters)
+}
+
+// closeWith returns what to record once the approver has answered. One that wraps a chain
+// may have overruled it, and then only its own answer counts.
+func (b *ballot) closeWith(answer Decision, call Call) []journal.Decision {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !isVote(answer, call) {
+		return []journal.Decision{journal.Decision(answer)}
+	}
+	others := slices.DeleteFunc(slices.Clone(b.votes), func(d journal.Decision) bool { return d.By == answer.By })
+	return append(others, journal.Decision(answer))
+}
 
 // A version is a call as it was shown.
 type version struct{ id, digest string }
@@ -141,12 +171,8 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 		d.watchCall(asking, call)
 		overtake(errOvertaken)
 	}()
-	voting := context.WithValue(asking, ballotKey{}, ballot(func(vote Decision) (Call, error) {
-		if err := d.journal.Decide(ctx, journal.Decision(vote)); err != nil {
-			return Call{}, err
-		}
-		return (*ledger.Ledger)(d.journal).Call(ctx, vote.Call)
-	}))
+	votes := &ballot{voters: slices.Clone(call.Votes)}
+	voting := context.WithValue(asking, ballotKey{}, votes)
 	decision, err := guard(func() (Decision, error) { return d.runner.Approver(voting, call) })
 	overtaken := errors.Is(context.Cause(asking), errOvertaken)
 	cancel()
@@ -162,7 +188,7 @@ func (d *drive) consultApprover(ctx context.Context, call Call) error {
 		return journal.Errorf(journal.ErrInvalid, "the approver's decision does not name %s; use the call's Approve, Edit, Reject or Later", call.ID)
 	default:
 		// If someone else was first, their decision stands.
-		err := d.journal.Decide(ctx, journal.Decision(decision))
+		err := d.journal.Decide(ctx, votes.closeWith(decision, call)...)
 		if err != nil && (!errors.Is(err, journal.ErrConflict) || !d.movedOn(ctx, call)) {
 			return err
 		}

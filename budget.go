@@ -149,7 +149,7 @@ func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error
 // misspelling returns a name in a budget that seems to be meant for the call's tool, if no
 // budget lists that. It cannot be an error, since a runner may serve other agents too.
 func (p *pass) misspelling(c *journal.Call) (budget, name string) {
-	if p.budgets.name(c) {
+	if p.fromFile || p.budgets.name(c) {
 		return "", ""
 	}
 	for _, b := range p.budgets {

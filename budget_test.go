@@ -405,6 +405,14 @@ func TestACallAsksIfItsBudgetMisspellsIt(t *testing.T) {
 	}
 }
 
+func TestAFilesBudgetIsNotTakenForAMisspelling(t *testing.T) {
+	inShop(t, byValue, func(s *shop) {
+		s.runner.Origin = "signoff.yaml"
+		s.budget(signoff.NeverAsk, signoff.Budget{Limit: "10", Tools: []string{"pay2"}})
+		s.done(s.start(turn(payCall(1))))
+	})
+}
+
 func TestAPriceOrPreviewOfAnotherTypeIsRefused(t *testing.T) {
 	type order struct {
 		Amount int

@@ -2,10 +2,10 @@ package signoff
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/journal"
-	"github.com/signoff-go/signoff/model"
 )
 
 // A rule that fails may be hiding a deny or a quorum. So an approval stands in for it only if
@@ -42,15 +42,21 @@ func (f failures) shownOn(c *journal.Call) bool {
 	return c.Unjudged || !f.inCode
 }
 
-// failureMark ends the salt of a call whose card tells of a failure. The salt is all that a
-// bare history keeps of a card.
-const failureMark = "_failure"
+// The salt of a call ends in a mark of the failures that its card tells of. The salt is all
+// that a bare history keeps of a card.
+const failureMark = "_failed_"
 
-func markFailures(c *journal.Call) {
-	c.Salt = strings.TrimSuffix(c.Salt, failureMark)
-	if len(c.Failures) > 0 {
-		c.Salt += failureMark
+func markOf(c *journal.Call) string {
+	if len(c.Failures) == 0 {
+		return ""
 	}
+	return failureMark + journal.Sum(slices.Sorted(maps.Keys(c.Failures))...)[:8]
 }
 
-func showedFailures(m model.Call) bool { return strings.HasSuffix(m.Salt, failureMark) }
+func markFailures(c *journal.Call) {
+	salt, _, _ := strings.Cut(c.Salt, failureMark)
+	c.Salt = salt + markOf(c)
+}
+
+// showedFailures reports whether the card of a call in a history told of its present failures.
+func showedFailures(c *journal.Call) bool { return strings.HasSuffix(c.Salt, markOf(c)) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/policy"
 )
 
@@ -41,7 +42,7 @@ func TestAFailureThatTheCardDidNotShowAsksOnceMore(t *testing.T) {
 
 func TestAFailureOnAnEditAsksAboutTheEdit(t *testing.T) {
 	for _, downFromTheStart := range []bool{false, true} {
-		overRoutes(t, stateRoutes, func(s *shop) {
+		overRoutes(t, allRoutes, func(s *shop) {
 			down := s.payRuleThatFails()
 			*down = downFromTheStart
 			run, call := s.pause(turn(payCall(100)))
@@ -56,8 +57,20 @@ func TestAFailureOnAnEditAsksAboutTheEdit(t *testing.T) {
 	}
 }
 
+func TestAHistoryKeepsAnEditThatAskedAgain(t *testing.T) {
+	inShop(t, byHistory, func(s *shop) {
+		*s.payRuleThatFails() = true
+		run, call := s.pause(turn(payCall(9000)))
+		run = s.resume(run, call.Edit(amount(5)))
+		s.waits(run, 1)
+		s.done(s.must(s.restart().Do(s.Context(), s.agent, s.carry(run, signoff.Request{Decisions: approving(call.ID)}))))
+		s.ran("pay 5")
+		s.mentions(s.told(model.Succeeded)[0], amount(5))
+	})
+}
+
 func TestACardTellsOfEveryRuleThatFailed(t *testing.T) {
-	inShop(t, byID, func(s *shop) {
+	overRoutes(t, allRoutes, func(s *shop) {
 		*s.payRuleThatFails() = true
 		run, call := s.pause(turn(payCall(1)))
 		s.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) { panic("no policy") }

@@ -14,6 +14,8 @@ type gate struct {
 	// rulebooks returns those in force now.
 	rulebooks func() rulebooks
 	hasLedger bool
+	// fromFile means that the budgets are a file's, whose names were checked against all its tools.
+	fromFile bool
 	// fallback is the runner's FallbackQuorum.
 	fallback journal.Quorum
 	// quotes spares a service from being asked for one price again and again. They were made
@@ -32,7 +34,7 @@ type gate struct {
 
 func (r *Runner) newGate(agent *Agent) (*gate, error) {
 	g := &gate{
-		crew: crew{}, rulebooks: r.rulebooks, hasLedger: r.Ledger != nil, fallback: r.FallbackQuorum,
+		crew: crew{}, rulebooks: r.rulebooks, hasLedger: r.Ledger != nil, fromFile: r.Origin != "", fallback: r.FallbackQuorum,
 		quotes: map[subject]quote{}, listed: map[string]*kit{}, rejectionText: r.RejectionText,
 	}
 	return g, cmp.Or(g.crew.add(agent), r.rulebooks().check(g.hasLedger))

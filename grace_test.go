@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/signoff-go/signoff"
@@ -44,6 +45,24 @@ func TestAToolHasItsGraceAfterItsCallerHangsUp(t *testing.T) {
 			s.ran("pay 1")
 		})
 	}
+}
+
+func TestWhatAToolLeftRunningEndsWithItsCallersContext(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		request, hangUp := context.WithCancel(s.Context())
+		defer hangUp()
+		var left context.Context
+		s.payThen(signoff.NeverAsk, func(ctx context.Context, _ int) (string, error) {
+			left = ctx
+			return "paid", nil
+		})
+		s.script(turn(payCall(1)), turn(payCall(2)))
+		s.done(s.must(s.runner.Run(request, s.agent, "go")))
+		s.ok(left.Err())
+		hangUp()
+		synctest.Wait()
+		s.is(left.Err(), context.Canceled)
+	})
 }
 
 func TestAResultOutlastsAHangUpAndAFailedCommit(t *testing.T) {

@@ -31,6 +31,8 @@ type history struct {
 	queued  []model.Message
 	// agent has the conversation, if a handoff gave it to another than the run's own.
 	agent string
+	// from is the latest run that its messages name.
+	from string
 }
 
 func readHistory(given []model.Message) (*history, error) {
@@ -44,6 +46,7 @@ func readHistory(given []model.Message) (*history, error) {
 		if m.Agent != "" || m.Role == model.Assistant {
 			h.agent = m.Agent
 		}
+		h.from = cmp.Or(journal.Clean(m.Run), h.from)
 		m = cleaned(m)
 		err := cmp.Or(checkParts(m), adoptFiles(m))
 		switch {

@@ -74,7 +74,7 @@ func (p *pass) judge(c *journal.Call) judgement {
 	}
 	if j.priced() && j.kind != deny {
 		if budget, name := p.misspelling(c); name != "" {
-			j.doubt(fmt.Sprintf("no budget counts it, though the budget %q names %q, which is no tool here; correct that name, or name this tool in a budget", budget, name), "")
+			j.doubt(fmt.Sprintf("the budget %q does not count it, and names %q, which is no tool here; correct that name, or name this tool in a budget", budget, name), "")
 		}
 	}
 	if j.unpriced != nil && j.kind != deny {

@@ -42,7 +42,7 @@ func withoutRepeats(m model.Message) model.Message {
 // cleaned returns a copy of m that reads the same before and after it is stored.
 func cleaned(m model.Message) model.Message {
 	m = m.Clone()
-	m.Native.JSON, m.Agent = journal.Clean(m.Native.JSON), ""
+	m.Native.JSON, m.Agent, m.Run = journal.Clean(m.Native.JSON), "", ""
 	for i, p := range m.Parts {
 		m.Parts[i].Text = journal.Clean(p.Text)
 		if c := p.Call; c != nil {

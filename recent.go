@@ -35,27 +35,57 @@ func (r *Runner) recent() *recentRuns {
 
 type recentRuns struct {
 	mu sync.Mutex
-	// byID holds each run under its own id, and those of the calls that it was resumed at.
+	// byID holds each run under its own id, and those of the calls that it has paused at.
 	byID map[string]*recentRun
 	// idle lists the runs that no request is using, oldest first, and bytes is their size.
 	idle  list.List
 	bytes int
 }
 
+// A recentRun is a run, or a series of runs that each went on from the history of the last.
 type recentRun struct {
 	journal *journal.Journal
 	ids     []string
 	users   int
+	// passed holds the calls that were decided or begun in the journals that it had before.
+	passed map[string]bool
+
 	// These are as its last request left them.
-	state *journal.Run
-	bytes int
-	place *list.Element
+	state   *journal.Run
+	lineage lineage
+	bytes   int
+	place   *list.Element
+}
+
+// moveTo gives the run another journal, which holds state.
+func (run *recentRun) moveTo(j *journal.Journal, state *journal.Run) {
+	for _, c := range run.state.Calls {
+		if hasMoved(c) {
+			run.passed[c.ID] = true
+		}
+	}
+	run.journal, run.state = j, state
+}
+
+// leftBehind reports whether a call has moved, but not in the present journal.
+func (run *recentRun) leftBehind(call string) bool {
+	return run.passed[call] && run.state.Call(call) == nil
 }
 
 // A visit is one request's use of a remembered run. It must be ended.
 type visit struct {
-	runs *recentRuns
-	*recentRun
+	runs    *recentRuns
+	run     *recentRun
+	journal *journal.Journal
+	// stale means that the request brings a call which the journal has left behind.
+	stale bool
+}
+
+// visitNew remembers a run that is about to start.
+func (runs *recentRuns) visitNew(j *journal.Journal) *visit {
+	runs.mu.Lock()
+	defer runs.mu.Unlock()
+	return runs.enter(nil, j, nil)
 }
 
 // visitCopy returns where a run in hand is to go on: in its own journal, or in that of another
@@ -69,11 +99,9 @@ func (runs *recentRuns) visitCopy(run *Run) *visit {
 	runs.mu.Lock()
 	defer runs.mu.Unlock()
 	known := runs.find(ids)
-	if known != nil && known.users == 0 && known.journal != run.journal && supersedes(run.state, known.state) {
-		if run.state.Continues(known.state) { // so that older copies lead here too
-			ids = append(ids, known.ids...)
-		}
-		known = nil
+	idle := known != nil && known.users == 0
+	if idle && known.journal != run.journal && !slices.ContainsFunc(ids, known.leftBehind) && supersedes(run.state, known.state) {
+		known.moveTo(run.journal, run.state)
 	}
 	return runs.enter(known, run.journal, ids)
 }
@@ -110,10 +138,22 @@ func (runs *recentRuns) visitHistory(calls []model.Call) *visit {
 	runs.mu.Lock()
 	defer runs.mu.Unlock()
 	known := runs.find(ids)
-	if known != nil && known.users == 0 && !slices.ContainsFunc(ids, func(id string) bool { return hasMoved(known.state.Call(id)) }) {
-		known = nil
+	fresh := journal.New(new(journal.Memory))
+	moved := func(id string) bool { return known.passed[id] || hasMoved(known.state.Call(id)) }
+	if known != nil && known.users == 0 && !slices.ContainsFunc(ids, moved) {
+		known.moveTo(fresh, journal.Empty())
 	}
-	return runs.enter(known, journal.New(new(journal.Memory)), ids)
+	return runs.enter(known, fresh, ids)
+}
+
+// lineageAt returns that of a remembered run.
+func (runs *recentRuns) lineageAt(id string) (lineage, error) {
+	runs.mu.Lock()
+	defer runs.mu.Unlock()
+	if run := runs.byID[id]; run != nil {
+		return run.lineage, nil
+	}
+	return lineage{}, journal.NotFound(id)
 }
 
 func (runs *recentRuns) find(ids []string) *recentRun {
@@ -128,14 +168,14 @@ func (runs *recentRuns) find(ids []string) *recentRun {
 // enter begins a visit to a known run or, if that is nil, to a new one in j.
 func (runs *recentRuns) enter(run *recentRun, j *journal.Journal, ids []string) *visit {
 	if run == nil {
-		run = &recentRun{journal: j, state: journal.Empty()}
+		run = &recentRun{journal: j, state: journal.Empty(), passed: map[string]bool{}}
 	}
 	runs.leaveIdle(run)
 	run.users++
 	for _, id := range ids {
 		runs.alias(run, id)
 	}
-	return &visit{runs, run}
+	return &visit{runs, run, run.journal, slices.ContainsFunc(ids, run.leftBehind)}
 }
 
 func (runs *recentRuns) alias(run *recentRun, id string) {
@@ -166,15 +206,18 @@ func (v *visit) end(log *journal.Log) {
 	if v == nil {
 		return
 	}
-	runs, run := v.runs, v.recentRun
+	runs, run := v.runs, v.run
 	runs.mu.Lock()
 	defer runs.mu.Unlock()
-	if log != nil && log.Len > run.state.Len {
-		run.state, run.bytes = log.Run, 0
+	if log != nil && log.Len > 0 && log.Len >= run.state.Len {
+		run.state, run.lineage, run.bytes = log.Run, lineageOf(log.Run), 0
 		for _, rec := range log.Records {
 			run.bytes += len(rec.Body)
 		}
 		runs.alias(run, log.ID)
+		for c := range log.OpenCalls() {
+			runs.alias(run, c.ID)
+		}
 	}
 	if run.users--; run.users > 0 {
 		return

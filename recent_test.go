@@ -1,12 +1,14 @@
 package signoff_test
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/model/modeltest"
 )
 
@@ -59,12 +61,29 @@ func TestACopyThatWentOnElsewhereIsTakenUp(t *testing.T) {
 	})
 }
 
+func TestAnOldHistoryRunsNothingThatALaterOneSettled(t *testing.T) {
+	for _, turns := range [][]model.Message{{turn(payCall(1), payCall(2))}, {turn(payCall(1)), turn(payCall(2))}} {
+		inShop(t, byHistory, func(s *shop) {
+			first := s.start(turns...)
+			second := s.resume(first, first.Pending()[0].Approve())
+			s.done(s.resume(second, second.ApproveAll()...))
+			s.runner.Approver = func(_ context.Context, c signoff.Call) (signoff.Decision, error) { return c.Approve(), nil }
+			for _, old := range []*signoff.Run{first, second} {
+				_, _ = s.try(old, old.ApproveAll()...)
+				_, _ = s.try(old)
+				_, _ = s.runner.Resume(s.Context(), s.agent, viaJSON(s, old))
+			}
+			s.ran("pay 1", "pay 2")
+		})
+	}
+}
+
 func TestAHistoryDoesNotLeadToAnotherTenantsRun(t *testing.T) {
 	overRoutes(t, []route{byHistory, byLedgerHistory}, func(s *shop) {
 		s.script(turn(payCall(1)))
 		acme := map[string]string{"tenant": "acme"}
 		run := s.must(s.do(signoff.Request{Prompt: "go", Data: acme}))
-		s.done(s.must(s.do(s.carry(run, signoff.Request{Data: acme, Decisions: run.ApproveAll()}))))
+		s.done(s.must(s.do(s.carry(run, signoff.Request{Decisions: run.ApproveAll()}))))
 		other, err := s.do(s.carry(run, signoff.Request{Data: map[string]string{"tenant": "globex"}}))
 		s.is(err, ledger.ErrConflict)
 		s.equal("the run", other.ID(), "")

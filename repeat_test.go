@@ -102,5 +102,25 @@ func TestACallSaysThatTheSameHasAlreadyRun(t *testing.T) {
 		s.runner.Approver = nil
 		run = s.must(s.do(signoff.Request{Prompt: "go", Data: map[string]string{"tenant": "acme"}}))
 		s.equal("another tenant's", s.stored(s.waits(run, 1)[0]).Repeats, "")
+
+		run = s.must(s.do(signoff.Request{Prompt: "go", Data: map[string]string{"env": "live", "tenant": "globex"}}))
+		s.resume(run, run.ApproveAll()...)
+		run = s.must(s.do(signoff.Request{Prompt: "go", Data: map[string]string{"env": "live"}}))
+		s.equal("one with less data", s.stored(s.waits(run, 1)[0]).Repeats, "")
+	})
+}
+
+func TestAnApproverCanOverruleTheChainThatItWraps(t *testing.T) {
+	inShop(t, byID, func(s *shop) {
+		yes := func(name string) signoff.Approver {
+			return func(_ context.Context, c signoff.Call) (signoff.Decision, error) { return c.Approve().As(name), nil }
+		}
+		s.policyOn("pay", signoff.Ask("large").Needs(2))
+		s.runner.Approver = func(ctx context.Context, c signoff.Call) (signoff.Decision, error) {
+			_, err := signoff.Chain(yes("ann"), yes("bob"))(ctx, c)
+			return c.Later(), err
+		}
+		_, call := s.pause(turn(payCall(1)))
+		s.equal("votes", len(call.Votes), 0)
 	})
 }

@@ -154,6 +154,8 @@ func (d *drive) fromMessages(ctx context.Context, req Request, input []model.Mes
 	}
 	d.log, err = d.runOf(ctx, h.unanswered)
 	switch {
+	case errors.Is(err, journal.ErrNotFound) && d.visit != nil && d.visit.stale:
+		return nil, journal.Errorf(journal.ErrConflict, "this runner has already gone on past the history's calls; use the messages of the run that it returned last")
 	case errors.Is(err, journal.ErrNotFound) && (req.Import || d.visit != nil):
 		return d.start(ctx, req, h, input)
 	case errors.Is(err, journal.ErrNotFound):
@@ -162,14 +164,12 @@ func (d *drive) fromMessages(ctx context.Context, req Request, input []model.Mes
 		return nil, err
 	}
 	return func(p *pass) error {
-		if req.Data != nil && !maps.Equal(journal.CleanMap(req.Data), p.Data) {
+		if contradicts(journal.CleanMap(req.Data), p.Data) {
 			return errOtherData
 		}
 		return h.rejoin(p.Tx, input, d.by)
 	}, nil
 }
-
-var errOtherData = journal.Errorf(journal.ErrConflict, "the history's calls belong to a run with other data; give the same Data, or none")
 
 // runOf opens the run that a history's unanswered calls belong to. Not each of
 // them need be in the ledger: an answer never is.
@@ -189,22 +189,30 @@ func (d *drive) runOf(ctx context.Context, calls []model.Call) (log *journal.Log
 // start returns the step that begins a new run, or finds it begun under its key.
 func (d *drive) start(ctx context.Context, req Request, h *history, input []model.Message) (step, error) {
 	r := d.runner
-	instructions, err := d.agent.instructions(ctx, req.Data)
+	line, err := d.inherit(ctx, req, h.from)
+	if err != nil {
+		return nil, err
+	}
+	starter, prompters := line.starter()
+	instructions, err := d.agent.instructions(ctx, maps.Clone(line.data))
 	if err != nil {
 		return nil, err
 	}
 	start := &journal.Start{
 		ID: journal.NewID("run"), App: journal.Clean(r.App), Agent: journal.Clean(d.agent.Name), Origin: journal.Clean(r.Origin),
-		Instructions: instructions, Data: journal.CleanMap(req.Data),
+		Instructions: instructions, Data: line.data, Prompters: prompters,
 	}
 	switch {
 	case req.Key != "":
 		// With the id derived, the store's compare-and-append admits one start.
 		start.ID = journal.DerivedID("run", "key", r.App, req.Key)
-		given, _ := json.Marshal([]any{start.Agent, input, append([]model.Message{}, req.History...), start.Data})
+		given, _ := json.Marshal([]any{start.Agent, input, withoutRuns(req.History), journal.CleanMap(req.Data)})
 		start.Fingerprint = journal.Sum(string(given))
 	case len(h.unanswered) > 0:
 		start.ID = journal.DerivedID("run", "history", h.unanswered[0].ID)
+	}
+	if r.Ledger == nil && d.visit == nil && !line.isEmpty() { // the next run will ask for that
+		d.visit = r.recent().visitNew(d.journal)
 	}
 	d.log = d.journal.Blank(start.ID)
 	takeUp, err := d.takeUp(ctx, h, start, req.Decisions)
@@ -216,7 +224,7 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 			if p.Fingerprint != start.Fingerprint {
 				return journal.Errorf(journal.ErrConflict, "the key %q started run %s with another agent, input or data; use a new key", req.Key, p.ID)
 			}
-			if !maps.Equal(p.Data, start.Data) { // two histories were taken in at once
+			if contradicts(start.Data, p.Data) { // two histories were taken in at once
 				return errOtherData
 			}
 			d.observed = p.Len
@@ -224,13 +232,22 @@ func (d *drive) start(ctx context.Context, req Request, h *history, input []mode
 		}
 		start.SecretArgs = d.secrets
 		limits := d.agent.limits().Or(journal.Limits{Turns: defaultMaxTurns})
-		p.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, Limits: limits, Trace: d.traceparent(p.ctx)})
+		p.Add(journal.Event{Type: journal.RunStarted, By: starter, Start: start, Limits: limits, Trace: d.traceparent(p.ctx)})
 		h.replay(p.Tx, d.by)
 		if err := takeUp(p); err != nil {
 			return err
 		}
 		return addInput(p.Tx, input, d.by)
 	}, nil
+}
+
+// withoutRuns returns messages as a fingerprint sums them up, whichever run they were read from.
+func withoutRuns(messages []model.Message) []model.Message {
+	plain := append([]model.Message{}, messages...)
+	for i := range plain {
+		plain[i].Run = ""
+	}
+	return plain
 }
 
 // decide adds decisions on a whole run, where a provider's id names a call too.

@@ -105,15 +105,19 @@ func (r *Run) Messages() []model.Message {
 		messages = append(messages, results)
 	}
 	messages = append(messages, root.Queued...)
+	hasLineage := !lineageOf(r.fold()).isEmpty()
 	for i, m := range messages {
 		messages[i] = m.Clone()
+		if hasLineage {
+			messages[i].Run = r.ID()
+		}
 		for _, p := range messages[i].Parts {
 			if p.Call == nil {
 				continue
 			}
 			if c := r.fold().Call(p.Call.ID); c != nil && !c.Ended() {
 				p.Call.Salt, p.Call.Begun = c.Salt, c.Nests() || c.State == journal.External
-				if p.Call.Begun && c.Edited {
+				if c.Edited {
 					p.Call.Edit = c.Args
 				}
 			}

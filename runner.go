@@ -124,13 +124,15 @@ type Request struct {
 	// By names who makes the request. The default is "program".
 	By string
 	// Data is the caller's own, such as a tenant. It is saved with a new run,
-	// and is on every [Call] that rules, tools and approvers see.
+	// and is on every [Call] that rules, tools and approvers see. A run that goes on from
+	// another's History keeps that one's data and requesters, and cannot change a value.
 	Data map[string]string
 	// Key makes starting repeatable: in one app and ledger, every request with
 	// this key gets the same run. With another agent, input or data, it is
 	// refused.
 	Key string
-	// Import lets the ledger take in a Run or a History that it does not hold.
+	// Import lets the ledger take in a Run or a History that it does not hold. It also lets
+	// Data change a value of the run that a History came from.
 	Import bool
 }
 

@@ -40,35 +40,6 @@ func (b brake) until(ctx context.Context) (context.Context, context.CancelFunc) 
 	return ctx, cancel
 }
 
-const defaultGrace = 30 * time.Second
-
-// graceful returns the context for work that should not be left half done. It keeps the
-// deadline of ctx, but outlasts its cancellation by the runner's grace. Call done after the work.
-func (d *drive) graceful(ctx context.Context) (_ context.Context, done func()) {
-	grace := cmp.Or(d.runner.Grace, defaultGrace)
-	if d.worker || grace < 0 || ctx.Done() == nil { // a worker's context has had its grace
-		return ctx, func() {}
-	}
-	working, interrupt := withDeadlineOnly(ctx)
-	stop := context.AfterFunc(ctx, func() {
-		_ = sleep(working, grace)
-		interrupt()
-	})
-	return working, func() {
-		// While its caller is still there, what a tool left running goes on.
-		if !stop() {
-			interrupt()
-		}
-	}
-}
-
-func withDeadlineOnly(ctx context.Context) (context.Context, context.CancelFunc) {
-	if deadline, ok := ctx.Deadline(); ok {
-		return context.WithDeadline(context.WithoutCancel(ctx), deadline)
-	}
-	return context.WithCancel(context.WithoutCancel(ctx))
-}
-
 func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():

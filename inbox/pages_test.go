@@ -23,6 +23,9 @@ func TestACardHasWhatADecisionTakes(t *testing.T) {
 	o.get("ann", "/calls/"+call.ID).is(200, `memo"7"`, "amount6e2", "would pay", "always asks", "1000.00 of 1000.00 left", "User").lacks("already ran")
 	o.resume(first, first.Approve())
 	o.get("ann", "/calls/"+call.ID).is(200, "The same call already ran", first.ID, "400.00 of 1000.00 left · over budget")
+	for _, path := range []string{"/v1/calls/" + call.ID, "/v1/calls?state=pending"} {
+		o.get("ann", path).is(200, `"repeats":"`+first.ID)
+	}
 	o.get("viewer", "/calls/"+call.ID).is(200).lacks("<button")
 	o.get("ann", "/runs/"+first.Run).is(200, "Approved pay by program", "Finished", "its tools cost 600.00")
 	o.get("ann", "/budgets").is(200, "600.00 in the last 30 days", "600.00 in the last 12 months", "600.00 in the last 2 runs", "600.00 spent or reserved, 8400.00 left")

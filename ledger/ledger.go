@@ -184,8 +184,8 @@ type Problem struct {
 // calls hold. A total may be higher, since pruning gives nothing back. It reads
 // one snapshot, so others may write and prune meanwhile.
 //
-// The error is nil only if the ledger is sound. It matches [ErrDamaged] if the
-// report lists problems; any other error means that the check did not finish.
+// The error is nil only if the ledger is sound. It matches [ErrNewer] if some runs could
+// not be checked, and else [ErrDamaged] if the report lists problems. Any other error means that the check did not finish.
 func (l *Ledger) VerifyAll(ctx context.Context) (Report, error) {
 	var report Report
 	var err error

@@ -27,6 +27,9 @@ type Message struct {
 	// Agent is set on the last message of an unfinished run that has been handed
 	// off, so that its history goes on with the agent that had it.
 	Agent string `json:"agent,omitempty"`
+	// Run is set on the messages of a run that has data or a named requester, so that the
+	// next run can take those from it.
+	Run string `json:"run,omitempty"`
 }
 
 // Native is a provider's own form of an assistant turn.

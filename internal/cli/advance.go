@@ -105,7 +105,7 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	running, stop, release := a.watchSignals(ctx)
 	defer release()
 	runner, progress := file.Runner(a.ledger), a.newProgress(ctx)
-	runner.Grace = -1 // the first signal has given it
+	runner.Grace = noGrace
 	runner.App, runner.Stop, runner.Observe, runner.Logger = appName, stop, progress.observe, slog.New(slog.NewTextHandler(a.say, nil))
 	runner.Rulebooks, runner.ClosesOnPause = file.Watch().Rulebooks, true
 	person := a.newPerson()

@@ -149,7 +149,7 @@ func (d *deciding) decide(ctx context.Context, prefixes []string) error {
 			return err
 		}
 	}
-	if err := secrets.Error(d.ledger.Decide(ctx, decisions...)); errors.Is(err, journal.ErrNoDigest) {
+	if err := secrets.Error(d.ledger.Decide(ctx, decisions...)); errors.Is(err, journal.ErrNoDigest) || errors.Is(err, journal.ErrAskedAgain) {
 		return fmt.Errorf("%w; 'signoff show CALL' prints it with the --digest to give", err)
 	} else if errors.Is(err, ledger.ErrForbidden) {
 		return fmt.Errorf("%w; if the file's approvers have changed since it asked, a worker or 'signoff resume' brings it up to date", err)

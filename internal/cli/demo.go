@@ -51,7 +51,7 @@ on some waiting calls instead.`,
 			defer release()
 			d := &demo{person: a.newPerson(), dir: dir}
 			d.gone = a.json
-			d.runner = signoff.Runner{Ledger: a.ledger, App: "demo", Stop: stop, Observe: a.newProgress(ctx).observe, Approver: d.approve}
+			d.runner = signoff.Runner{Ledger: a.ledger, App: "demo", Stop: stop, Grace: noGrace, Observe: a.newProgress(ctx).observe, Approver: d.approve}
 			d.runner.Budgets = []signoff.Budget{{Name: "videos", Limit: "5", Per: signoff.PerDay}}
 			return d.play(ctx)
 		}),

@@ -116,6 +116,7 @@ func (s *starting) setScene(ctx context.Context) (*config.File, error) {
 	s.req.History, s.req.Data = run.Messages(), map[string]string{}
 	maps.Copy(s.req.Data, stored.Data)
 	maps.Copy(s.req.Data, s.data)
+	s.req.Import = len(s.data) > 0 // whoever types --data means to change it
 	path := s.configPath()
 	if _, err := os.Stat(path); err != nil {
 		path = cmp.Or(s.namedConfig(), stored.Origin, path)

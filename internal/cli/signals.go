@@ -11,6 +11,9 @@ import (
 // lastWords is how long an interrupted process has to record that it was.
 const lastWords = 3 * time.Second
 
+// noGrace is for tools once the context has ended. They have had theirs since the first signal.
+const noGrace = -1
+
 // endSignals returns the signals, other than Ctrl-C, that ask the process to end.
 func endSignals() []os.Signal {
 	if signal.Ignored(syscall.SIGHUP) { // as under nohup

@@ -42,7 +42,8 @@ func (a *app) verify(ctx context.Context, args []string) error {
 	a.say.Busy("Verifying")
 	report, err := a.findDamage(ctx, args)
 	a.say.Busy("")
-	if err != nil && (len(report.Problems) == 0 || !errors.Is(err, ledger.ErrDamaged)) {
+	newer := errors.Is(err, ledger.ErrNewer)
+	if err != nil && (len(report.Problems) == 0 || !errors.Is(err, ledger.ErrDamaged) && !newer) {
 		return err
 	}
 	found := verification{Runs: report.Runs, Damaged: []string{}}
@@ -54,6 +55,9 @@ func (a *app) verify(ctx context.Context, args []string) error {
 		} else if outcome == nil {
 			outcome = errors.New("a budget whose total is too low lets too much be spent; restore the ledger from a backup")
 		}
+	}
+	if newer {
+		outcome = errors.Join(outcome, err)
 	}
 	if a.json {
 		return errors.Join(a.printJSON(found), outcome)

@@ -138,7 +138,7 @@ func (s *service) run(ctx context.Context, begin func(running context.Context) t
 	open, shut := context.WithCancel(ctx)
 	defer shut()
 	// The second signal is the end of the grace.
-	s.runner.Stop, s.opts.Grace = open.Done(), -1
+	s.runner.Stop, s.runner.Grace, s.opts.Grace = open.Done(), noGrace, noGrace
 	var tasks sync.WaitGroup
 	var besideErr, workErr error
 	beside := begin(running)

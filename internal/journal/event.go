@@ -162,6 +162,8 @@ type Start struct {
 	// Fingerprint sums up the request that started a run under a caller's key.
 	Fingerprint string   `json:"fingerprint,omitzero"`
 	Outside     *Outside `json:"outside,omitzero"`
+	// Prompters are the others who started or prompted the runs that this one continues.
+	Prompters []string `json:"prompters,omitempty"`
 }
 
 // A Tool is the part of a tool that an approval is bound to. A run stores each
@@ -183,6 +185,8 @@ type Request struct {
 	Flaw string `json:"flaw,omitzero"`
 	Salt string `json:"salt,omitzero"`
 	Terms
+	// Amended means that Args are an approver's, which came with a history.
+	Amended bool `json:"amended,omitzero"`
 }
 
 // Terms are what the gate made of a call. They are data so that deciding,

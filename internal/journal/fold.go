@@ -68,6 +68,9 @@ func (r *Run) OpenCalls() iter.Seq[*Call] {
 	}
 }
 
+// Prompters returns those, besides whoever started the run, who have sent it a message.
+func (r *Run) Prompters() []string { return slices.Clone(r.prompters) }
+
 // Continues reports whether the run begins with all the events of an earlier copy.
 func (r *Run) Continues(earlier *Run) bool {
 	return earlier.Len == 0 || earlier.Len <= r.Len && r.Records[earlier.Len-1].Hash == earlier.Hash
@@ -110,7 +113,7 @@ func (r *Run) apply(e *Event) error {
 		if err := r.start(e); err != nil {
 			return err
 		}
-		r.Fingerprint = e.Start.Fingerprint
+		r.Fingerprint, r.prompters = e.Start.Fingerprint, slices.Clip(e.Start.Prompters)
 		return r.Root.pass(e.Start)
 	}
 	t := r.threads[e.Thread]
@@ -149,7 +152,7 @@ func (t *Thread) NewCall(id string, req Request, at time.Time) *Call {
 	r := t.run
 	c := &Call{
 		ID: id, Run: r.ID, App: r.App, Agent: t.Agent, Parent: t.ID, Data: r.Data, Outside: r.Outside,
-		RequestedBy: r.StartedBy, PromptedBy: slices.Clip(r.prompters), RequestedAt: at, Request: req, State: Pending, Digest: req.Digest(),
+		RequestedBy: r.StartedBy, PromptedBy: slices.Clip(r.prompters), RequestedAt: at, Request: req, State: Pending, Digest: req.Digest(), Edited: req.Amended,
 	}
 	if t.ID != "" {
 		c.Path = t.path()

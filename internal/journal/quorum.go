@@ -63,9 +63,10 @@ func (q Quorum) admits(name string) bool {
 func reserved(name string) bool { return among(name, Anonymous, ByRule) }
 
 // Meets reports whether the call's votes meet every quorum.
-func (c *Call) Meets(quorums []Quorum) bool { return meet(c.Votes, quorums) }
+func (c *Call) Meets(quorums []Quorum) bool { return Meet(c.Votes, quorums) }
 
-func meet(votes []string, quorums []Quorum) bool {
+// Meet reports whether the votes meet every quorum.
+func Meet(votes []string, quorums []Quorum) bool {
 	return !slices.ContainsFunc(quorums, func(q Quorum) bool { return people(votes, q.admits) < q.Count })
 }
 
@@ -172,7 +173,7 @@ func retry(tx *Tx, c *Call, e Event) {
 			vote.Type = CallVoted
 			tx.Add(vote)
 		}
-		if !meet(c.RetryVotes, c.Quorums) {
+		if !Meet(c.RetryVotes, c.Quorums) {
 			return
 		}
 	}

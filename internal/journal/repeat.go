@@ -7,6 +7,9 @@ import (
 // A decision that does not say what was shown could be an old one, sent twice. Once the call
 // has asked again, it must not pass for an answer to the new question.
 
+// ErrAskedAgain is the [ErrConflict] of an approval that may be such a repeat.
+var ErrAskedAgain = Errorf(ErrConflict, "asked again")
+
 // checkFreshApproval refuses an approval without a digest from someone who has approved the
 // call before.
 func (j *Journal) checkFreshApproval(ctx context.Context, tx *Tx, c *Call, d Decision) error {
@@ -17,7 +20,7 @@ func (j *Journal) checkFreshApproval(ctx context.Context, tx *Tx, c *Call, d Dec
 	}
 	repeated, err := j.didBefore(ctx, tx, c, d.By, func(e *Event) bool { return e.Type == CallApproved && e.Via == ViaDecision })
 	if repeated {
-		return Errorf(ErrConflict, "%s has asked again since %s approved it; look at it again, and approve it with its new digest", c.ID, d.By)
+		return Errorf(ErrAskedAgain, "%s has asked again since %s approved it; look at it again, and approve it with its new digest", c.ID, d.By)
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func (j *Journal) VerifyAll(ctx context.Context, found func(run string, damage e
 		for _, run := range orphans {
 			found(run, orphaned(run))
 		}
-		return err
+		return cmp.Or(err, a.newer)
 	})
 	return runs, err
 }
@@ -59,12 +59,18 @@ type audit struct {
 	found func(run string, damage error)
 	// held sums what the sound runs so far hold in the accounts that runs share, by id.
 	held map[string]Total
+	// newer is the error of the first run that this version cannot check.
+	newer error
 }
 
 func (a *audit) checkRun(ctx context.Context, id string) error {
 	run, err := verifyRun(ctx, a.view, id)
 	if errors.Is(err, ErrDamaged) {
 		a.found(id, err)
+		return nil
+	}
+	if errors.Is(err, ErrNewer) {
+		a.newer = cmp.Or(a.newer, err)
 		return nil
 	}
 	if err != nil {

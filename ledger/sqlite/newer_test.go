@@ -30,6 +30,10 @@ func TestAnEventFromANewerVersionIsNoDamage(t *testing.T) {
 				t.Errorf("%s: got %v", body, err)
 			}
 		}
+		propose(t, l)
+		if report, _ := l.VerifyAll(t.Context()); report.Runs != 2 {
+			t.Errorf("%s: the check ended after %d runs", body, report.Runs)
+		}
 		check(t, l.Sweep(t.Context()))
 
 		execute(t, path, fmt.Sprintf("UPDATE signoff_events SET body = body || ' ' WHERE seq = %d", last.Seq+1))

@@ -19,7 +19,7 @@ func Propose(t *testing.T, tool *signoff.Tool, args string) (signoff.Call, func(
 	agent := func(tool *signoff.Tool) *signoff.Agent {
 		return &signoff.Agent{Name: "test", Model: script, Tools: []*signoff.Tool{tool}}
 	}
-	var runner signoff.Runner
+	runner := signoff.Runner{Grace: -1} // so that a test can interrupt the tool
 	run, err := runner.Run(t.Context(), agent(tool), "Go.")
 	if err != nil {
 		t.Fatal(err)
