@@ -234,3 +234,16 @@ func TestTurningToJSONKeepsWhatWasTyped(t *testing.T) {
 	o.submit("ann", "/calls/ID/edit", call, "arg0", "7", "arg1", "swordfish", "whole", "1").is(200, `"amount": 7`, `"pin": "[secret]"`, "pin was not carried over").lacks("swordfish")
 	o.equal(o.now(call).State, ledger.Pending)
 }
+
+func TestACardCountsTheVotesForARetry(t *testing.T) {
+	o := newOffice(t)
+	o.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) { return signoff.Ask("").Needs(2), nil }
+	call := o.ask(`{"amount":1,"memo":"lose"}`)
+	call = o.resume(call, call.Approve().As("ann"), call.Approve().As("bob"))
+	o.submit("ann", "/calls/ID", call, "action", "retry", "attempts", "1").is(200, "Your vote to run it again is counted", "Votes to run it again", "this too needs 2")
+	o.equal(o.resume(call).State, ledger.Unknown)
+	o.equal(len(o.paid), 1)
+	o.post("bob", "/v1/calls/"+call.ID+"/resolve", `{"retry":true}`).is(200)
+	o.resume(call)
+	o.equal(len(o.paid), 2)
+}
