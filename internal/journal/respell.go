@@ -172,7 +172,10 @@ func (r *respeller) sortMembers(s *shape, start, count int) {
 	}
 	r.unsorted = append(r.unsorted[:0], r.out[start:]...)
 	rest := r.unsorted
-	r.members = slices.Grow(r.members[:0], count)
+	if cap(r.members) < count { // slices.Grow allocates twice under the race detector
+		r.members = make([][]byte, 0, count)
+	}
+	r.members = r.members[:0]
 	for range count {
 		size, _ := scanItem(rest)
 		r.members = append(r.members, rest[:size])

@@ -49,10 +49,19 @@ func TestWhatWrappersRunIsFound(t *testing.T) {
 		`/bin/rm x`, `/usr/bin/env /bin/../bin/rm x`, `sudo rm x`, `sudo -nu root --preserve-env=A B=1 rm x`, `sudo -u "$U" -i rm x`, `doas -u root rm x`,
 		`su -c 'rm x'`, `su - root -c 'rm x'`, `su root -- -c 'rm x'`, `su -s /bin/rm root x`, "sudo -s <<E\nrm x\nE",
 		`watch -n 1 'ls; rm x'`, `watch -x rm x`, `chroot / rm x`, `chrt -b rm x`, `parallel -j2 rm x ::: a`, `parallel 'ls {}; rm x' ::: a`,
+		`uv run rm x`, `uv run --with a -- rm x`, `npx -y rm x`, `npm exec -- rm x`, `bundle exec 'ls; rm x'`, `micromamba run -n a rm x`, `poetry run sh -c 'rm x'`,
 		`find . -ok rm x \;`, strings.Repeat("env ", maxDepth) + "rm x",
 	}
 	for _, text := range slices.Concat(harmless, others) {
 		if line := Read(text); !runsRm(line) || line.Err != nil {
+			t.Errorf("%q: found %v, %v", text, line.Commands, line.Err)
+		}
+	}
+}
+
+func TestAManagersOtherSubcommandsRunNothing(t *testing.T) {
+	for _, text := range []string{`npm install rm x`, `npm run x`, `uv pip install run "$A"`, `uv --version`, `poetry`} {
+		if line := Read(text); len(line.Commands) != 1 || line.Err != nil {
 			t.Errorf("%q: found %v, %v", text, line.Commands, line.Err)
 		}
 	}
@@ -94,6 +103,7 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 		`source f`, `. f`, `command . f`, `eval "$X"`, `eval ls *`, `sh -c "ls $X"`, `sh "$X"`, `trap "$X" EXIT`, `watch ls "$X"`, `fish -c ls`,
 		`xargs env`, `xargs sh -c`, `xargs -I@ sh -c 'ls @'`, `xargs find`, `find . -exec {} \;`, `find . -exec sh -c 'ls {}' \;`, `find $D`, `find *`,
 		`find . "$A" ls \;`, `parallel ::: ls`, `parallel {} ::: ls`, `parallel "ls '{}'"`, `parallel ls '{= 1 =}'`, `parallel -- ls`,
+		`uv run --frob ls`, `uv --directory a run ls`, `uv $X ls`, `npx -c ls`, `npm exec a -c ls`, `pnpm exec -c ls`, `ls | npx`,
 		`f() { "$@"; }`, `alias s=sudo`, `alias l='ls #'`, `git -c alias.x=push x`, `git -c "$C" x`,
 		"ls '", "ls\r", `bash -c 'cat <(ls)'`, strings.Repeat("env ", maxDepth+1) + "ls", strings.Repeat("ls;", maxCommands+1),
 		"env " + strings.Repeat("-S", 20) + "ls", strings.Repeat("eval ", 3000) + "ls",
@@ -170,8 +180,17 @@ func TestAlwaysOnAWrapperCoversOnlyThatLine(t *testing.T) {
 				line = name + " ls x"
 			}
 		}
-		if like := shellwords.Like(line); !strings.HasPrefix(like, "exactly ") {
-			t.Errorf("%q is like %s", line, like)
+		lines := []string{line}
+		if subcommands := wrappers[name].subcommands; subcommands != nil {
+			lines = nil
+			for _, subcommand := range subcommands {
+				lines = append(lines, name+" "+subcommand+" ls x")
+			}
+		}
+		for _, line := range lines {
+			if like := shellwords.Like(line); !strings.HasPrefix(like, "exactly ") {
+				t.Errorf("%q is like %s", line, like)
+			}
 		}
 	}
 }

@@ -14,6 +14,8 @@ type wrapper struct {
 	run func(r reader, c wrapperCall)
 	// ownSyntax means that run gets every word, and reads the options itself.
 	ownSyntax bool
+	// subcommands, if there are any, are the only ones that run a command.
+	subcommands []string
 }
 
 // A wrapperCall is one use of a wrapper.
@@ -24,11 +26,14 @@ type wrapperCall struct {
 }
 
 // wrappers holds all that is known of them. The options are those of GNU coreutils and
-// findutils, util-linux, procps, sudo, OpenDoas, GNU parallel, BusyBox, bash and git.
+// findutils, util-linux, procps, sudo, OpenDoas, GNU parallel, BusyBox, bash, git and
+// the package managers themselves.
 var wrappers map[string]wrapper
 
 const suOptions = "-m -p --preserve-environment -w= --whitelist-environment= -g= --group= -G= --supp-group= -l --login " +
 	"-c= --command= --session-command= -f --fast -s= --shell= -P --pty --help --version"
+
+const npxOptions = "-y --yes --package="
 
 // gitOptions come before git's subcommand.
 const gitOptions = "-C= -c= --config-env= --exec-path? -p --paginate -P --no-pager --no-replace-objects --bare --git-dir= --work-tree= " +
@@ -38,6 +43,7 @@ const gitOptions = "-C= -c= --config-env= --exec-path? -p --paginate -P --no-pag
 func init() {
 	shell := wrapper{ownSyntax: true, run: runShell}
 	opaque := wrapper{ownSyntax: true, run: runUnseen}
+	conda := launcher("-n= --name= -p= --prefix= --cwd= --no-capture-output", "run")
 	wrappers = map[string]wrapper{
 		"busybox": {idle: "--list --list-full"},
 		"chroot":  {options: "--groups= --userspec= --skip-chdir", operands: 1, run: runCommandOrShell},
@@ -94,6 +100,20 @@ func init() {
 				"--show-limits -t --verbose -x --exit",
 			run: runXargs,
 		},
+
+		// Package and version managers.
+		"bundle": launcher("--keep-file-descriptors", "exec"),
+		"conda":  conda, "mamba": conda, "micromamba": conda,
+		"npm":    launcher(npxOptions, "exec", "x"),
+		"npx":    {options: npxOptions, run: runLaunched},
+		"pdm":    launcher("", "run"),
+		"pipenv": launcher("", "run"),
+		"pnpm":   launcher("", "exec", "dlx"),
+		"poetry": launcher("", "run"),
+		"pyenv":  launcher("", "exec"),
+		"rbenv":  launcher("", "exec"),
+		"uv":     launcher("-q --quiet --frozen --locked --no-sync --no-project --with= --extra= --group= -p= --python=", "run"),
+		"yarn":   launcher("", "exec", "dlx"),
 
 		// Builtins and keywords, of which the last two are zsh's.
 		"alias":     {options: "-p", run: runAlias},

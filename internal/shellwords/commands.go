@@ -94,7 +94,7 @@ var commands = table{
 		"run run-script config cache token owner access dist-tag team org": oneLevel,
 		"exec x dlx explore node workspace workspaces audit version pkg":   only,
 	}),
-	"pip uv poetry pipx conda bundle": oneLevel.with("", table{"pip cache config env python": oneLevel, "run exec tool": only}),
+	"pip uv poetry pipx conda bundle mamba micromamba pdm pipenv pyenv rbenv": oneLevel.with("", table{"pip cache config env python": oneLevel, "run exec tool": only}),
 	"docker podman": oneLevel.with("", table{
 		"compose container": containers,
 		"buildx builder config context image manifest network node plugin secret service stack swarm system volume": oneLevel,
