@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/signoff-go/signoff/internal/journal"
 )
@@ -28,6 +29,27 @@ func lineageOf(run *journal.Run) lineage {
 
 func (l lineage) isEmpty() bool { return len(l.data)+len(l.people) == 0 }
 
+// A run's messages name it by its id, followed by a mark for each part of its lineage, so that
+// a process which does not know the run can tell what the caller has to give again.
+const (
+	hadData   = "+data"
+	hadPeople = "+by"
+)
+
+// reference returns the [model.Message.Run] of a run with this lineage, or "" if it is empty.
+func (l lineage) reference(run string) string {
+	if l.isEmpty() {
+		return ""
+	}
+	if len(l.data) > 0 {
+		run += hadData
+	}
+	if len(l.people) > 0 {
+		run += hadPeople
+	}
+	return run
+}
+
 // inherit returns the lineage of a new run: the request's own, joined to that of the run which
 // its history came from. It trusts only what is stored, since messages may come from a client.
 func (d *drive) inherit(ctx context.Context, req Request, from string) (lineage, error) {
@@ -38,11 +60,14 @@ func (d *drive) inherit(ctx context.Context, req Request, from string) (lineage,
 	if from == "" {
 		return own, nil
 	}
-	earlier, err := d.lineageAt(ctx, from)
+	run, _, _ := strings.Cut(from, "+")
+	earlier, err := d.lineageAt(ctx, run)
 	switch {
 	case errors.Is(err, journal.ErrNotFound) || errors.Is(err, journal.ErrPruned):
-		if req.Data == nil && req.By == "" && !req.Import {
-			return own, journal.Errorf(journal.ErrInvalid, "the history is from run %.40q, which had Data or a By, and is not known here; give those again", from)
+		losesData := strings.Contains(from, hadData) && req.Data == nil
+		losesPeople := strings.Contains(from, hadPeople) && req.By == ""
+		if (losesData || losesPeople) && !req.Import {
+			return own, journal.Errorf(journal.ErrInvalid, "the history is from run %.40q, which is not known here; give the Data and the By that it had again", run)
 		}
 		return own, nil
 	case err != nil:

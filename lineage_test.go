@@ -50,8 +50,13 @@ func TestAHistoryWhoseRunIsUnknownNeedsItsDataAgain(t *testing.T) {
 		for _, elsewhere := range []*signoff.Runner{{}, {Ledger: ledger.Memory()}} {
 			_, err := elsewhere.Do(s.Context(), s.agent, req)
 			s.is(err, ledger.ErrInvalid)
-			again := req
-			again.Data = map[string]string{"tenant": "acme"}
+			onlyBy, again := req, req
+			onlyBy.By, again.Data = "customer", map[string]string{"tenant": "acme"}
+			for _, partial := range []signoff.Request{onlyBy, again} {
+				_, err = elsewhere.Do(s.Context(), s.agent, partial)
+				s.is(err, ledger.ErrInvalid)
+			}
+			again.By = "customer"
 			s.must(elsewhere.Do(s.Context(), s.agent, again))
 		}
 	})

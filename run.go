@@ -105,12 +105,10 @@ func (r *Run) Messages() []model.Message {
 		messages = append(messages, results)
 	}
 	messages = append(messages, root.Queued...)
-	hasLineage := !lineageOf(r.fold()).isEmpty()
+	reference := lineageOf(r.fold()).reference(r.ID())
 	for i, m := range messages {
 		messages[i] = m.Clone()
-		if hasLineage {
-			messages[i].Run = r.ID()
-		}
+		messages[i].Run = reference
 		for _, p := range messages[i].Parts {
 			if p.Call == nil {
 				continue

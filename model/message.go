@@ -28,7 +28,7 @@ type Message struct {
 	// off, so that its history goes on with the agent that had it.
 	Agent string `json:"agent,omitempty"`
 	// Run is set on the messages of a run that has data or a named requester, so that the
-	// next run can take those from it.
+	// next run can take those from it. Keep it as it is.
 	Run string `json:"run,omitempty"`
 }
 
