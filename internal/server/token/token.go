@@ -29,6 +29,12 @@ type Token struct {
 	// App is the one that it keeps to, or empty if it covers the whole ledger.
 	App       string    `json:"app,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
+	// Groups are a person's, which rules name as "group:NAME".
+	Groups []string `json:"groups,omitempty"`
+	// Owner is the person whom an agent acts for.
+	Owner string `json:"owner,omitempty"`
+	// Email is a person's address, in lower case.
+	Email string `json:"email,omitempty"`
 }
 
 // Covers reports whether the token is good for an app's runs.
@@ -130,7 +136,7 @@ func LooksLikeBearer(secret string) bool {
 }
 
 func (r Ring) newHolder(name string, role inbox.Role) holder {
-	return holder{Token: Token{name, role, r.app, time.Now().UTC().Truncate(time.Microsecond)}, ID: ids.New("token")}
+	return holder{Token: Token{Name: name, Role: role, App: r.app, CreatedAt: time.Now().UTC().Truncate(time.Microsecond)}, ID: ids.New("token")}
 }
 
 // Create makes a token, and returns its secret, which cannot be had again.
