@@ -30,10 +30,16 @@ const (
 func Link(address, secret string) string { return address + "/signin?link=" + secret }
 
 // A form is what the page to sign in shows.
-type form struct{ Base, Next, Link, Name, Problem string }
+type form struct {
+	Base, Next, Link, Name, Problem string
+	// OIDC offers company sign-in. ByProxy means that a proxy has named someone, and offers nothing.
+	OIDC, ByProxy bool
+	// TypedToken means that the problem is with a token.
+	TypedToken bool
+}
 
 func (h *handler) show(w http.ResponseWriter, r *http.Request, status int, f form) {
-	f.Base, f.Next = h.site.Path, r.FormValue("next")
+	f.Base, f.Next, f.OIDC = h.site.Path, r.FormValue("next"), h.hasOIDC()
 	h.site.SetCookie(w, browserCookie, cmp.Or(h.site.Cookie(r, browserCookie), rand.Text()), browserCookieLife)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
@@ -41,6 +47,9 @@ func (h *handler) show(w http.ResponseWriter, r *http.Request, status int, f for
 }
 
 func (h *handler) showForm(w http.ResponseWriter, r *http.Request) {
+	if h.showProxy(w, r) {
+		return
+	}
 	link, next := r.FormValue("link"), r.FormValue("next")
 	if link != "" {
 		h.showLink(w, r, link)
@@ -89,6 +98,8 @@ func (h *handler) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, token.ErrOtherApp):
 		problem = "That token or link is of another app. Use it at that app's inbox."
+	case errors.Is(err, token.ErrLapsed):
+		problem = "The access of the person behind that token or link has ended, or waits for them to use company sign-in again."
 	case errors.Is(err, token.ErrAgent):
 		problem = "That token is an agent's, and only for the API."
 	case errors.Is(err, token.ErrUnknown):
@@ -105,7 +116,7 @@ func (h *handler) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		w.Header().Set("Retry-After", "60")
 		status = http.StatusTooManyRequests
 	}
-	h.show(w, r, status, form{Problem: problem})
+	h.show(w, r, status, form{Problem: problem, TypedToken: true})
 }
 
 func (h *handler) failed(w http.ResponseWriter, r *http.Request, err error) {

@@ -2,8 +2,8 @@
 // an inbox, as a host program would put its own users.
 //
 // This file has what any way of signing in shares: who a request is from, and how a browser's
-// session starts and ends. A way of signing in, such as the form in form.go, adds its routes
-// in [Inbox] and ends by calling enter.
+// session starts and ends. A way of signing in, such as those in form.go and oidc.go, adds its
+// routes in [CompanyInbox] and ends by calling enter.
 package signin
 
 import (
@@ -15,6 +15,8 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/server/company"
+	"github.com/signoff-go/signoff/internal/server/directory"
 	"github.com/signoff-go/signoff/internal/server/origin"
 	"github.com/signoff-go/signoff/internal/server/token"
 )
@@ -28,6 +30,10 @@ const maxForm = 16 << 10
 type handler struct {
 	tokens token.Ring
 	site   *origin.Site
+	// company is nil without company sign-in.
+	company *Company
+	// managers gives the inbox its People page.
+	managers directory.Opener
 	// routes has the login's own pages, by method and path. All else goes to the inbox.
 	routes   map[string]http.HandlerFunc
 	inbox    http.Handler
@@ -37,11 +43,16 @@ type handler struct {
 
 // Inbox returns an inbox that takes the ledger's tokens, with the pages to sign in and out.
 func Inbox(runner *signoff.Runner, config inbox.Config) (http.Handler, error) {
+	return CompanyInbox(runner, config, nil)
+}
+
+// CompanyInbox is [Inbox] with company sign-in too, unless c is nil.
+func CompanyInbox(runner *signoff.Runner, config inbox.Config, c *Company) (http.Handler, error) {
 	address, err := origin.Parse(config.URL)
 	if err != nil {
 		return nil, err
 	}
-	h := &handler{tokens: token.In(runner.Ledger), site: address, logger: cmp.Or(runner.Logger, slog.Default())}
+	h := &handler{tokens: token.In(runner.Ledger), site: address, company: c, logger: cmp.Or(runner.Logger, slog.Default())}
 	if !config.AllApps {
 		h.tokens = h.tokens.Of(runner.App)
 	}
@@ -51,6 +62,10 @@ func Inbox(runner *signoff.Runner, config inbox.Config) (http.Handler, error) {
 		"POST /signin":  h.takeForm,
 		"POST /signout": h.signOut,
 	}
+	if h.hasOIDC() {
+		h.routes["POST "+startPath], h.routes["GET "+callbackPath] = h.startOIDC, h.finishOIDC
+	}
+	h.managers = h.tokens.Managers(func(secret string) string { return Link(address.String(), secret) })
 	config.Authorize, config.SignInURL, config.SignOutURL = h.authorize, address.Path+"/signin", address.Path+"/signout"
 	h.inbox, err = inbox.New(runner, config)
 	return h, err
@@ -59,7 +74,7 @@ func Inbox(runner *signoff.Runner, config inbox.Config) (http.Handler, error) {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	handle := h.routes[r.Method+" "+h.site.RelativePath(r)]
 	if handle == nil {
-		h.inbox.ServeHTTP(w, r)
+		h.inbox.ServeHTTP(w, r.WithContext(directory.NewContext(r.Context(), h.managers)))
 		return
 	}
 	if status, err := h.site.Guard(w, r); err != nil {
@@ -70,20 +85,33 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	handle(w, r)
 }
 
-// authorize says who made a request, by its bearer token or else by its session.
+func (h *handler) hasOIDC() bool { return h.company != nil && h.company.provider != nil }
+
+// authorize says who made a request.
 func (h *handler) authorize(r *http.Request) (inbox.User, error) {
-	secret, find := bearerToken(r), h.tokens.Bearer
-	if secret == "" {
-		secret, find = h.site.Cookie(r, sessionCookie), h.tokens.Session
-	}
-	if secret == "" {
+	t, err := h.identify(r)
+	if errors.Is(err, token.ErrUnknown) || errors.Is(err, company.ErrRefused) {
 		return inbox.User{}, nil
 	}
-	t, err := find(r.Context(), secret)
-	if errors.Is(err, token.ErrUnknown) {
-		return inbox.User{}, nil
+	return inbox.User{Name: t.Name, Role: t.Role, Groups: t.Groups, Owner: t.Owner, App: t.App, AllRuns: true}, err
+}
+
+// identify goes by the first of these that a request has: a bearer token, the word of a trusted
+// proxy, and a session.
+func (h *handler) identify(r *http.Request) (token.Token, error) {
+	bearer := bearerToken(r)
+	if bearer != "" {
+		return h.tokens.Bearer(r.Context(), bearer)
 	}
-	return inbox.User{Name: t.Name, Role: t.Role, App: t.App, AllRuns: true}, err
+	person, err := h.namedByProxy(r)
+	if !errors.Is(err, company.ErrNotFromProxy) {
+		return person, err
+	}
+	session := h.site.Cookie(r, sessionCookie)
+	if session == "" {
+		return token.Token{}, token.ErrUnknown
+	}
+	return h.tokens.Session(r.Context(), session)
 }
 
 // bearerToken returns the token in a request's Authorization header. Whatever else is there
@@ -130,5 +158,9 @@ func (h *handler) signOut(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	h.site.ClearCookie(w, r, sessionCookie)
-	http.Redirect(w, r, h.site.Path+"/signin", http.StatusSeeOther)
+	next := h.site.Path + "/signin"
+	if h.proxy() != nil {
+		next = cmp.Or(h.proxy().SignOutURL, next)
+	}
+	http.Redirect(w, r, next, http.StatusSeeOther)
 }

@@ -28,7 +28,7 @@ var ErrAgent = errkind.Errorf(ledger.ErrInvalid, "an agent's token is for the AP
 
 // Link returns the secret of a new link that signs in once. If there is no token of that
 // name, it makes one with the role; otherwise the role must be empty or the token's.
-func (r Ring) Link(ctx context.Context, name string, role inbox.Role) (string, error) {
+func (r Ring) Link(ctx context.Context, name string, role inbox.Role) (secret string, err error) {
 	h, _, err := r.holder(ctx, name)
 	switch {
 	case err != nil:
@@ -39,12 +39,26 @@ func (r Ring) Link(ctx context.Context, name string, role inbox.Role) (string, e
 		if _, err := r.Create(ctx, name, role); err != nil {
 			return "", err
 		}
-		return r.Link(ctx, name, role)
-	case role != "" && role != h.Role:
-		return "", errkind.Errorf(ledger.ErrConflict, "the token %s has the role %s; to change that, revoke it first", h.Name, h.Role)
 	}
-	secret, stored := h.newCredential(links, r.items.Now().Add(LinkLife), false)
-	return secret, r.items.Swap(ctx, stored)
+	err = r.edit(ctx, func(e *edit) error {
+		d, err := e.open(ctx, name)
+		switch {
+		case err != nil:
+			return err
+		case !d.ActiveAt(r.items.Now()):
+			return conflictf("%s has no access now, so a link would not sign them in; they must use company sign-in", d.Name)
+		case role != "" && role != d.Role:
+			return conflictf("the token %s has the role %s; to change that, use 'signoff token change'", d.Name, d.Role)
+		}
+		var stored desk.Item
+		secret, stored = d.newCredential(links, r.items.Now().Add(LinkLife), false)
+		e.writes = append(e.writes, stored)
+		return e.save(ctx, d, "made a sign-in link")
+	})
+	if err != nil {
+		return "", err
+	}
+	return secret, nil
 }
 
 // The settings that record first starts: that of a server for the whole ledger, and that of
@@ -76,8 +90,8 @@ func (r Ring) makeOwner(ctx context.Context) error {
 	if len(owners) > 0 {
 		return desk.IgnoreChanged(r.items.Swap(ctx, started))
 	}
-	h := r.newHolder(Owner, inbox.Approver)
-	h.Unclaimed = true
+	h := r.By("the first start").newHolder(Owner, inbox.Approver)
+	h.Unclaimed, h.Admin = true, true
 	return desk.IgnoreChanged(r.items.Swap(ctx, started, h.item()))
 }
 
@@ -114,7 +128,9 @@ func (r Ring) PeekLink(ctx context.Context, link, browser string) (Token, error)
 }
 
 // isGone reports whether an error may mean that a link has been used.
-func isGone(err error) bool { return errors.Is(err, ErrUnknown) && !errors.Is(err, ErrOtherApp) }
+func isGone(err error) bool {
+	return errors.Is(err, ErrUnknown) && !errors.Is(err, ErrOtherApp) && !errors.Is(err, ErrLapsed)
+}
 
 // SignIn exchanges a token's secret, or a link's, for that of a session. A link makes one session
 // only. If browser is a secret that the browser holds, it gets that session again for the same

@@ -1,5 +1,6 @@
-// Package token keeps who may use `signoff serve`: named tokens with roles, and the links
-// and browser sessions that stand for them. The ledger holds only their hashes.
+// Package token is the directory of who may use `signoff serve`: people and agents, each under one
+// name, and all that leads to them: tokens, links, browsers' sessions, company accounts and Slack
+// users. The ledger holds only the hashes of secrets.
 package token
 
 import (
@@ -8,21 +9,21 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/ids"
+	"github.com/signoff-go/signoff/internal/server/company"
+	"github.com/signoff-go/signoff/internal/server/directory"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 )
 
-// A Token is a name and a role.
+// A Token is a person or an agent, as the directory lists them.
 type Token struct {
 	Name string     `json:"name"`
 	Role inbox.Role `json:"role"`
@@ -34,7 +35,30 @@ type Token struct {
 	// Owner is the person whom an agent acts for.
 	Owner string `json:"owner,omitempty"`
 	// Email is a person's address, in lower case.
-	Email string `json:"email,omitempty"`
+	Email       string `json:"email,omitempty"`
+	DisplayName string `json:"display_name,omitempty"`
+	// Slack is a person's user id there, with or without its workspace's id and a colon before it.
+	Slack string `json:"slack,omitempty"`
+	// Admin is the right to manage people in the inbox.
+	Admin bool `json:"admin,omitempty"`
+	// Issuer is set once a person has come by company sign-in. From then on their Role, which may
+	// be none, their Groups and Admin are its to give, and hold at any door only until ValidUntil.
+	Issuer     string    `json:"issuer,omitempty"`
+	ValidUntil time.Time `json:"valid_until,omitzero"`
+	CreatedBy  string    `json:"created_by,omitempty"`
+	// Changes are the latest, oldest first.
+	Changes []directory.Change `json:"changes,omitempty"`
+}
+
+// ActiveAt reports whether they have access at a time. An agent's also depends on its owner's.
+func (t Token) ActiveAt(now time.Time) bool {
+	return t.Role != "" && (t.Issuer == "" || now.Before(t.ValidUntil))
+}
+
+// Address returns their e-mail address, which may be their name, or "".
+func (t Token) Address() string {
+	fromName, _ := company.ParseAddress(t.Name)
+	return cmp.Or(t.Email, fromName)
 }
 
 // Covers reports whether the token is good for an app's runs.
@@ -47,6 +71,10 @@ type holder struct {
 	ID string `json:"id"`
 	// Unclaimed means that the first start made it, and nobody has signed in with it.
 	Unclaimed bool `json:"unclaimed,omitempty"`
+	// Generation counts the new tokens that have replaced the first.
+	Generation int `json:"generation,omitempty"`
+	// Account is set together with [Token.Issuer].
+	Account *account `json:"account,omitempty"`
 }
 
 // A credential leads to a holder. It is stored under the hash of its secret.
@@ -56,11 +84,15 @@ type credential struct {
 	Holder string `json:"holder"`
 	// Claims means that it is valid only while the holder is unclaimed.
 	Claims bool `json:"claims,omitempty"`
+	// Generation must be the holder's, except in a session that company sign-in started.
+	Generation int  `json:"generation,omitempty"`
+	Company    bool `json:"company,omitempty"`
 }
 
 // The kinds of item. Those of credentials also start their secrets.
 const (
 	holders  = "token"
+	revoked  = "revoked token"
 	settings = "setting"
 	bearers  = "sgo_"
 	links    = "sgl_"
@@ -76,26 +108,36 @@ var ErrUnknown = errors.New("it is not known: it is mistyped, used up, out of da
 // ErrOtherApp is the [ErrUnknown] of a token that does not cover the ring's app.
 var ErrOtherApp = errkind.Errorf(ErrUnknown, "it is of another app")
 
+// ErrLapsed is the [ErrUnknown] of someone whom the company no longer vouches for, or of an agent
+// whose owner has no access.
+var ErrLapsed = errkind.Errorf(ErrUnknown, "the access of the person behind it has ended, or waits for them to sign in to the inbox again")
+
 // A Ring holds the tokens of a ledger, or those that cover one app. Two apps can each have a
 // token of one name, but no two tokens that cover the same app can.
 type Ring struct {
-	items desk.Items
-	app   string
+	ledger *ledger.Ledger
+	items  desk.Items
+	app    string
+	// by is recorded with each change.
+	by string
 }
 
 // In returns all the tokens of a ledger. Those that it makes cover the whole ledger, and
 // whoever takes one from it must keep to its [Token.App].
-func In(l *ledger.Ledger) Ring { return Ring{items: desk.ItemsOf(l)} }
+func In(l *ledger.Ledger) Ring { return Ring{ledger: l, items: desk.ItemsOf(l)} }
 
 // Of returns the tokens that cover an app. Those that it makes keep to that app. With no
 // app, it is as [In].
-func (r Ring) Of(app string) Ring { return Ring{r.items, app} }
+func (r Ring) Of(app string) Ring {
+	r.app = app
+	return r
+}
 
-var (
-	plainName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.@+-]*$`)
-	// reserved holds the names that signoff itself writes in the ledger.
-	reserved = []string{desk.Anonymous, desk.ByRule, "worker"}
-)
+// By returns a ring whose changes are recorded as made by someone.
+func (r Ring) By(name string) Ring {
+	r.by = name
+	return r
+}
 
 // holderKey ignores a name's case, so that no two tokens differ only by that.
 func holderKey(app, name string) string {
@@ -127,7 +169,7 @@ func (h holder) newCredential(kind string, until time.Time, claims bool) (string
 func newSecret(kind string) string { return kind + strings.ToLower(rand.Text()) }
 
 func (h holder) credentialItem(kind, secret string, until time.Time, claims bool) desk.Item {
-	return desk.NewItem(kind, ids.Sum(secret), until, credential{h.Name, h.App, h.ID, claims})
+	return desk.NewItem(kind, ids.Sum(secret), until, credential{Name: h.Name, App: h.App, Holder: h.ID, Claims: claims, Generation: h.Generation})
 }
 
 // LooksLikeBearer reports whether a secret has the form of a token's, and so is not another system's.
@@ -136,34 +178,8 @@ func LooksLikeBearer(secret string) bool {
 }
 
 func (r Ring) newHolder(name string, role inbox.Role) holder {
-	return holder{Token: Token{Name: name, Role: role, App: r.app, CreatedAt: time.Now().UTC().Truncate(time.Microsecond)}, ID: ids.New("token")}
-}
-
-// Create makes a token, and returns its secret, which cannot be had again.
-func (r Ring) Create(ctx context.Context, name string, role inbox.Role) (string, error) {
-	switch {
-	case !plainName.MatchString(name) || utf8.RuneCountInString(name) > 64 || slices.Contains(reserved, strings.ToLower(name)):
-		return "", errkind.Errorf(ledger.ErrInvalid, "%.80q cannot name a token; use up to 64 letters, digits and _.@+-, and none of %s", name, strings.Join(reserved, ", "))
-	case role != inbox.Viewer && role != inbox.Approver && role != inbox.Agent:
-		return "", errkind.Errorf(ledger.ErrInvalid, "a token's role must be viewer, approver or agent; give one with --role")
-	}
-	taken := errkind.Errorf(ledger.ErrConflict, "there is already a token named %s; revoke it first, or add --link for a new sign-in link", name)
-	namesakes, err := r.Named(ctx, name)
-	switch {
-	case err != nil:
-		return "", err
-	case len(namesakes) > 0 && !namesakes[0].Covers(r.app):
-		return "", errkind.Errorf(ledger.ErrConflict, "the app %q already has a token named %s; revoke it first, or choose another name", namesakes[0].App, name)
-	case len(namesakes) > 0:
-		return "", taken
-	}
-	h := r.newHolder(name, role)
-	secret, stored := h.newCredential(bearers, never, false)
-	err = r.items.Swap(ctx, h.item(), stored)
-	if errors.Is(err, desk.ErrChanged) {
-		err = taken
-	}
-	return secret, err
+	created := time.Now().UTC().Truncate(time.Microsecond)
+	return holder{Token: Token{Name: name, Role: role, App: r.app, CreatedAt: created, CreatedBy: r.by}, ID: ids.New("token")}
 }
 
 // Named returns the ring's tokens that have a name.
@@ -180,18 +196,10 @@ func (r Ring) List(ctx context.Context) ([]Token, error) {
 
 func (r Ring) has(t Token) bool { return r.app == "" || t.Covers(r.app) }
 
-// Revoke ends a token, with its links and sessions: the one that covers the ring's app or, with
-// no app, the whole ledger.
-func (r Ring) Revoke(ctx context.Context, name string) error {
-	for {
-		_, stored, err := r.holder(ctx, name)
-		if err != nil || stored.Body == nil {
-			return cmp.Or(err, r.Missing(ctx, name))
-		}
-		if err := r.items.Swap(ctx, stored.Deleted()); !errors.Is(err, desk.ErrChanged) {
-			return err
-		}
-	}
+// holders lists a kind of item that holds a holder, for the ring's app.
+func (r Ring) holders(ctx context.Context, kind string) ([]holder, error) {
+	all, err := desk.Values[holder](ctx, r.items, kind, never)
+	return slices.DeleteFunc(all, func(h holder) bool { return !r.has(h.Token) }), err
 }
 
 // Missing returns the error for a name that none of the ring's tokens has.
@@ -219,10 +227,35 @@ func (r Ring) lookUp(ctx context.Context, kind, secret string) (h holder, held, 
 	switch {
 	case err != nil:
 		return holder{}, held, used, fmt.Errorf("checking a token: %w", err)
-	case h.ID == "" || h.ID != c.Holder || c.Claims && !h.Unclaimed || !r.items.Now().Before(used.Due):
+	case !c.leadsTo(h) || !r.items.Now().Before(used.Due):
 		return holder{}, held, used, ErrUnknown
 	case !r.has(h.Token):
 		return holder{}, held, used, ErrOtherApp
 	}
+	if err := r.checkActive(ctx, h.Token); err != nil {
+		return holder{}, held, used, err
+	}
 	return h, held, used, nil
+}
+
+func (c credential) leadsTo(h holder) bool {
+	isReplaced := !c.Company && c.Generation != h.Generation
+	isTooLate := c.Claims && !h.Unclaimed
+	return h.ID != "" && h.ID == c.Holder && !isReplaced && !isTooLate
+}
+
+// checkActive returns [ErrLapsed] unless someone has access now. An agent has it only while its
+// owner does, or else whoever left could go on acting through theirs.
+func (r Ring) checkActive(ctx context.Context, t Token) error {
+	if t.Owner != "" {
+		owner, _, err := r.Of(t.App).holder(ctx, t.Owner)
+		if err != nil {
+			return fmt.Errorf("checking a token: %w", err)
+		}
+		t = owner.Token
+	}
+	if !t.ActiveAt(r.items.Now()) {
+		return ErrLapsed
+	}
+	return nil
 }

@@ -1,0 +1,71 @@
+package token
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/errkind"
+	"github.com/signoff-go/signoff/internal/server/company"
+	"github.com/signoff-go/signoff/ledger"
+)
+
+// ErrStranger is the [ErrUnknown] of a Slack user who is nobody in the directory.
+var ErrStranger = errkind.Errorf(ErrUnknown, "no person here is linked to that Slack user, or has their address")
+
+// SlackUser returns the person who is linked to a Slack user or, failing that, who has their address
+// and is linked to no other. The caller vouches for the address, which may be empty. The error is
+// [ErrStranger] for nobody, and [ErrLapsed] for someone who has no access now.
+func (r Ring) SlackUser(ctx context.Context, team, user, email string) (Token, error) {
+	all, err := r.List(ctx)
+	if err != nil {
+		return Token{}, err
+	}
+	address, _ := company.ParseAddress(email)
+	var linked, addressed []Token
+	for _, t := range all {
+		switch {
+		case t.Role == inbox.Agent:
+		case t.Slack != "" && (t.Slack == user || t.Slack == team+":"+user):
+			linked = append(linked, t)
+		case t.Slack == "" && address != "" && t.Address() == address:
+			addressed = append(addressed, t)
+		}
+	}
+	found := linked
+	if len(found) == 0 {
+		found = addressed
+	}
+	// A ring of the whole ledger may find one in each of two apps, and cannot tell which is meant.
+	if len(found) != 1 {
+		return Token{}, ErrStranger
+	}
+	if err := r.checkActive(ctx, found[0]); err != nil {
+		return Token{}, err
+	}
+	return found[0], nil
+}
+
+// sameSlackUser reports whether two links could be of one user. One with no workspace is of any.
+func sameSlackUser(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	return a == b || strings.HasSuffix(a, ":"+b) || strings.HasSuffix(b, ":"+a)
+}
+
+// Approvers returns the approvers who have access now and whom a rule's list names, such as "ann"
+// and "group:finance". An empty list means them all. Each one's Email is their [Token.Address].
+func (r Ring) Approvers(ctx context.Context, listed []string) ([]Token, error) {
+	all, err := r.List(ctx)
+	now := r.items.Now()
+	approvers := slices.DeleteFunc(all, func(t Token) bool {
+		isMeant := len(listed) == 0 || ledger.Person{Name: t.Name, Groups: t.Groups}.In(listed)
+		return !isMeant || t.Role != inbox.Approver || !t.ActiveAt(now)
+	})
+	for i, t := range approvers {
+		approvers[i].Email = t.Address()
+	}
+	return approvers, err
+}
