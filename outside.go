@@ -33,6 +33,8 @@ type Proposal struct {
 	// Agent is the name that rules see. The default is "outside". A worker that has an
 	// [Agent] of this name with the tool, which needs no model, runs the call once approved.
 	Agent string
+	// AgentOwner is as in a [Request]. Unlike Requester, it must not come from the caller's own word.
+	AgentOwner string
 }
 
 // An Outcome is where a proposed call stands.

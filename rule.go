@@ -2,6 +2,7 @@ package signoff
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/bridge"
@@ -120,14 +121,32 @@ func (v Verdict) Reading(arguments ...string) Verdict {
 }
 
 // Needs makes the call wait for the approval of this many different people, one at
-// least, from among the approvers if any are named. Nobody counts who started the run, or
+// least, from among the approvers if any are named; "group:finance" names a group. Nobody counts who started the run, or
 // prompted it before the call, and neither a policy's allow nor an "always" stands in for
 // them. Each use adds a [ledger.Quorum] that must be met, even beside an error. A deny
 // stays one.
 //
 // A rule that fails before it gets here has named nobody: set [Runner.FallbackQuorum].
 func (v Verdict) Needs(count int, approvers ...string) Verdict {
-	return Verdict{v.v.WithQuorum(count, approvers...)}
+	return v.NeedsQuorum(ledger.Quorum{Count: count, Approvers: approvers})
+}
+
+// NeedsQuorum is [Verdict.Needs] for a quorum that may also escalate.
+func (v Verdict) NeedsQuorum(q ledger.Quorum) Verdict {
+	return Verdict{v.v.WithQuorum(bridge.Quorum(q))}
+}
+
+// RemindsEvery has approvers reminded this often while the call waits for them, up to 20 times. Of
+// several periods, the shortest holds. Package notify sends the reminders.
+func (v Verdict) RemindsEvery(period time.Duration) Verdict { return Verdict{v.v.WithReminder(period)} }
+
+// AlsoNamed names further rules that ask about the call, for a policy made of several. They
+// go in [Call.Rules].
+func (v Verdict) AlsoNamed(rules ...string) Verdict {
+	for _, rule := range rules {
+		v.v.OtherRules = append(slices.Clip(v.v.OtherRules), journal.Truncate(rule))
+	}
+	return v
 }
 
 // With returns v with metadata for the call's [Call.Metadata].

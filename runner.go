@@ -12,7 +12,6 @@ import (
 
 	"github.com/signoff-go/signoff/internal/bridge"
 	"github.com/signoff-go/signoff/internal/engine"
-	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
 )
@@ -143,6 +142,9 @@ type Request struct {
 	// ByAgent says that By names a program, and not an end user. Calls that its run would have an end
 	// user confirm then ask for approval instead, as they do if there is no By.
 	ByAgent bool
+	// AgentOwner names the person who answers for the program that makes the request, and does not
+	// count in a quorum. With ByAgent, they are also the requester that rules see, and who confirms.
+	AgentOwner string
 }
 
 // Run starts a run from a prompt, and returns when it is done or must wait.
@@ -192,7 +194,7 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 }
 
 // Explain returns what the gate would make of a call, were it the first of a new run of
-// the agent. It reads the call's Tool, Args, Data and RequestedBy and, if it is Hosted,
+// the agent. It reads the call's Tool, Args, Data, RequestedBy and AgentOwner and, if it is Hosted,
 // its Server. One that is Outside has no end user to confirm it. Explain consults toolsets,
 // prices, rules and budgets, and records and runs nothing.
 //
@@ -257,6 +259,7 @@ func (r *Runner) serve(ctx context.Context, agent *Agent, req Request, method fu
 	compiled := engine.Request{
 		Prompt: req.Prompt, Files: req.Files, History: req.History, Decisions: req.Decisions, Model: req.Model,
 		By: req.By, Data: req.Data, Key: req.Key, Import: req.Import, Conversation: req.Conversation, Guest: req.Guest, ByAgent: req.ByAgent,
+		AgentOwner: req.AgentOwner,
 	}
 	if req.Run != nil {
 		compiled.Run = &req.Run.snapshot
@@ -280,7 +283,7 @@ func (r *Runner) compile(agent *Agent) (*engine.Agents, error) {
 func (r *Runner) engine() *engine.Engine {
 	return &engine.Engine{
 		Journal: bridge.Journal(r.Ledger), Recent: func() *engine.Recent { return engine.RecentOf(r) }, App: r.App, Origin: r.Origin,
-		Rulebooks: r.rulebooks, Fallback: journal.Quorum(r.FallbackQuorum),
+		Rulebooks: r.rulebooks, Fallback: bridge.Quorum(r.FallbackQuorum),
 		Approver: r.Approver, ClosesOnPause: r.ClosesOnPause, RejectionText: r.RejectionText,
 		Observe: r.Observe, Logger: cmp.Or(r.Logger, slog.Default()),
 		Tracing: r.Tracing, TraceContent: r.TraceContent, TraceSecrets: r.TraceSecrets,

@@ -98,6 +98,7 @@ func (r *request) startJob(c *conversation, requests []signoff.Request) (*job, e
 		defer release()
 		for _, req := range requests {
 			req.Conversation, req.By, req.Data, req.ByAgent = c.id, r.user.Name, r.user.Data, r.user.Program
+			req.AgentOwner = r.user.Owner
 			stream := runner.Stream(ctx, r.agent, req)
 			relayText(ctx, stream, c, room)
 			run, err := stream.Result()

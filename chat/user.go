@@ -23,6 +23,8 @@ type User struct {
 	Program bool
 	// Login names who vouches for Name, if there are several that must not reach each other's users.
 	Login string
+	// Owner is the person who answers for the program that sends the messages: see [signoff.Request.AgentOwner].
+	Owner string
 }
 
 // ConversationID returns the ledger's id of the conversation that the user's page calls id. Each

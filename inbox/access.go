@@ -102,7 +102,8 @@ func (b *inbox) statusOf(ctx context.Context, err error) (int, string) {
 // decide records all of a visitor's decisions, or none. Pages and the API both end here.
 func (b *inbox) decide(ctx context.Context, v *visitor, decisions ...ledger.Decision) error {
 	for i, d := range decisions {
-		decisions[i].By, decisions[i].Typed = v.Name, d.Action == ledger.Reject && d.Message != ""
+		decisions[i] = d.AsPerson(ledger.Person{Name: v.Name, Groups: v.Groups})
+		decisions[i].Typed = d.Action == ledger.Reject && d.Message != ""
 	}
 	if err := v.Decide(ctx, decisions...); err != nil {
 		return err

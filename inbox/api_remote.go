@@ -62,7 +62,7 @@ type proposeInput struct {
 }
 
 func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*reply[ledger.Call], error) {
-	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: in.Body.Requester, Note: in.Body.Note, Data: map[string]string{}, Agent: RemoteAgent}
+	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: in.Body.Requester, Note: in.Body.Note, Data: map[string]string{}, Agent: RemoteAgent, AgentOwner: v.Owner}
 	maps.Copy(p.Data, v.Data)
 	for key, value := range in.Body.Data {
 		if own, confined := v.Data[key]; confined && own != value {

@@ -38,7 +38,7 @@ func (b *inbox) startRun(ctx context.Context, v *visitor, in *startInput) (*repl
 	if i < 0 {
 		return nil, errkind.Errorf(ledger.ErrInvalid, "there is no agent %.80q to start; those here are %q", in.Body.Agent, names)
 	}
-	req := signoff.Request{Prompt: in.Body.Input, By: v.Name, ByAgent: true, Data: v.Data}
+	req := signoff.Request{Prompt: in.Body.Input, By: v.Name, ByAgent: true, AgentOwner: v.Owner, Data: v.Data}
 	if in.Key != "" {
 		req.Key = v.scopedKey(in.Key)
 	}

@@ -47,6 +47,10 @@ type User struct {
 	AllRuns bool
 	// App, if set, confines them to one app's runs, even under [Config.AllApps].
 	App string
+	// Groups are those that they are in. A rule's approvers list one as "group:NAME".
+	Groups []string
+	// Owner is the person who answers for an [Agent]: see [signoff.Request.AgentOwner].
+	Owner string
 }
 
 // Config configures an inbox.

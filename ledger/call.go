@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"encoding/json"
 	"time"
 
@@ -31,18 +30,6 @@ const (
 	Canceled  State = "canceled"  // had not run when its run was canceled
 	Skipped   State = "skipped"   // was held behind a call that did not succeed
 )
-
-// A Quorum asks for the approval of Count different people among Approvers or, if
-// that is empty, among all. Nobody counts who started the run, or prompted it before the call.
-//
-//	ledger.Quorum{Count: 2, Approvers: []string{"finance", "legal", "owner"}}
-type Quorum struct {
-	Count     int      `json:"count"`
-	Approvers []string `json:"approvers,omitempty"`
-}
-
-// String words the quorum, as in "2 of finance, legal, owner".
-func (q Quorum) String() string { return journal.Quorum(q).String() }
 
 // A Call is a snapshot of one tool call. Changing it changes nothing else.
 type Call struct {
@@ -190,23 +177,25 @@ type Call struct {
 	ConfirmReason string `json:"confirm_reason,omitempty"`
 	Confirming    bool   `json:"confirming,omitempty"`
 	ConfirmOnly   bool   `json:"confirm_only,omitempty"`
+
+	// App is the name of the program whose run it is in.
+	App string `json:"-"`
+	// AgentOwner is the person who answers for the agent that started the run. They do not count in
+	// a quorum. ForOwner means that the run has no other end user, so that they are its requester.
+	AgentOwner string `json:"agent_owner,omitempty"`
+	ForOwner   bool   `json:"for_owner,omitempty"`
+	// Rules names every rule and budget that asks about it, if more than Rule do.
+	Rules []string `json:"rules,omitempty"`
+	// Ballots and RetryBallots are Votes and RetryVotes in full.
+	Ballots      []Vote `json:"ballots,omitempty"`
+	RetryBallots []Vote `json:"retry_ballots,omitempty"`
+	// EscalatesAt is when further approvers will count, if it still waits then.
+	EscalatesAt time.Time `json:"escalates_at,omitzero"`
 }
 
 // Like describes the commands that an "always" approval of a shell's call would cover, as
 // in "git status …". It is empty for any other tool's call.
 func (c Call) Like() string { return journal.CommandPattern(c.Shell, string(c.Args)) }
-
-// MayDecide returns nil if a person of this name may take the action on the call, and
-// otherwise an [ErrForbidden] that says why. It goes by who they are, not by the call's state.
-func (c Call) MayDecide(name string, action Action) error {
-	stored := journal.Call{ID: c.ID, State: journal.State(c.State), RequestedBy: c.RequestedBy, PromptedBy: c.PromptedBy}
-	stored.Outside, stored.Unjudged = &journal.Outside{Requester: c.Requester}, c.Unjudged
-	stored.Confirmer, stored.Confirmed = c.Confirmer, !c.Confirming
-	for _, q := range c.Quorums {
-		stored.Quorums = append(stored.Quorums, journal.Quorum(q))
-	}
-	return stored.CheckVoter(cmp.Or(name, journal.Anonymous), journal.Action(action))
-}
 
 // MarshalJSON writes null for a cost, an expiry, a decider or a result that the
 // call does not have.

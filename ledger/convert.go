@@ -19,7 +19,7 @@ import (
 func init() {
 	hook.Journal, hook.Ledger = journalOf, newLedger
 	hook.Call, hook.Shown, hook.Event = newCall, shown, newEvent
-	hook.Decision, hook.Quorums = Decision.stored, newQuorums
+	hook.Decision, hook.Quorum, hook.Quorums = Decision.stored, Quorum.stored, newQuorums
 	hook.Bounds = func(v *View) *journal.View { return &v.runs }
 	hook.Masker = (*View).masker
 	hook.Mask = func(v *View, records []journal.Record) any { return v.newMask(records...) }
@@ -51,12 +51,17 @@ func newCall(c *journal.Call) Call {
 		Path: slices.Clone(c.Path), Parent: c.Parent, Hosted: c.Hosted, Preview: c.Preview, Stamp: c.Stamp, Job: c.Job,
 		Metadata: maps.Clone(c.Metadata), DecisionMetadata: maps.Clone(c.DecisionMetadata), Approved: c.Allowed(),
 		Server: c.Server, ServerTool: c.ServerTool, Shell: c.Shell, Rule: c.Rule, Priced: c.Priced(), Cost: c.Quoted(), Budgets: slices.Clone(c.Budgets),
-		SecretArgs: slices.Clone(c.SecretArgs), Votes: slices.Clone(c.Votes), PromptedBy: slices.Clone(c.PromptedBy), Unjudged: c.Unjudged,
+		SecretArgs: slices.Clone(c.SecretArgs), PromptedBy: slices.Clone(c.PromptedBy), Unjudged: c.Unjudged,
 	}
 	call.Charges, call.Repricing, call.AcknowledgedBy = newCharges(c), c.Repricing, c.AcknowledgedBy
 	call.Conversation, call.Joins, call.Resembles = c.Conversation, c.Joins, c.Resembles
 	call.Confirmer, call.ConfirmReason, call.Confirming, call.ConfirmOnly = c.Confirmer, c.ConfirmReason, c.Confirming(), c.ConfirmOnly
+	call.App, call.AgentOwner, call.ForOwner, call.EscalatesAt = c.App, c.AgentOwner, c.ForOwner, c.EscalatesAt()
+	call.Votes, call.Ballots = journal.Voters(c.Votes), newVotes(c.Votes)
 	call.addPeople(c)
+	if len(c.OtherRules) > 0 {
+		call.Rules = slices.DeleteFunc(slices.Concat([]string{c.Rule}, c.OtherRules), func(rule string) bool { return rule == "" })
+	}
 	if c.Proposed != "" {
 		call.ChangedArgs = args.Changed(c.Proposed, c.Args)
 		if _, err := args.Parse(c.Proposed); err == nil {
@@ -87,7 +92,7 @@ func newCall(c *journal.Call) Call {
 	case call.State == Succeeded || call.State == Failed:
 		call.Result = c.Result
 	case call.State == Unknown:
-		call.Reason, call.RetryVotes = c.UnknownReason, slices.Clone(c.RetryVotes)
+		call.Reason, call.RetryVotes, call.RetryBallots = c.UnknownReason, journal.Voters(c.RetryVotes), newVotes(c.RetryVotes)
 	case c.WaitsForJob():
 		call.Reason = "its job has not ended"
 	case call.State == External:
@@ -104,13 +109,6 @@ func shown(ctx context.Context, j *journal.Journal, c *journal.Call) (Call, erro
 	return whole.withRepeats(ctx, c)
 }
 
-func newQuorums(stored []journal.Quorum) (quorums []Quorum) {
-	for _, q := range stored {
-		quorums = append(quorums, Quorum{q.Count, slices.Clone(q.Approvers)})
-	}
-	return quorums
-}
-
 // newEvent returns an event that shares only its files' data with r.
 func newEvent(r *journal.Record) (Event, error) {
 	e, err := r.Event()
@@ -121,7 +119,7 @@ func newEvent(r *journal.Record) (Event, error) {
 		Run: r.Run, Seq: r.Seq, At: e.At, Type: string(e.Type), By: e.By, Via: string(e.Via), Call: e.Call,
 		Digest: e.Digest, Attempt: e.Attempt, Action: Action(e.Action), Text: e.Text, Note: e.Note, Files: slices.Clone(e.Files), Hash: r.Hash,
 		Parent: e.Thread, Metadata: maps.Clone(e.Metadata), Rule: e.Rule, Cost: e.Cost,
-		Model: e.Model, Usage: e.Usage, Agent: e.Agent, Charge: e.Charge, Grant: e.Grant,
+		Model: e.Model, Usage: e.Usage, Agent: e.Agent, Charge: e.Charge, Grant: e.Grant, For: e.For, Groups: slices.Clone(e.Groups),
 	}
 	for _, m := range e.Messages {
 		event.Messages = append(event.Messages, m.Clone())
@@ -162,6 +160,6 @@ func (d Decision) stored() journal.Decision {
 		Call: d.Call, Action: journal.Action(d.Action), Args: d.Args, Message: d.Message, Typed: d.Typed,
 		Standing: d.Standing, MaxCalls: d.MaxCalls, MaxCost: d.MaxCost, Until: d.Until, Cost: d.Cost,
 		By: d.By, Note: d.Note, Digest: d.Digest, Attempts: d.Attempts, Metadata: d.Metadata, Charge: d.Charge, Corrects: d.Corrects,
-		Confirmation: d.Confirmation,
+		Confirmation: d.Confirmation, Groups: d.Groups,
 	}
 }

@@ -72,6 +72,8 @@ type Decision struct {
 	// Confirmation means that it is an end user's answer, and must count as nothing else. It is
 	// refused unless By is the call's [Call.Confirmer], which a change of rules can undo.
 	Confirmation bool `json:"-"`
+	// Groups are those that By is in. They too are taken on trust, and so are never read from JSON.
+	Groups []string `json:"-"`
 }
 
 // Always returns d as a standing decision.
@@ -91,9 +93,12 @@ func (d Decision) UpTo(calls int, cost money.Amount, period time.Duration) Decis
 	return d
 }
 
-// As returns d as made by the named person or program.
-func (d Decision) As(name string) Decision {
-	d.By = name
+// As returns d as made by the named person or program, who is in no group.
+func (d Decision) As(name string) Decision { return d.AsPerson(Person{Name: name}) }
+
+// AsPerson returns d as made by a person, with their groups. The ledger looks up whom they cover for.
+func (d Decision) AsPerson(p Person) Decision {
+	d.By, d.Groups = p.Name, p.Groups
 	return d
 }
 

@@ -20,6 +20,10 @@ type Event struct {
 	At   time.Time `json:"at"`
 	Type string    `json:"type"`
 	By   string    `json:"by,omitempty"`
+	// For is the person for whom By acted: as their cover, or as their agent. Groups are those
+	// under which a decision counted.
+	For    string   `json:"for,omitempty"`
+	Groups []string `json:"groups,omitempty"`
 	// Via is the ground of an approval or a rejection: "decision", "standing",
 	// "repeat" or "rule".
 	Via string `json:"via,omitempty"`

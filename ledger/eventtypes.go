@@ -45,4 +45,6 @@ const (
 	EventHistoryShortened = "history.shortened"
 	EventCallSettled      = "call.settled"
 	EventCallAcknowledged = "call.acknowledged"
+	EventCallReminded     = "call.reminded"
+	EventCallEscalated    = "call.escalated"
 )

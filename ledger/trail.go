@@ -16,6 +16,9 @@ type Act struct {
 	// By is who acted or, under an "always", who gave that.
 	By string    `json:"by"`
 	At time.Time `json:"at"`
+	// For and Groups are as in a [Vote].
+	For    string   `json:"for,omitempty"`
+	Groups []string `json:"groups,omitempty"`
 	// Via, Rule and Grant give the ground of an approval or a rejection, as in a [Call].
 	Via   string `json:"via,omitempty"`
 	Rule  string `json:"rule,omitempty"`
@@ -37,6 +40,9 @@ type Act struct {
 	Note    string `json:"note,omitempty"`
 }
 
+// Who names the person who acted, as [Vote.String] does.
+func (a Act) Who() string { return Vote{By: a.By, For: a.For}.String() }
+
 // Cancel is the action of an [Act] that canceled the call's run. No decision has it.
 const Cancel Action = "cancel"
 
@@ -55,7 +61,7 @@ func (c *Call) addPeople(stored *journal.Call) {
 	for _, act := range stored.Trail {
 		c.Trail = append(c.Trail, Act{
 			Action: Action(act.Action), By: act.By, At: act.At, Via: string(act.Via), Rule: act.Rule, Grant: act.Grant,
-			Vote: act.Vote, Voters: slices.Clone(act.Voters), Always: act.Always, Edited: act.Edited, Attempts: act.Attempts,
+			Vote: act.Vote, Voters: journal.Voters(act.Voters), For: act.For, Groups: slices.Clone(act.Groups), Always: act.Always, Edited: act.Edited, Attempts: act.Attempts,
 			Charge: act.Charge, Cost: act.Cost, Message: act.Message, Note: act.Note,
 		})
 	}
@@ -64,7 +70,7 @@ func (c *Call) addPeople(stored *journal.Call) {
 		c.Message, c.Note = ruling.Message, ruling.Note
 		c.Approved = ruling.Action == journal.Approve && (ruling.Via == journal.ViaDecision || ruling.Via == journal.ViaStanding)
 		if ruling.Action == journal.Approve {
-			c.Votes = slices.Clone(ruling.Voters)
+			c.Votes, c.Ballots = journal.Voters(ruling.Voters), newVotes(ruling.Voters)
 		}
 		retryWasRefused := ruling.Action == journal.Approve && ruling != stored.LastAct(journal.Approve, journal.Reject)
 		if retryWasRefused { // the stored reason and rule are those of the retry

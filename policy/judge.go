@@ -27,12 +27,23 @@ func subjectOf(call signoff.Call) subject {
 	return subject{names: tool.Names(), facts: expr.About(call), line: commandLineOf(call)}
 }
 
-func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
+// subjectsOf returns a call, and then those that it amounts to. The requester of an agent's call
+// is the agent's owner, but a rule that would stop the agent under its own name still does.
+func subjectsOf(call signoff.Call) []subject {
 	subjects := append([]subject{subjectOf(call)}, impliedBy(call)...)
+	if call.ForOwner {
+		call.ForOwner = false
+		subjects = append(subjects, subjectsOf(call)...)
+	}
+	return subjects
+}
+
+func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
+	subjects := subjectsOf(call)
 	compound := subjects[0].line.compound()
 
 	var allowing, confirming, asking, broken, unsure *rule
-	var applying, voting []*rule
+	var applying, concerned []*rule
 	var met []string
 	var failure error
 	for i := range rules {
@@ -42,11 +53,12 @@ func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verd
 			continue
 		}
 		applying = append(applying, r)
-		if r.votes() && (holds || err != nil || compound && r.readsArgv) {
-			voting = append(voting, r)
+		mayHold := holds || err != nil || compound && r.readsArgv
+		if r.Then == Ask && mayHold {
+			concerned = append(concerned, r)
 		}
 		if r.Then == Confirm {
-			if holds || err != nil || compound && r.readsArgv {
+			if mayHold {
 				confirming = cmp.Or(confirming, r)
 			}
 			// It spares the call an approval only where an allow rule would.
@@ -88,8 +100,11 @@ func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verd
 		}
 		v = v.AndConfirm(confirming.Reason)
 	}
-	for _, r := range voting {
-		v = v.Needs(r.Quorum, r.Approvers...)
+	for _, r := range concerned {
+		v = v.AlsoNamed(r.Name).RemindsEvery(r.Remind)
+		if r.votes() {
+			v = v.NeedsQuorum(r.quorum())
+		}
 	}
 	return v.Matching(met...), failure
 }

@@ -16,10 +16,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/ledger"
 )
 
 // An Action is what a rule does with the calls that it matches.
@@ -50,9 +52,15 @@ type Rule struct {
 	Reason string
 	// Approvers and Quorum, on a rule that asks, say who may approve, and how many
 	// different people must: see [signoff.Verdict.Needs]. A call must meet those of every
-	// rule that matches it, or that cannot be evaluated on it.
+	// rule that matches it, or that cannot be evaluated on it. "group:finance" names a group.
 	Approvers []string
 	Quorum    int
+	// EscalateTo may approve too, once the call has waited for EscalateAfter. Like Approvers, it
+	// makes the call take votes.
+	EscalateAfter time.Duration
+	EscalateTo    []string
+	// Remind, on a rule that asks, is the time between reminders: see [signoff.Verdict.RemindsEvery].
+	Remind time.Duration
 }
 
 type rule struct {
@@ -75,6 +83,7 @@ func New(tools []*signoff.Tool, rules ...Rule) (signoff.Policy, error) {
 	for i, r := range rules {
 		allowing := cmp.Or(r.Name, fmt.Sprintf("rule %d (%.200s)", i+1, cmp.Or(r.When, "every call")))
 		r.Name, r.Tools, r.Approvers = cmp.Or(r.Name, fmt.Sprint("rule ", i+1)), slices.Clone(r.Tools), slices.Clone(r.Approvers)
+		r.EscalateTo = slices.Clone(r.EscalateTo)
 		compiled[i] = rule{Rule: r, allowing: allowing, id: identify(r)}
 		if err := compiled[i].compile(tools); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Name, err)
@@ -96,17 +105,11 @@ func (r *rule) compile(tools []*signoff.Tool) (err error) {
 		return errors.New(`it names no tool; for all, write "*"`)
 	case !slices.Contains([]Action{Allow, Confirm, Ask, Deny}, r.Then):
 		return fmt.Errorf("its action is %q, not allow, confirm, ask or deny", r.Then)
-	case r.votes() && r.Then != Ask:
-		return errors.New("only a rule that asks can have approvers or a quorum")
-	case slices.Contains(r.Approvers, "") || len(slices.Compact(slices.Sorted(slices.Values(r.Approvers)))) < len(r.Approvers):
-		return errors.New("one of its approvers is empty, or is listed twice")
-	case r.Quorum < 0 || len(r.Approvers) > 0 && r.Quorum > len(r.Approvers):
-		return fmt.Errorf("its quorum of %d cannot be met by %d approvers; lower it, or list more", r.Quorum, len(r.Approvers))
 	case r.When != "":
 		r.when, err = expr.Condition(r.When)
 		r.readsArgv = err == nil && r.when.Reads("argv")
 	}
-	if err := cmp.Or(glob.Check(r.Tools...), err); err != nil || tools == nil {
+	if err := cmp.Or(r.checkPeople(), glob.Check(r.Tools...), err); err != nil || tools == nil {
 		return err
 	}
 	var matched []expr.Tool
@@ -132,7 +135,35 @@ func (r *rule) compile(tools []*signoff.Tool) (err error) {
 	return r.when.Check(matched)
 }
 
-func (r *rule) votes() bool { return len(r.Approvers) > 0 || r.Quorum != 0 }
+// checkPeople checks what the rule says of those who are to decide.
+func (r *rule) checkPeople() error {
+	switch {
+	case r.votes() && r.Then != Ask:
+		return errors.New("only a rule that asks can have approvers or a quorum")
+	case r.Remind != 0 && r.Then != Ask:
+		return errors.New("only a rule that asks can remind")
+	case !listsEachOnce(r.Approvers) || !listsEachOnce(r.EscalateTo):
+		return errors.New("one of its approvers is empty, or is listed twice")
+	case r.Quorum < 0 || !r.quorum().Possible():
+		return fmt.Errorf("its quorum of %d cannot be met by %d approvers; lower it, or list more", r.Quorum, len(r.Approvers))
+	case r.Remind < 0:
+		return errors.New("its time between reminders is negative")
+	case r.EscalateAfter < 0 || (r.EscalateAfter > 0) != (len(r.EscalateTo) > 0):
+		return errors.New("an escalation takes both a time, in EscalateAfter, and approvers, in EscalateTo")
+	}
+	return nil
+}
+
+func listsEachOnce(names []string) bool {
+	hasEmpty := slices.Contains(names, "") || slices.Contains(names, ledger.GroupPrefix)
+	return !hasEmpty && len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
+}
+
+func (r *rule) votes() bool { return len(r.Approvers)+len(r.EscalateTo) > 0 || r.Quorum != 0 }
+
+func (r *rule) quorum() ledger.Quorum {
+	return ledger.Quorum{Count: r.Quorum, Approvers: r.Approvers, EscalateAfter: r.EscalateAfter, EscalateTo: r.EscalateTo}
+}
 
 func (r *rule) reason(verb string) string {
 	if r.When == "" {

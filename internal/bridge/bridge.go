@@ -25,6 +25,8 @@ var (
 	Decision = hook.Decision.(func(ledger.Decision) journal.Decision)
 	// Quorums returns quorums as users see them. They share nothing with the journal's.
 	Quorums = hook.Quorums.(func([]journal.Quorum) []ledger.Quorum)
+	// Quorum returns a user's quorum as the journal takes it.
+	Quorum = hook.Quorum.(func(ledger.Quorum) journal.Quorum)
 	// Bounds returns the bounds that a view keeps to. Changing them changes the view.
 	Bounds = hook.Bounds.(func(*ledger.View) *journal.View)
 	// Mask returns a desk.Mask of the view that knows the secrets in some records of one run.

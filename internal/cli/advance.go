@@ -100,7 +100,7 @@ func (a *app) advance(ctx context.Context, file *config.File, appName, agentName
 	if err != nil {
 		return nil, err
 	}
-	req.By, req.ByAgent = me.Name, me.Role == inbox.Agent
+	req.By, req.ByAgent, req.AgentOwner = me.Name, me.Role == inbox.Agent, me.Owner
 	stream := runner.Stream(running, agent, req)
 	var printed string
 	if !a.json {

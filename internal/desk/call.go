@@ -14,7 +14,6 @@ import (
 // A Call is a [ledger.Call] as the desk's reader may see it, with what else doors go by.
 type Call struct {
 	ledger.Call
-	App string
 	// Open means that someone can decide on it or settle it now.
 	Open bool
 	// Waits means that its run cannot go past it without a person or a result from elsewhere,
@@ -53,7 +52,7 @@ func (d *Desk) reader(ctx context.Context) func(*journal.Call) (Call, error) {
 
 func (d *Desk) newCall(c *journal.Call, shown ledger.Call) Call {
 	return Call{
-		Call: shown, Flag: Flag(c.Flag()), App: c.App, stored: c,
+		Call: shown, Flag: Flag(c.Flag()), stored: c,
 		Open:  slices.Contains(WaitingStates, ledger.State(c.State)) && !c.Overdue(d.Now()),
 		Waits: c.Waits(), Ended: c.Ended(), Asked: c.Why() != "", Begun: c.Begun(), FromGateway: c.FromGateway(), Size: c.Size(),
 		OnlyRequesterAsked: c.Confirmer != "" && (c.ConfirmOnly || !c.Confirmed) && !c.Deferred,

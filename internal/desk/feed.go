@@ -55,7 +55,7 @@ func (d *Desk) changes(ctx context.Context, after, end ledger.Cursor, q journal.
 			change.edit = string(e.Args)
 		}
 		change.Event = ledger.Event{
-			Run: rec.Run, Seq: rec.Seq, At: e.At, Type: e.Type, By: e.By, Via: e.Via,
+			Run: rec.Run, Seq: rec.Seq, At: e.At, Type: e.Type, By: e.By, For: e.For, Via: e.Via,
 			Call: e.Call, Tool: e.Tool, Digest: e.Digest, Attempt: e.Attempt, Action: e.Action,
 		}
 		changes = append(changes, change)

@@ -17,11 +17,11 @@ import (
 // WaitingStates are those in which a call may wait for someone.
 var WaitingStates = []ledger.State{ledger.Pending, ledger.External, ledger.Unknown}
 
-// AllStates lists the six states of a call that has not ended, and then the endings.
-var AllStates = []ledger.State{
-	ledger.Pending, ledger.Held, ledger.External, ledger.Approved, ledger.Running, ledger.Unknown,
-	ledger.Succeeded, ledger.Failed, ledger.Rejected, ledger.Expired, ledger.Canceled, ledger.Skipped,
-}
+// UnendedStates are those of a call that has not ended.
+var UnendedStates = []ledger.State{ledger.Pending, ledger.Held, ledger.External, ledger.Approved, ledger.Running, ledger.Unknown}
+
+// AllStates lists those, and then the endings.
+var AllStates = append(slices.Clip(UnendedStates), ledger.Succeeded, ledger.Failed, ledger.Rejected, ledger.Expired, ledger.Canceled, ledger.Skipped)
 
 // A Search selects calls. A zero field selects all.
 type Search struct {

@@ -30,7 +30,7 @@ func (w Wording) Act(act ledger.Act) string {
 	if GaveOnlyAlways(act) {
 		return act.By + " " + gaveAlways
 	}
-	text := act.By + " "
+	text := act.Who() + " "
 	if act.Edited {
 		text += "edited the arguments and "
 	}
@@ -117,6 +117,15 @@ func IncludesPerson(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool {
 		return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name))
 	})
+}
+
+// DescribeVotes names the voters, as in "ann, bob for cat".
+func DescribeVotes(votes []ledger.Vote) string {
+	names := make([]string, len(votes))
+	for i, vote := range votes {
+		names[i] = vote.String()
+	}
+	return strings.Join(names, ", ")
 }
 
 // DescribeApprovers words who must approve a call, once it has any confirmation that it needs. It

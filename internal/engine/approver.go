@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,52 +24,63 @@ func Chain[Approver ~func(context.Context, ledger.Call) (ledger.Decision, error)
 		if err == nil && d.Action == ledger.Later {
 			continue
 		}
-		if err != nil || !gathersVotes || !isVote(d, call) {
+		if err != nil || !gathersVotes || !votes.counts(d, call) {
 			return d, err
 		}
-		call.Votes, last = votes.add(d), d
-		if journal.VotesMeet(call.Votes, votes.quorums) {
+		var met bool
+		call.Votes, met = votes.add(d)
+		last = d
+		if met {
 			break
 		}
 	}
 	return last, nil
 }
 
-// isVote reports whether d is a vote that may count, for the call as it was shown.
-func isVote(d ledger.Decision, call ledger.Call) bool {
-	asShown := d.Call == call.ID && d.Digest == call.Digest && len(d.Args) == 0
-	return d.Action == ledger.Approve && asShown && len(call.Quorums) > 0 && call.MayDecide(d.By, d.Action) == nil
-}
-
 // A ballot gathers the votes of one question to the approver.
 type ballot struct {
-	quorums []journal.Quorum
+	delegations []journal.Delegation
 
-	mu     sync.Mutex
-	voters []string // with those who had voted before
-	votes  []journal.Decision
+	mu sync.Mutex
+	// call is a copy, as it would be with these votes.
+	call  journal.Call
+	votes []journal.Decision
 }
 
 type ballotKey struct{}
 
-// add returns all who have voted.
-func (b *ballot) add(vote ledger.Decision) []string {
+// counts reports whether d is a vote that may count, for the call as it was shown.
+func (b *ballot) counts(d ledger.Decision, call ledger.Call) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !slices.Contains(b.voters, vote.By) {
-		b.voters, b.votes = append(slices.Clip(b.voters), vote.By), append(b.votes, bridge.Decision(vote))
+	_, err := b.voteOf(d)
+	asShown := d.Call == call.ID && d.Digest == call.Digest && len(d.Args) == 0
+	return d.Action == ledger.Approve && asShown && len(call.Quorums) > 0 && err == nil
+}
+
+func (b *ballot) voteOf(d ledger.Decision) (journal.Vote, error) {
+	voter := journal.Voter{Name: cmp.Or(d.By, journal.Anonymous), Groups: d.Groups, Delegations: b.delegations}
+	return b.call.CheckVoter(voter, journal.Approve)
+}
+
+// add takes a decision that counts. It names all who have voted, and reports whether they are enough.
+func (b *ballot) add(d ledger.Decision) (voters []string, met bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if vote, _ := b.voteOf(d); !b.call.AddsNothing(vote, journal.Approve) {
+		b.call.Votes, b.votes = journal.WithVote(b.call.Votes, vote), append(b.votes, bridge.Decision(d))
 	}
-	return slices.Clone(b.voters)
+	return journal.Voters(b.call.Votes), b.call.Meets(b.call.Quorums)
 }
 
 // closeWith returns what to record once the approver has answered. One that wraps a chain
 // may have overruled it, and then only its own answer counts.
 func (b *ballot) closeWith(answer ledger.Decision, call ledger.Call) []journal.Decision {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !isVote(answer, call) {
+	if !b.counts(answer, call) {
 		return []journal.Decision{bridge.Decision(answer)}
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	others := slices.DeleteFunc(slices.Clone(b.votes), func(d journal.Decision) bool { return d.By == answer.By })
 	return append(others, bridge.Decision(answer))
 }
@@ -178,6 +190,10 @@ func (d *driver) askApprover(ctx context.Context, c *journal.Call) error {
 	if err != nil {
 		return err
 	}
+	votes := &ballot{call: *c}
+	if votes.delegations, err = d.journal.DelegationsFor(ctx, c); err != nil {
+		return err
+	}
 	stoppable, cancel := d.untilStopped(ctx)
 	defer cancel()
 	asking, overtake := context.WithCancelCause(stoppable)
@@ -187,7 +203,6 @@ func (d *driver) askApprover(ctx context.Context, c *journal.Call) error {
 		d.watchCall(asking, call)
 		overtake(errOvertaken)
 	}()
-	votes := &ballot{quorums: c.Quorums, voters: slices.Clone(call.Votes)}
 	voting := context.WithValue(asking, ballotKey{}, votes)
 	decision, err := Safely(func() (ledger.Decision, error) { return d.engine.Approver(voting, call) })
 	overtaken := errors.Is(context.Cause(asking), errOvertaken)

@@ -85,7 +85,7 @@ func (d *driver) fromConversation(ctx context.Context, req Request, input []mode
 		if len(input) > 0 && (repeated || tx.Continued || tx.AtRest()) {
 			return errMovedOn
 		}
-		return addInput(tx, input, d.by, req.Key)
+		return addInput(tx, input, d.sender(), req.Key)
 	}, nil
 }
 
@@ -181,7 +181,7 @@ func (d *driver) beginConversation(ctx context.Context, req Request, input []mod
 		if err := begin(tx, g, new(first)); err != nil {
 			return err
 		}
-		return addInput(tx, input, d.by, req.Key)
+		return addInput(tx, input, d.sender(), req.Key)
 	}, err
 }
 
@@ -191,7 +191,7 @@ func (d *driver) continueConversation(ctx context.Context, latest *journal.Log, 
 	if latest.Agent == d.agents.Root.Name && d.agents.byName[latest.Current] != nil { // a handoff lasts
 		h.agent = latest.Current
 	}
-	inherited := lineage{data: latest.Data, people: slices.Insert(latest.Prompters(), 0, latest.StartedBy), byAgent: latest.ByAgent}
+	inherited := lineage{data: latest.Data, people: slices.Insert(latest.Prompters(), 0, latest.StartedBy), byAgent: latest.ByAgent, owner: latest.AgentOwner}
 	begin, err := d.startInConversation(ctx, inherited, h, journal.Link{ID: req.Conversation, Number: latest.Link.Number + 1})
 	return func(tx *journal.Tx, g *gate.Gate) error {
 		before, err := tx.Join(ctx, latest.ID)
@@ -205,7 +205,7 @@ func (d *driver) continueConversation(ctx context.Context, latest *journal.Log, 
 		if err := begin(tx, g, before.Continue(d.by)); err != nil {
 			return err
 		}
-		return addInput(tx, input, d.by, req.Key)
+		return addInput(tx, input, d.sender(), req.Key)
 	}, err
 }
 
@@ -223,7 +223,7 @@ func (d *driver) startInConversation(ctx context.Context, l lineage, h *history,
 		linked := *start
 		linked.Link = link
 		d.addStart(ctx, tx, l, &linked)
-		h.replay(tx, d.by)
+		h.replay(tx, d.sender())
 		return takeUp(tx, g)
 	}, err
 }

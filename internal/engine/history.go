@@ -175,16 +175,16 @@ func (h *history) endsInAnswer() bool {
 }
 
 // replay adds the history to a new run.
-func (h *history) replay(tx *journal.Tx, by string) {
+func (h *history) replay(tx *journal.Tx, by sender) {
 	if len(h.messages) == 0 {
 		return
 	}
-	tx.Add(journal.Event{Type: journal.Input, By: by, Messages: h.messages})
+	tx.Add(by.input(h.messages, ""))
 	for _, r := range h.results {
 		tx.Add(journal.Event{Type: journal.CallTold, Call: r.CallID, Text: r.Text, Files: r.Files, Outcome: r.Outcome})
 	}
 	if len(h.queued) > 0 {
-		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: h.queued})
+		tx.Add(by.input(h.queued, ""))
 	}
 }
 
@@ -247,7 +247,7 @@ func (a *Agent) checkNotInAgent(calls []model.Call) error {
 
 // rejoin checks that the history's unanswered calls are the ones that the run
 // holds, and adds the input that the run has not seen.
-func (h *history) rejoin(tx *journal.Tx, input []model.Message, by string) error {
+func (h *history) rejoin(tx *journal.Tx, input []model.Message, by sender) error {
 	stored := map[string]model.Call{}
 	for _, m := range tx.Root.Messages {
 		for _, c := range m.Calls() {

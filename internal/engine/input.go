@@ -42,7 +42,16 @@ func (a *Agent) input(ctx context.Context, req Request) ([]model.Message, error)
 	return input, nil
 }
 
-func addInput(tx *journal.Tx, messages []model.Message, by, key string) error {
+// A sender is who a message is from, with their owner if they are an agent.
+type sender struct{ name, owner string }
+
+func (d *driver) sender() sender { return sender{d.by, d.agentOwner} }
+
+func (s sender) input(messages []model.Message, key string) journal.Event {
+	return journal.Event{Type: journal.Input, By: s.name, For: s.owner, Messages: messages, Key: key}
+}
+
+func addInput(tx *journal.Tx, messages []model.Message, by sender, key string) error {
 	switch {
 	case len(messages) == 0:
 	case tx.Continued || tx.Link != nil && tx.Closed():
@@ -50,7 +59,7 @@ func addInput(tx *journal.Tx, messages []model.Message, by, key string) error {
 	case tx.Closed():
 		return errkind.Errorf(journal.ErrConflict, "run %s is %s and takes no more input; start a new run from its messages", tx.ID, tx.Status)
 	default:
-		tx.Add(journal.Event{Type: journal.Input, By: by, Messages: messages, Key: key})
+		tx.Add(by.input(messages, key))
 	}
 	return nil
 }

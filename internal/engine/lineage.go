@@ -20,6 +20,8 @@ type lineage struct {
 	people []string
 	// byAgent means that the first of them is no end user.
 	byAgent bool
+	// owner answers for the program that started it.
+	owner string
 }
 
 func lineageOf(run *journal.Run) lineage {
@@ -27,10 +29,10 @@ func lineageOf(run *journal.Run) lineage {
 	if run.StartedBy != journal.Anonymous && run.StartedBy != "" {
 		people = slices.Insert(people, 0, run.StartedBy)
 	}
-	return lineage{run.Data, people, run.EndUser() == ""}
+	return lineage{run.Data, people, run.EndUser() != run.StartedBy, run.AgentOwner}
 }
 
-func (l lineage) isEmpty() bool { return len(l.data)+len(l.people) == 0 }
+func (l lineage) isEmpty() bool { return len(l.data)+len(l.people)+len(l.owner) == 0 }
 
 // A run's messages name it by its id, followed by a mark for each part of its lineage, so that
 // a process which does not know the run can tell what the caller has to give again.
@@ -56,7 +58,7 @@ func (l lineage) reference(run string) string {
 // inherit returns the lineage of a new run: the request's own, joined to that of the run which
 // its history came from. It trusts only what is stored, since messages may come from a client.
 func (d *driver) inherit(ctx context.Context, req Request, from string) (lineage, error) {
-	own := lineage{data: journal.CleanMap(req.Data), byAgent: req.ByAgent}
+	own := lineage{data: journal.CleanMap(req.Data), byAgent: req.ByAgent, owner: req.AgentOwner}
 	if d.by != journal.Anonymous {
 		own.people = []string{d.by}
 	}
@@ -83,7 +85,23 @@ func (d *driver) inherit(ctx context.Context, req Request, from string) (lineage
 	maps.Copy(data, own.data)
 	others := slices.DeleteFunc(slices.Clone(earlier.people), func(name string) bool { return name == d.by })
 	keepsAgent := len(own.people) == 0 && len(others) > 0 && earlier.byAgent
-	return lineage{journal.CleanMap(data), append(own.people, others...), own.byAgent || keepsAgent}, nil
+	joined := lineage{journal.CleanMap(data), append(own.people, others...), own.byAgent || keepsAgent, own.owner}
+	return joined.afterOwnerOf(earlier), nil
+}
+
+// afterOwnerOf returns l with the earlier run's owner. They stay the owner only of the same agent,
+// but have had a say in either case.
+func (l lineage) afterOwnerOf(earlier lineage) lineage {
+	starter, _ := l.starter()
+	earlierStarter, _ := earlier.starter()
+	switch {
+	case earlier.owner == "" || earlier.owner == l.owner:
+	case l.owner == "" && starter == earlierStarter:
+		l.owner = earlier.owner
+	case !slices.Contains(l.people, earlier.owner):
+		l.people = append(l.people, earlier.owner)
+	}
+	return l
 }
 
 func (d *driver) lineageAt(ctx context.Context, run string) (lineage, error) {

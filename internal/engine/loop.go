@@ -31,6 +31,8 @@ type driver struct {
 	journal *journal.Journal
 	log     *journal.Log
 	by      string
+	// agentOwner answers for by, if that is an agent.
+	agentOwner string
 	stopSignal
 	// forWorker means that a held run is left to its holder, and that a model's error is
 	// retried later.

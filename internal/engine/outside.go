@@ -29,6 +29,7 @@ type Proposal struct {
 	Requester, Note string
 	Data            map[string]string
 	Agent           string
+	AgentOwner      string
 }
 
 // Outcome is signoff.Outcome.
@@ -83,7 +84,7 @@ func (d *driver) prepareProposal(ctx context.Context, p Proposal) (step, error) 
 			return errkind.Errorf(journal.ErrConflict, "that key was used for %s, which has another tool, arguments, requester, note or data; use a new key", call.ID)
 		}
 		if tx.Len == 0 {
-			tx.Add(journal.Event{Type: journal.RunStarted, By: d.by, Start: start, Trace: d.traceparent(ctx)})
+			tx.Add(journal.Event{Type: journal.RunStarted, By: d.by, For: p.AgentOwner, Start: start, Trace: d.traceparent(ctx)})
 			g.Request(call)
 		}
 		return nil
@@ -123,7 +124,7 @@ func (e *Engine) outcomeOf(c *journal.Call) Outcome {
 func (e *Engine) Explain(ctx context.Context, agents *Agents, call ledger.Call) (explained ledger.Call, err error) {
 	d := e.newDriver(agents, nil)
 	start := d.newStart(journal.CleanMap(call.Data))
-	start.ByAgent = call.Outside
+	start.ByAgent = call.Outside || call.ForOwner
 	m := model.Call{ID: ids.New("call"), ProviderID: "explained", Name: call.Tool, Args: cmp.Or(string(call.Args), call.RawArgs)}
 	if call.Hosted {
 		m.Hosted, m.Server, m.Name = true, call.Server, strings.TrimPrefix(call.Tool, gate.HostedPrefix(call.Server))
@@ -138,7 +139,7 @@ func (e *Engine) Explain(ctx context.Context, agents *Agents, call ledger.Call) 
 	d.journal = cmp.Or(d.journal, NewMemoryJournal())
 	d.log = d.journal.NewLog(start.ID)
 	err = d.updateGathering(ctx, func(tx *journal.Tx, g *gate.Gate) error {
-		tx.Add(journal.Event{Type: journal.RunStarted, By: cmp.Or(call.RequestedBy, journal.Anonymous), Start: start})
+		tx.Add(journal.Event{Type: journal.RunStarted, By: cmp.Or(call.RequestedBy, journal.Anonymous), For: call.AgentOwner, Start: start})
 		g.Request(m)
 		if err := cmp.Or(tx.Err(), ctx.Err()); err != nil {
 			return err

@@ -31,6 +31,7 @@ type Request struct {
 
 	Conversation   string
 	Guest, ByAgent bool
+	AgentOwner     string
 
 	// OnUpdate gets the run's news. StreamLeft is closed once that is no longer read.
 	OnUpdate   func(Update)
@@ -41,7 +42,7 @@ type Request struct {
 // what the request brings.
 func (d *driver) prepare(ctx context.Context, req Request, input []model.Message) (step, error) {
 	agent := d.agents.Root
-	d.by = journal.Clean(cmp.Or(req.By, journal.Anonymous))
+	d.by, d.agentOwner = journal.Clean(cmp.Or(req.By, journal.Anonymous)), journal.Clean(req.AgentOwner)
 	var begin step
 	var err error
 	switch {
@@ -129,7 +130,7 @@ func (d *driver) fromRun(ctx context.Context, req Request, input []model.Message
 			return err
 		}
 		d.unanswered = len(input) > 0
-		return addInput(tx, input, d.by, "")
+		return addInput(tx, input, d.sender(), "")
 	}, nil
 }
 
@@ -204,7 +205,7 @@ func (d *driver) fromMessages(ctx context.Context, req Request, input []model.Me
 		if contradicts(journal.CleanMap(req.Data), tx.Data) {
 			return errOtherData
 		}
-		return h.rejoin(tx, input, d.by)
+		return h.rejoin(tx, input, d.sender())
 	}, nil
 }
 
@@ -262,11 +263,11 @@ func (d *driver) startRun(ctx context.Context, req Request, h *history, input []
 			return nil
 		}
 		d.addStart(ctx, tx, inherited, start)
-		h.replay(tx, d.by)
+		h.replay(tx, d.sender())
 		if err := takeUp(tx, g); err != nil {
 			return err
 		}
-		return addInput(tx, input, d.by, "")
+		return addInput(tx, input, d.sender(), "")
 	}, nil
 }
 
@@ -283,7 +284,7 @@ func (d *driver) addStart(ctx context.Context, tx *journal.Tx, l lineage, start 
 	start.SecretArgs = d.secretArgs
 	starter, _ := l.starter()
 	limits := d.agents.Root.Limits.Or(journal.Limits{Turns: defaultMaxTurns})
-	tx.Add(journal.Event{Type: journal.RunStarted, By: starter, Start: start, Limits: limits, Trace: d.traceparent(ctx)})
+	tx.Add(journal.Event{Type: journal.RunStarted, By: starter, For: l.owner, Start: start, Limits: limits, Trace: d.traceparent(ctx)})
 }
 
 // withoutRuns returns messages as a fingerprint sums them up, whichever run they were read from.

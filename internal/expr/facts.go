@@ -29,6 +29,9 @@ func About(call ledger.Call) *Facts {
 		cost = parseNumber(string(call.Cost))
 	}
 	var requester ref.Val = types.String(call.RequestedBy)
+	if call.ForOwner {
+		requester = types.String(call.AgentOwner)
+	}
 	if call.Conversation != "" && len(call.PromptedBy) > 0 {
 		requester = types.NewErr("others than its owner have spoken in the conversation, so it has no one requester")
 	}

@@ -51,7 +51,7 @@ func (b Budget) passedBy(v Verdict) Verdict {
 	if len(b.Approvers) == 0 || b.Deny {
 		return v
 	}
-	return v.WithQuorum(1, b.Approvers...)
+	return v.WithQuorum(journal.Quorum{Approvers: b.Approvers})
 }
 
 // coversAll reports whether the budget is over every tool and model that has a price.

@@ -54,6 +54,7 @@ func (j *judgement) insist(reason, rule string) {
 		reason = j.Reason + "; " + reason
 	}
 	j.Kind, j.gated, j.Reason, j.Rule = KindMustAsk, true, reason, cmp.Or(j.Rule, rule)
+	j.OtherRules = append(slices.Clip(j.OtherRules), rule)
 }
 
 // askStaffInstead turns a need for confirmation into one for approval, since an agent never
@@ -88,7 +89,7 @@ func (t *threadGate) judge(c *journal.Call) judgement {
 		t.addDoubts(&j, c, opinion)
 	}
 	if fallback := t.Rules.Fallback; j.failed() && fallback.Count+len(fallback.Approvers) > 0 {
-		j.Verdict = j.WithQuorum(fallback.Count, fallback.Approvers...)
+		j.Verdict = j.WithQuorum(fallback)
 	}
 	j.AskRules = slices.Compact(slices.Sorted(slices.Values(j.AskRules)))
 
@@ -172,6 +173,7 @@ func (t *threadGate) forcedAsk(c *journal.Call, why Verdict) judgement {
 	if c.Flaw == "" && t.checkArgs(c) == nil {
 		judged := t.judge(c)
 		j.quote, j.Quorums, j.AskRules, j.failures = judged.quote, judged.Quorums, judged.AskRules, judged.failures
+		j.Remind, j.OtherRules = judged.Remind, judged.askingRules()
 		j.Verdict = j.confirmedLike(judged.Verdict)
 		if judged.Kind == KindConfirm && why.Kind == KindAsk { // it is still only its requester's to answer
 			j.Kind = KindConfirm

@@ -131,7 +131,7 @@ func (s *scenario) needed(kind gate.NeedKind, id string) (calls []*journal.Call)
 func (s *scenario) opinion(w words) {
 	reading := gate.Reading{Rule: verdict("the tool's rule", w.get("rule")), Policies: []gate.Verdict{verdict("the policy", w.get("policy"))}}
 	if w.number("needs") > 0 {
-		reading.Policies[0] = reading.Policies[0].WithQuorum(w.number("needs"))
+		reading.Policies[0] = reading.Policies[0].WithQuorum(journal.Quorum{Count: w.number("needs")})
 	}
 	estimate := gate.Estimate{Cost: money.Amount(w.get("cost"))}
 	if estimate.Cost == "fail" {

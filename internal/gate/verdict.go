@@ -27,6 +27,9 @@ type Verdict struct {
 	// ConfirmReason is what they are told.
 	Confirm       bool
 	ConfirmReason string
+	// Remind is the time between reminders, and OtherRules names the rules besides Rule that ask.
+	Remind     time.Duration
+	OtherRules []string
 
 	failures failures
 	// individual means that no "always" answers the question, even once its cause has passed.
@@ -74,13 +77,40 @@ func (v Verdict) confirmedLike(others ...Verdict) Verdict {
 }
 
 // WithQuorum returns v with one more quorum. A deny stays one.
-func (v Verdict) WithQuorum(count int, approvers ...string) Verdict {
-	q := journal.Quorum{Count: max(count, 1)}
-	for _, name := range approvers {
-		q.Approvers = append(q.Approvers, journal.Clean(name))
-	}
+func (v Verdict) WithQuorum(q journal.Quorum) Verdict {
+	q.Count, q.Approvers, q.EscalateTo, q.Escalated = max(q.Count, 1), cleanAll(q.Approvers), cleanAll(q.EscalateTo), false
 	v.Quorums, v.Kind = journal.MergeQuorums(v.Quorums, q), max(v.Kind, KindMustAsk)
 	return v
+}
+
+func cleanAll(names []string) (clean []string) {
+	for _, name := range names {
+		clean = append(clean, journal.Clean(name))
+	}
+	return clean
+}
+
+// WithReminder returns v for a call whose approvers are reminded this often, or more.
+func (v Verdict) WithReminder(every time.Duration) Verdict {
+	if every > 0 && (v.Remind == 0 || every < v.Remind) {
+		v.Remind = max(every, time.Millisecond)
+	}
+	return v
+}
+
+// askingRules names all the rules that make the call wait.
+func (v Verdict) askingRules() []string {
+	if !v.Asks() {
+		return nil
+	}
+	return append(slices.Clip(v.OtherRules), v.Rule)
+}
+
+// with returns v with what either of two verdicts requires of a call that waits.
+func (v Verdict) with(a, b Verdict) Verdict {
+	v.Quorums, v.failures = journal.MergeQuorums(a.Quorums, b.Quorums...), a.failures.and(b.failures)
+	v.OtherRules = slices.Concat(a.askingRules(), b.askingRules())
+	return v.WithReminder(a.Remind).WithReminder(b.Remind)
 }
 
 // Failure returns the verdict on a call that a rule, such as "the policy", could not judge.
@@ -130,8 +160,7 @@ func (v Verdict) and(other Verdict) Verdict {
 		both = other
 	}
 	both.AskRules = slices.Concat(v.AskRules, other.AskRules)
-	both.Quorums, both.failures = journal.MergeQuorums(v.Quorums, other.Quorums...), v.failures.and(other.failures)
-	return both.confirmedLike(v, other)
+	return both.with(v, other).confirmedLike(v, other)
 }
 
 // overriding returns what stands when a policy gives v, and the tool's own rule gives own.
@@ -149,8 +178,7 @@ func (v Verdict) overriding(own Verdict, ownIsRule bool) Verdict {
 	if stands.Kind != KindAllow {
 		stands.AskRules = slices.Concat(own.AskRules, v.AskRules)
 	}
-	stands.Quorums, stands.failures = journal.MergeQuorums(own.Quorums, v.Quorums...), own.failures.and(v.failures)
-	return stands.confirmedLike(v, own)
+	return stands.with(own, v).confirmedLike(v, own)
 }
 
 // withRuleIDs returns a rule's verdict with a short id for each ask rule that it stands for.

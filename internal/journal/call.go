@@ -69,8 +69,8 @@ type Call struct {
 	Note      string    `json:"note,omitzero"`
 	// DecisionMetadata is the metadata of its latest decision.
 	DecisionMetadata map[string]string `json:"answered,omitempty"`
-	// Votes names those who have approved the present arguments, under a quorum.
-	Votes []string `json:"votes,omitempty"`
+	// Votes are for the present arguments, under a quorum.
+	Votes []Vote `json:"votes,omitempty"`
 	// OwnDecision is the decision that named this call, as a rule or an "always" does not. It is kept
 	// even if a rule denies the call later.
 	OwnDecision PastDecision `json:"own,omitzero"`
@@ -111,8 +111,8 @@ type Call struct {
 
 	// Reopened means that the gate has made it ask again.
 	Reopened bool `json:"reopened,omitzero"`
-	// RetryVotes names those who want its unknown attempt repeated, under a quorum.
-	RetryVotes []string `json:"retry_votes,omitempty"`
+	// RetryVotes are for repeating its unknown attempt, under a quorum.
+	RetryVotes []Vote `json:"retry_votes,omitempty"`
 
 	// Trail holds what anyone has done about it, oldest first.
 	Trail []Act `json:"trail,omitempty"`
@@ -129,6 +129,11 @@ type Call struct {
 	Conversation string `json:"conversation,omitzero"`
 	// Confirmed means that its requester has confirmed it as it is now.
 	Confirmed bool `json:"confirmed,omitzero"`
+
+	// AgentOwner is as in [Head]. ForOwner means that the run has no other end user.
+	AgentOwner string `json:"agent_owner,omitzero"`
+	ForOwner   bool   `json:"for_owner,omitzero"`
+	Wait       Wait   `json:"wait,omitzero"`
 
 	// Damage is as [Head.Damage].
 	Damage error `json:"-"`

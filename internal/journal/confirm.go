@@ -7,14 +7,21 @@ import (
 	"github.com/signoff-go/signoff/internal/errkind"
 )
 
-// EndUser returns the person for whom the run is, or "" if it names none. The caller of a call
-// from outside is an agent, whomever it says that it acts for.
+// EndUser returns the person for whom the run is, or "" if it names none. For an agent, that is its owner.
 func (h *Head) EndUser() string {
-	if h.ByAgent || h.Outside != nil || reserved(h.StartedBy) {
+	name := h.StartedBy
+	if h.startedByAgent() {
+		name = h.AgentOwner
+	}
+	if reserved(name) {
 		return ""
 	}
-	return h.StartedBy
+	return name
 }
+
+// startedByAgent reports whether StartedBy is no end user. The caller of a call from outside is an
+// agent, whomever it says that it acts for.
+func (h *Head) startedByAgent() bool { return h.ByAgent || h.Outside != nil }
 
 // Confirming reports whether the call waits for its requester. Until they have confirmed it, it
 // is nobody else's to decide.

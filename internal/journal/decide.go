@@ -52,6 +52,7 @@ type Decision struct {
 	Corrects money.Amount
 
 	Confirmation bool
+	Groups       []string
 }
 
 func (d *Decision) approvesOrRejects() bool { return d.Action == Approve || d.Action == Reject }
@@ -151,7 +152,7 @@ func (j *Journal) readCalls(ctx context.Context, decisions []Decision) (map[stri
 			}
 		}
 		leaseLapsed := c.State == Running && tx.IsDue(tx.Now)
-		if leaseLapsed || c.Overdue(tx.Now) {
+		if leaseLapsed || c.Overdue(tx.Now) || hasCome(c.EscalatesAt(), tx.Now) {
 			if err := j.catchUp(ctx, tx); err != nil {
 				return nil, err
 			}

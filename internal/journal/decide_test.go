@@ -141,7 +141,7 @@ func TestQuorums(t *testing.T) {
 		"one vote is not enough":     {decision: oneVote, adds: "voted"},
 		"two are":                    {steps: oneVote, decision: "approve by=bob digest=now", adds: "voted approved"},
 		"the same vote twice":        {steps: oneVote, decision: oneVote},
-		"the same person, respelled": {steps: oneVote, decision: "approve by=ANN digest=now", adds: "voted"},
+		"the same person, respelled": {steps: oneVote, decision: "approve by=ANN digest=now"},
 		"an edit restarts the count": {steps: oneVote, decision: `approve by=bob digest=now args={"n":2}`, adds: "voted"},
 		"the same arguments do not":  {steps: oneVote, decision: `approve by=bob digest=now args={"n":1.0}`, adds: "voted approved"},
 		"one rejection is enough":    {steps: oneVote, decision: "reject by=bob", adds: "rejected"},

@@ -33,32 +33,36 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 		err := j.confirm(ctx, tx, c, d)
 		return cmp.Or(err, tx.err)
 	}
-	if err := c.checkVote(d); err != nil {
+	delegations, err := j.DelegationsFor(ctx, c)
+	if err != nil {
 		return err
 	}
-	var err error
+	vote, err := c.CheckVoter(Voter{Name: d.By, Groups: d.Groups, Delegations: delegations}, d.Action)
+	if err := cmp.Or(err, c.checkVote(d)); err != nil {
+		return err
+	}
 	switch d.Action {
 	case Approve, Reject:
-		err = j.approveOrReject(ctx, tx, c, d)
+		err = j.approveOrReject(ctx, tx, c, d, vote)
 	case Withdraw:
 		err = withdraw(tx, c, d)
 	case Settle:
-		err = settle(tx, c, d)
+		err = settle(tx, c, d, vote)
 	case Acknowledge:
-		err = acknowledge(tx, c, d)
+		err = acknowledge(tx, c, d, vote)
 	default:
-		err = j.applyResolution(ctx, tx, c, d)
+		err = j.applyResolution(ctx, tx, c, d, vote)
 	}
 	return cmp.Or(err, tx.err)
 }
 
 // approveOrReject answers a pending call, and gives the decision's "always" if it has one.
-func (j *Journal) approveOrReject(ctx context.Context, tx *Tx, c *Call, d Decision) error {
+func (j *Journal) approveOrReject(ctx context.Context, tx *Tx, c *Call, d Decision, vote Vote) error {
 	if err := c.checkHosted(d); err != nil {
 		return err
 	}
 	overdue := c.Overdue(tx.Now)
-	repeatsVote := c.hasVote(d) && !overdue
+	repeatsVote := c.repeatsVote(d, vote) && !overdue
 	switch {
 	case c.repeatsDecision(d), repeatsVote:
 		// Sending a decision twice is no error, and adds nothing but a new "always".
@@ -67,9 +71,9 @@ func (j *Journal) approveOrReject(ctx context.Context, tx *Tx, c *Call, d Decisi
 	case c.differsFromShown(d):
 		return c.notAsShown()
 	case d.Action == Reject:
-		tx.Add(Event{Type: CallRejected, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Typed: d.Typed, Note: d.Note, Metadata: d.Metadata})
+		tx.Add(vote.signs(Event{Type: CallRejected, Call: c.ID, Via: ViaDecision, Digest: c.Digest, Text: d.Message, Typed: d.Typed, Note: d.Note, Metadata: d.Metadata}))
 	default:
-		if err := j.addApproval(ctx, tx, c, d); err != nil {
+		if err := j.addApproval(ctx, tx, c, d, vote); err != nil {
 			return err
 		}
 	}
@@ -95,11 +99,11 @@ func (c *Call) checkHosted(d Decision) error {
 }
 
 // addApproval approves a pending call or votes for it, with the decision's edit if it has one.
-func (j *Journal) addApproval(ctx context.Context, tx *Tx, c *Call, d Decision) error {
+func (j *Journal) addApproval(ctx context.Context, tx *Tx, c *Call, d Decision, vote Vote) error {
 	if err := j.checkFreshApproval(ctx, tx, c, d); err != nil {
 		return err
 	}
-	e := Event{Type: CallApproved, Call: c.ID, By: d.By, Via: ViaDecision, Digest: c.Digest, Note: d.Note, Metadata: d.Metadata}
+	e := vote.signs(Event{Type: CallApproved, Call: c.ID, Via: ViaDecision, Digest: c.Digest, Note: d.Note, Metadata: d.Metadata})
 	// Sound arguments that come back unchanged are no edit, and keep the price and the votes.
 	edits := len(d.Args) > 0 && (c.Flaw != "" || !args.Same(string(d.Args), c.Args))
 	if edits {
@@ -114,7 +118,7 @@ func (j *Journal) addApproval(ctx context.Context, tx *Tx, c *Call, d Decision) 
 
 // applyResolution gives a result to a call that is external or whose outcome is unknown, or
 // has the latter tried again.
-func (j *Journal) applyResolution(ctx context.Context, tx *Tx, c *Call, d Decision) error {
+func (j *Journal) applyResolution(ctx context.Context, tx *Tx, c *Call, d Decision, vote Vote) error {
 	takesResult := c.State == External && d.Action != Retry && !c.Overdue(tx.Now)
 	triedSinceShown := d.Attempts != 0 && d.Attempts != len(c.Attempts)
 	switch {
@@ -127,7 +131,7 @@ func (j *Journal) applyResolution(ctx context.Context, tx *Tx, c *Call, d Decisi
 	case c.State == Unknown && triedSinceShown:
 		return errkind.Errorf(ErrConflict, "%s has been tried again since it was shown; look at it again", c.ID)
 	}
-	e := Event{Type: CallResolved, Call: c.ID, By: d.By, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata, Cost: d.Cost.Times(1)}
+	e := vote.signs(Event{Type: CallResolved, Call: c.ID, Action: d.Action, Attempt: c.LastAttempt(), Text: d.Message, Note: d.Note, Metadata: d.Metadata, Cost: d.Cost.Times(1)})
 	if d.Action != Retry {
 		tx.Add(e)
 		return nil

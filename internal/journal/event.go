@@ -23,7 +23,7 @@ type Type string
 const (
 	RunStarted   Type = "run.started"  // Start, Limits, Trace
 	RunResumed   Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace
-	RunPaused    Type = "run.paused"   // Until is the first expiry; Keeper
+	RunPaused    Type = "run.paused"   // Until is its calls' first deadline; Keeper
 	RunReleased  Type = "run.released" // Text says why; Until delays a retry
 	RunFinished  Type = "run.finished" // Text is the output
 	RunFailed    Type = "run.failed"   // Text is the error; Outcome is rejected if the provider flagged the content
@@ -70,6 +70,8 @@ const (
 	CallConfirmed    Type = "call.confirmed"    // Call that others have yet to approve; Via, Digest shown, Args if edited
 	CallSettled      Type = "call.settled"      // Call, Charge, Cost, Note
 	CallAcknowledged Type = "call.acknowledged" // Call whose conflict has been seen to; Note
+	CallReminded     Type = "call.reminded"     // Call that still waits
+	CallEscalated    Type = "call.escalated"    // Call; its quorums whose time has come take further approvers
 )
 
 // Types lists them all. An event of any other type is from a newer version.
@@ -80,7 +82,7 @@ var Types = []Type{
 	CallReopened, CallExpired, CallSkipped, CallCanceled, CallRefused, CallStarted, CallSucceeded,
 	CallFailed, CallLost, CallAsked, CallWithdrawn, CallDeferred, CallEntered, CallReturned,
 	CallResolved, CallTold, CallRepriced, CallSettled, CallAcknowledged, CallConfirmed,
-	RunContinued, HistoryShortened,
+	RunContinued, HistoryShortened, CallReminded, CallEscalated,
 }
 
 // An Event is one fact about a run. Once added it is never changed.
@@ -147,6 +149,11 @@ type Event struct {
 	Key        string        `json:"key,omitzero"`
 	Relay      *Relay        `json:"relay,omitzero"`
 	Shortening *shorten.Plan `json:"shortening,omitzero"`
+
+	// For is the person for whom By acts: whom they cover for, in a decision, or the owner of the
+	// agent that starts or prompts a run. Groups are those under which a decision counted.
+	For    string   `json:"for,omitzero"`
+	Groups []string `json:"groups,omitempty"`
 }
 
 // Limits bound a whole run. Zero means no bound.
@@ -299,6 +306,10 @@ type Question struct {
 	Confirmer     string `json:"confirmer,omitzero"`
 	ConfirmReason string `json:"confirm_reason,omitzero"`
 	ConfirmOnly   bool   `json:"confirm_only,omitzero"`
+	// RemindMillis is the time between reminders.
+	RemindMillis int64 `json:"remind_millis,omitzero"`
+	// OtherRules names the rules and budgets that ask about the call, besides Rule.
+	OtherRules []string `json:"other_rules,omitempty"`
 }
 
 // Why returns all that the approver is told of why the call asks.

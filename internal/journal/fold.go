@@ -146,8 +146,9 @@ func (r *Run) apply(e *Event) error {
 		}
 		return r.applyStatus(e)
 	case Input:
-		if e.By != "" && !containsPerson(e.By, r.StartedBy, Anonymous, ByRule) && !containsPerson(e.By, r.prompters...) {
-			r.prompters = append(r.prompters, e.By)
+		r.addPrompter(e.By)
+		if e.For != r.AgentOwner {
+			r.addPrompter(e.For)
 		}
 		r.applyInput(e)
 		return t.apply(e)
@@ -165,13 +166,19 @@ func (r *Run) apply(e *Event) error {
 	return r.applyToCall(e)
 }
 
+func (r *Run) addPrompter(name string) {
+	if name != "" && !containsPerson(name, r.StartedBy, Anonymous, ByRule) && !containsPerson(name, r.prompters...) {
+		r.prompters = append(r.prompters, name)
+	}
+}
+
 // NewCall returns a call of the thread as it is when it is requested.
 func (t *Thread) NewCall(id string, req Request, at time.Time) *Call {
 	r := t.run
 	c := &Call{
 		ID: id, Run: r.ID, App: r.App, Agent: t.Agent, Parent: t.ID, Data: r.Data, Outside: r.Outside,
 		RequestedBy: r.StartedBy, PromptedBy: slices.Clip(r.prompters), RequestedAt: at, Request: req, State: Pending, Digest: req.Digest(), Edited: req.Amended,
-		RunHasSecrets: r.HasSecrets,
+		RunHasSecrets: r.HasSecrets, AgentOwner: r.AgentOwner, ForOwner: r.AgentOwner != "" && r.startedByAgent(),
 	}
 	if r.Link != nil {
 		c.Conversation = r.Link.ID
@@ -187,6 +194,7 @@ func (r *Run) request(t *Thread, e *Event) error {
 		return fmt.Errorf("the request of %s is missing, repeated or does not match its digest", e.Call)
 	}
 	c := t.NewCall(e.Call, *e.Request, e.At)
+	c.resetWait(e.At)
 	t.Spent.Calls++
 	r.addCall(c)
 	r.count(c, 1)
@@ -212,11 +220,21 @@ func (r *Run) applyToCall(e *Event) error {
 		return nil
 	}
 	r.count(c, -1)
-	unclaimed := c.Unclaimed()
+	unclaimed, asked, quorums := c.Unclaimed(), c.question(), c.Quorums
 	if err := c.apply(e); err != nil {
 		return err
 	}
 	r.count(c, 1)
+	c.Quorums = escalatedLike(c.Quorums, quorums) // whoever was away still is, though the call asks again
+	if c.question() != asked {
+		c.resetWait(e.At)
+	}
+	if e.isTimer() { // it gives the run nothing to do
+		return nil
+	}
+	if r.Status == StatusWaiting {
+		r.Until = earlier(r.Until, c.nextTimer())
+	}
 	if c.Unclaimed() && !unclaimed {
 		c.awaitClaim(e.At)
 	}

@@ -42,8 +42,8 @@ type Head struct {
 
 	Status Status `json:"status"`
 	Holder string `json:"holder,omitzero"`
-	// Until is the first expiry of a waiting run, or when a ready one may be
-	// tried again.
+	// Until is a waiting run's first deadline: an expiry, a reminder or an escalation. Of a ready
+	// run, it is when that may be tried again.
 	Until  time.Time `json:"until,omitzero"`
 	Output string    `json:"output,omitzero"`
 	Error  string    `json:"error,omitzero"`
@@ -84,6 +84,9 @@ type Head struct {
 	// RelayedSecrets holds each [Relay.SecretsIn].
 	RelayedSecrets []string `json:"relayed_secrets,omitempty"`
 
+	// AgentOwner is the person who answers for the agent that started it.
+	AgentOwner string `json:"agent_owner,omitzero"`
+
 	// Due is when the run next needs attention, or zero for never: the end of
 	// the lease while it is held. It is not part of the fold.
 	Due time.Time `json:"-"`
@@ -106,13 +109,13 @@ func (h *Head) NextTry() time.Time {
 // IsDue reports whether the time in Due has come.
 func (h *Head) IsDue(now time.Time) bool { return !h.Due.IsZero() && !now.Before(h.Due) }
 
-// Expiring reports whether a waiting run has a call that is overdue.
+// Expiring reports whether a waiting run has reached its first deadline.
 func (h *Head) Expiring(now time.Time) bool {
 	return h.Status == StatusWaiting && !h.Until.IsZero() && !now.Before(h.Until)
 }
 
 // NextPoll returns when a waiting run with jobs is next due: a tenth of its wait
-// so far from now, within bounds, or at its first expiry.
+// so far from now, within bounds, or at its first deadline.
 func (h *Head) NextPoll(now time.Time) time.Time {
 	delay := min(max(now.Sub(h.UpdatedAt)/10, time.Second), time.Minute)
 	next := now.Add(delay).Truncate(time.Microsecond)
@@ -142,7 +145,7 @@ func (h *Head) start(e *Event) error {
 	}
 	s := e.Start
 	h.App, h.Agent, h.Origin, h.Data, h.Outside = s.App, s.Agent, s.Origin, s.Data, s.Outside
-	h.Link, h.ByAgent = s.Link, s.ByAgent
+	h.Link, h.ByAgent, h.AgentOwner = s.Link, s.ByAgent, e.For
 	h.StartedBy, h.StartedAt, h.Limits, h.Status = e.By, e.At, e.Limits, StatusReady
 	return nil
 }

@@ -53,7 +53,8 @@ func (l *Log) Heartbeat(ctx context.Context, lost func()) (stop func()) {
 }
 
 // ApplyTimeouts records what the passing of time has done to a whole run: a holder
-// whose lease lapsed has lost it, with its attempts, and overdue calls expire.
+// whose lease lapsed has lost it, with its attempts, overdue calls expire, and those that still
+// wait are escalated or reminded of.
 func (tx *Tx) ApplyTimeouts() {
 	if tx.Status == StatusRunning && !tx.Now.Before(tx.Due) {
 		tx.LoseRunning("the process that ran it stopped answering")
@@ -61,8 +62,9 @@ func (tx *Tx) ApplyTimeouts() {
 	}
 	expiring := tx.Expiring(tx.Now)
 	tx.Expire()
+	tx.fireTimers()
 	if expiring && tx.Status == StatusWaiting {
-		tx.Pause() // until the next expiry
+		tx.Pause() // until the next deadline
 	}
 }
 
@@ -89,7 +91,7 @@ func (tx *Tx) loseRunning(why, canceledBy string) {
 
 const sweepBatch = 256
 
-// Sweep records the timeouts of every run whose lease has lapsed or whose next expiry
+// Sweep records the timeouts of every run whose lease has lapsed or whose next deadline
 // has passed. A damaged or newer run is left as it is, for Verify to report.
 func (j *Journal) Sweep(ctx context.Context) error {
 	now := j.Now()

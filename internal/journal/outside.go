@@ -40,8 +40,8 @@ func (tx *Tx) AdvanceOutsideRun() {
 	switch c := tx.Calls[0]; {
 	case c.Ended():
 		tx.Add(Event{Type: RunFinished, Text: cmp.Or(c.Result, c.Message)})
-	case c.Remote && c.State != Running && (tx.Status != StatusWaiting || !tx.Until.Equal(c.Expires())):
-		tx.Add(Event{Type: RunPaused, Until: c.Expires()})
+	case c.Remote && c.State != Running && (tx.Status != StatusWaiting || !tx.Until.Equal(c.deadline())):
+		tx.Add(Event{Type: RunPaused, Until: c.deadline()})
 	}
 }
 

@@ -111,7 +111,7 @@ func (tx *Tx) startNext(before *Tx, link *Link) *Tx {
 		ID: next.ID, App: before.App, Agent: before.Agent, Origin: before.Origin, Data: before.Data,
 		Instructions: before.Root.Instructions, Prompters: before.Prompters(), Link: link, ByAgent: before.ByAgent,
 	}
-	next.Add(Event{Type: RunStarted, By: before.StartedBy, Start: start, Limits: before.Limits})
+	next.Add(Event{Type: RunStarted, By: before.StartedBy, For: before.AgentOwner, Start: start, Limits: before.Limits})
 	if before.Current != before.Agent {
 		next.Add(Event{Type: AgentChanged, Start: &Start{Agent: before.Current, Instructions: before.Root.Instructions}})
 	}

@@ -68,7 +68,7 @@ func (c *Call) Flag() Flag {
 }
 
 // settle adds the event with which a person says what one hold really cost.
-func settle(tx *Tx, c *Call, d Decision) error {
+func settle(tx *Tx, c *Call, d Decision, vote Vote) error {
 	if d.Charge < 1 || d.Charge > len(c.Holds) {
 		return errkind.Errorf(ErrInvalid, "cannot settle charge %d of %s: it has %d; name one of those", d.Charge, c.ID, len(c.Holds))
 	}
@@ -90,7 +90,7 @@ func settle(tx *Tx, c *Call, d Decision) error {
 		refusal := errkind.Errorf(ErrConflict, "cannot settle charge %d of %s: %s", d.Charge, c.ID, why)
 		return &TooLate{error: refusal, Call: c.ID, State: c.State, By: h.SettledBy}
 	}
-	tx.Add(Event{Type: CallSettled, Call: c.ID, By: d.By, Charge: d.Charge, Cost: cost, Note: d.Note})
+	tx.Add(vote.signs(Event{Type: CallSettled, Call: c.ID, Charge: d.Charge, Cost: cost, Note: d.Note}))
 	return nil
 }
 
@@ -142,12 +142,12 @@ func (c *Call) settlementContradiction(e *Event) string {
 }
 
 // acknowledge adds the event with which a person says that they have seen to a contradiction.
-func acknowledge(tx *Tx, c *Call, d Decision) error {
+func acknowledge(tx *Tx, c *Call, d Decision, vote Vote) error {
 	switch {
 	case c.Conflict == "":
 		return errkind.Errorf(ErrConflict, "cannot acknowledge %s: no result contradicts it", c.ID)
 	case c.AcknowledgedBy == "":
-		tx.Add(Event{Type: CallAcknowledged, Call: c.ID, By: d.By, Note: d.Note})
+		tx.Add(vote.signs(Event{Type: CallAcknowledged, Call: c.ID, Note: d.Note}))
 	}
 	return nil
 }

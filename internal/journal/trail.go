@@ -18,7 +18,7 @@ type Act struct {
 	Rule     string       `json:"rule,omitzero"`
 	Grant    string       `json:"grant,omitzero"`
 	Vote     bool         `json:"vote,omitzero"`
-	Voters   []string     `json:"voters,omitempty"`
+	Voters   []Vote       `json:"voters,omitempty"`
 	Always   bool         `json:"always,omitzero"`
 	Edited   bool         `json:"edited,omitzero"`
 	Attempts int          `json:"attempts,omitzero"`
@@ -29,6 +29,9 @@ type Act struct {
 	// Asked and AskRule are the reason and the rule that an approval answered.
 	Asked   string `json:"asked,omitzero"`
 	AskRule string `json:"ask_rule,omitzero"`
+
+	For    string   `json:"for,omitzero"`
+	Groups []string `json:"groups,omitempty"`
 }
 
 // Cancel is the action of an [Act] that canceled a call's run. No decision has it.
@@ -37,7 +40,7 @@ const Cancel Action = "cancel"
 // noteAct adds an event to the call's trail, if it is someone's act. It comes before the event
 // is folded in.
 func (c *Call) noteAct(e *Event) {
-	act := Act{Action: e.Action, By: e.By, At: e.At, Via: e.Via, Edited: e.Args != "", Attempts: len(c.Attempts), Note: e.Note}
+	act := Act{Action: e.Action, By: e.By, At: e.At, Via: e.Via, Edited: e.Args != "", Attempts: len(c.Attempts), Note: e.Note, For: e.For, Groups: e.Groups}
 	switch e.Type {
 	case CallVoted:
 		act.Vote = true

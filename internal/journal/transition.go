@@ -30,6 +30,8 @@ var allowedFrom = map[Type][]State{
 	CallReturned:  {Approved, Running},
 	CallDeferred:  {Pending, Approved},
 	CallResolved:  {Unknown, External},
+	CallReminded:  {Pending, Unknown},
+	CallEscalated: {Pending, Unknown},
 }
 
 // bindsDigest lists the events that must name the very arguments that the call has.
@@ -50,11 +52,15 @@ func (c *Call) apply(e *Event) error {
 	}
 	isRetryVote := e.Type == CallVoted && e.Action == Retry
 	if isRetryVote && c.State == Unknown { // it stays unknown while the votes gather
-		c.RetryVotes = append(slices.Clip(c.RetryVotes), e.By)
+		c.RetryVotes = WithVote(c.RetryVotes, e.vote())
 		return nil
 	}
 	if err := c.checkTransition(e); err != nil {
 		return err
+	}
+	if e.isTimer() {
+		c.applyTimer(e)
+		return nil
 	}
 	c.Repricing = c.Repricing && (e.Type == CallVoted || e.Type == CallConfirmed)
 	switch e.Type {
@@ -132,7 +138,7 @@ func (c *Call) checkTransition(e *Event) error {
 // addVote counts one approver under a quorum. A vote that edits the call becomes its only one.
 func (c *Call) addVote(e *Event) {
 	c.editForOthers(e)
-	c.Votes = append(slices.Clip(c.Votes), e.By)
+	c.Votes = WithVote(c.Votes, e.vote())
 }
 
 // editForOthers folds an event's edit, if it has one, into a call that others have yet to approve.

@@ -17,6 +17,7 @@ var everyCallEvent = map[string]string{
 	"resolved": "resolved action=succeed", "told": "told", "requested": "requested",
 	"succeeded": "succeeded attempt=a", "failed": "failed attempt=a", "lost": "lost attempt=a",
 	"asked": "asked attempt=a", "withdrawn": "withdrawn attempt=a", "began a job": "deferred attempt=a text=job",
+	"reminded": "reminded", "escalated": "escalated",
 	"confirmed": "confirmed", "repriced": "repriced", "acknowledged": "acknowledged", "settled": "settled cost=1", // there is no charge to settle
 }
 
@@ -34,6 +35,7 @@ func TestEveryEventFromEveryState(t *testing.T) {
 			"held": journal.Held, "voted": journal.Pending, "voted for a retry": journal.Pending, "approved": journal.Approved,
 			"rejected": journal.Rejected, "reopened": journal.Pending, "expired": journal.Expired, "skipped": journal.Skipped,
 			"canceled": journal.Canceled, "refused": journal.Failed, "deferred": journal.External, "repriced": journal.Pending, "confirmed": journal.Pending,
+			"reminded": journal.Pending, "escalated": journal.Pending,
 		}},
 		"held": {"held", journal.Held, leadsTo{
 			"approved": journal.Approved, "rejected": journal.Rejected, "reopened": journal.Pending,
@@ -64,7 +66,7 @@ func TestEveryEventFromEveryState(t *testing.T) {
 			"asked": journal.Failed, "withdrawn": journal.Failed, "began a job": journal.External,
 		}},
 		"unknown": {unknown, journal.Unknown, leadsTo{
-			"voted for a retry": journal.Unknown, "resolved": journal.Succeeded,
+			"voted for a retry": journal.Unknown, "resolved": journal.Succeeded, "reminded": journal.Unknown, "escalated": journal.Unknown,
 			"succeeded": journal.Succeeded, "failed": journal.Failed, "lost": journal.Unknown,
 			"asked": journal.Failed, "withdrawn": journal.Failed, "began a job": journal.Unknown,
 		}},
@@ -172,7 +174,7 @@ func TestAnEditDropsWhatRestedOnTheOldArguments(t *testing.T) {
 
 func TestASavedRunWithANewerEventIsNewer(t *testing.T) {
 	each(t, map[string]string{
-		"a type":            `{"type":"call.escalated"}`,
+		"a type":            `{"type":"call.teleported"}`,
 		"a field":           `{"type":"run.paused","reminder":1}`,
 		"a field, in input": `{"type":"input","reminder":1}`,
 	}, func(t *testing.T, event string) {

@@ -79,7 +79,7 @@ func (tx *Tx) add(e Event) {
 	if tx.err != nil {
 		return
 	}
-	e.At, e.By, e.Text, e.Note = tx.Now, Clean(e.By), Clean(e.Text), Clean(e.Note)
+	e.At, e.By, e.For, e.Text, e.Note = tx.Now, Clean(e.By), Clean(e.For), Clean(e.Text), Clean(e.Note)
 	e.Metadata = CleanMap(e.Metadata)
 	body, err := encode(&e)
 	if err != nil {
@@ -133,9 +133,7 @@ func (tx *Tx) Pause() { tx.PauseKeptBy(tx.Keeper) }
 func (tx *Tx) PauseKeptBy(keeper string) {
 	var first time.Time
 	for c := range tx.OpenCalls() {
-		if at := c.Expires(); !at.IsZero() && (first.IsZero() || at.Before(first)) {
-			first = at
-		}
+		first = earlier(first, c.deadline())
 	}
 	tx.Add(Event{Type: RunPaused, Until: first, Keeper: keeper})
 }

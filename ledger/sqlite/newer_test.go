@@ -12,7 +12,7 @@ import (
 
 func TestAnEventFromANewerVersionIsNoDamage(t *testing.T) {
 	t.Parallel()
-	for _, body := range []string{`{"type":"call.escalated"}`, `{"type":"call.escalated","text":["a"]}`, `{"type":"run.paused","reminder":1}`} {
+	for _, body := range []string{`{"type":"call.teleported"}`, `{"type":"call.teleported","text":["a"]}`, `{"type":"run.paused","reminder":1}`} {
 		path := filepath.Join(t.TempDir(), "ledger.db")
 		l := open(t, path)
 		call := propose(t, l)

@@ -149,7 +149,7 @@ func TestTheUpgradeLeavesADamagedOrNewerRunAsItIs(t *testing.T) {
 	}
 	run("a newer event", func(t *testing.T, db *database) {
 		head := must(bridge.Journal(db.readOnly()).Store().Head(t.Context(), firstRun))
-		const body = `{"type":"call.escalated"}`
+		const body = `{"type":"call.teleported"}`
 		hash := fmt.Sprintf("%x", sha256.Sum256([]byte(head.Hash+body)))
 		must(db.Exec("INSERT INTO signoff_events (run, seq, body, hash, became) VALUES ($1, $2, $3, $4, '')", head.ID, head.Len+1, body, hash))
 		head.Len, head.Hash = head.Len+1, hash
