@@ -38,8 +38,8 @@ var floors = byPath([][]string{
 	},
 	{"/internal/desk"},
 	{"/internal/server/draft", "/internal/server/demochat"},
-	{"/tool", "/chat", "/internal/cli/terminal", "/policy", "/inbox", "/internal/notify", "/internal/mcp/mcpclient", "/internal/testkit/tooltest"},
-	{"/tool/mcptool", "/internal/server/token", "/internal/mcp/gateway"},
+	{"/tool", "/chat", "/internal/cli/terminal", "/policy", "/inbox", "/notify", "/internal/mcp/mcpclient", "/internal/testkit/tooltest"},
+	{"/tool/mcptool", "/notify/webhook", "/notify/slack", "/notify/email", "/internal/server/token", "/internal/mcp/gateway"},
 	{"/internal/cli/config", "/internal/server/signin"},
 	{"/internal/cli"},
 	{"/cmd", "/examples", "/internal/test", "/internal/cmd"},
@@ -95,6 +95,17 @@ func TestOnlyTheCoreImportsTheJournal(t *testing.T) {
 		pkg, imports, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if found := behindTheDesk.FindString(imports); found != "" && !core.MatchString(strings.TrimPrefix(pkg, modulePath)) {
 			t.Errorf("%s imports %s", pkg, found)
+		}
+	}
+}
+
+// What they can do, a user's own channel can.
+func TestChannelsUseOnlyPublicPackages(t *testing.T) {
+	t.Parallel()
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./notify/...")) {
+		pkg, imports, _ := strings.Cut(line, " ")
+		if pkg != modulePath+"/notify" && strings.Contains(imports, modulePath+"/internal/") {
+			t.Errorf("%s imports an internal package", pkg)
 		}
 	}
 }

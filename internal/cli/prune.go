@@ -13,8 +13,8 @@ import (
 	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
-	"github.com/signoff-go/signoff/internal/notify"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/notify"
 )
 
 // pruneCmd is the prune command.

@@ -151,6 +151,9 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if err := s.mountAgentsChat(); err != nil {
 		return err
 	}
+	for path, handler := range s.channels.Handlers {
+		s.mounts = append(s.mounts, mount{path, handler})
+	}
 	handler, err := s.router(approvals)
 	if err != nil {
 		return err

@@ -93,8 +93,11 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, warning := range file.Warnings() {
 				warn(warning)
 			}
-			_, err = file.Webhooks()
-			warn(err)
+			if missing := file.MissingForChannels(); missing != nil {
+				warn(missing)
+			} else if err := a.checkChannels(ctx, file); err != nil {
+				return &exitError{exitUsage, err}
+			}
 			if a.json {
 				return a.printJSON(found)
 			}

@@ -14,12 +14,10 @@ import (
 	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/internal/mcp/gateway"
-	"github.com/signoff-go/signoff/internal/notify"
-	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/ledger"
 )
 
-// A service is what worker, serve and gateway share: a worker for a file's runs, and its webhooks.
+// A service is what worker, serve and gateway share: a worker for a file's runs, and its channels.
 type service struct {
 	*app
 	opts signoff.WorkOptions
@@ -27,7 +25,7 @@ type service struct {
 	// gatewayAgents are the agents of the gateway's calls, and takesGated says which of those this process runs.
 	gatewayAgents   []*signoff.Agent
 	takesGatewayRun func(context.Context, string) bool
-	hooks           []notify.Endpoint
+	channels        config.Channels
 	runner          *signoff.Runner
 	// checkFile, if set, says why the command cannot use a file that is valid.
 	checkFile func(*config.File) error
@@ -43,7 +41,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Use:   "worker",
 		Short: "Advance runs as they become ready",
 		Long: `Advance this file's runs when their calls are decided or expire, poll their
-jobs, take over those of processes that have died, and send its webhooks. Any
+jobs, take over those of processes that have died, and send its notices. Any
 number of workers can share a ledger.
 
 Ctrl-C or SIGTERM lets running tools finish; a second one ends them at once.`,
@@ -72,7 +70,7 @@ func (s *service) registerFlags(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&s.opts.Concurrency, "concurrency", 8, "advance at most `N` runs at once")
 }
 
-// loadFile reads the file, and its webhooks.
+// loadFile reads the file, and checks that its channels lack nothing.
 func (s *service) loadFile() (err error) {
 	if s.opts.Concurrency < 1 {
 		return usageErrorf("--concurrency must be at least 1")
@@ -80,7 +78,7 @@ func (s *service) loadFile() (err error) {
 	if s.file, err = s.loadConfig(s.configPath()); err != nil {
 		return err
 	}
-	if s.hooks, err = s.file.Webhooks(); err != nil {
+	if err := s.file.MissingForChannels(); err != nil {
 		return &exitError{exitUsage, err}
 	}
 	return nil
@@ -103,8 +101,8 @@ func (s *service) load(ctx context.Context) error {
 	return nil
 }
 
-// prepare opens the ledger, and makes the runner.
-func (s *service) prepare(ctx context.Context) error {
+// prepare opens the ledger, and makes the runner and the channels.
+func (s *service) prepare(ctx context.Context) (err error) {
 	if err := s.openFor(ctx, s.file); err != nil {
 		return err
 	}
@@ -112,6 +110,9 @@ func (s *service) prepare(ctx context.Context) error {
 	if s.file != nil {
 		s.runner = s.file.Runner(s.ledger)
 		s.runner.Rulebooks = s.file.Watch.Rulebooks
+		if s.channels, err = s.openChannels(s.file); err != nil {
+			return err
+		}
 		// A request from before the start is not for this process.
 		if _, err := s.readNote(ctx, reloads, s.file.App, &s.lastReload); err != nil {
 			return err
@@ -140,7 +141,7 @@ func (s *service) run(ctx context.Context, begin func(running context.Context) t
 	// The second signal is the end of the grace.
 	s.runner.Stop, s.runner.Grace, s.opts.Grace = open.Done(), noGrace, noGrace
 	var tasks sync.WaitGroup
-	var besideErr, workErr error
+	var besideErr, workErr, notifyErr error
 	beside := begin(running)
 	gatedErrs := make([]error, len(s.gatewayAgents))
 	for i, agent := range s.gatewayAgents {
@@ -153,15 +154,14 @@ func (s *service) run(ctx context.Context, begin func(running context.Context) t
 	}
 	tasks.Go(func() { defer shut(); besideErr = beside(open) })
 	tasks.Go(func() { defer shut(); workErr = s.work(running, open) })
-	notifier := notify.Notifier{Ledger: s.ledger, App: s.runner.App, Address: s.inboxAddress, Endpoints: s.hooks, Logger: s.runner.Logger}
-	tasks.Go(func() { notifier.Run(open) })
+	tasks.Go(func() { defer shut(); notifyErr = s.runChannels(open) })
 	select {
 	case <-stop:
 		shut()
 	case <-open.Done():
 	}
 	tasks.Wait()
-	err := cmp.Or(workErr, cmp.Or(gatedErrs...), besideErr)
+	err := cmp.Or(workErr, cmp.Or(gatedErrs...), besideErr, notifyErr)
 	if err == nil && running.Err() != nil {
 		return errors.New("the worker was ended at once; calls that were running are now unknown")
 	}
@@ -183,14 +183,6 @@ func (s *service) work(running, open context.Context) error {
 		case <-time.After(time.Second):
 		}
 	}
-}
-
-// inboxAddress returns that of this process or, for a worker, the one that was last served.
-func (s *service) inboxAddress(ctx context.Context) (string, error) {
-	if s.address != "" {
-		return s.address, nil
-	}
-	return token.In(s.ledger).Address(ctx, s.runner.App)
 }
 
 // logEvent logs a run's turning points, without arguments or results.

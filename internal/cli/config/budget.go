@@ -36,7 +36,7 @@ func (l *loader) readBudget(n *node) error {
 		"over":      into(&over, oneOf("ask", "deny")),
 		"split_by":  into(&b.SplitBy, dataKey),
 		"timezone":  into(&b.Zone, zone),
-		"approvers": into(&b.Approvers, names("[finance, owner]")),
+		"approvers": into(&b.Approvers, approvers),
 	})
 	switch {
 	case err != nil:

@@ -14,7 +14,6 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
-	"github.com/signoff-go/signoff/internal/notify"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -48,8 +47,9 @@ type File struct {
 	modelPrices  []*modelPrice
 	listedMu     sync.Mutex
 	policy       signoff.Policy
-	hooks        []notify.Endpoint
-	hooksMissing missingVars
+
+	channels        []*channel
+	channelsMissing missingVars
 }
 
 // A Summary describes an agent to a person.

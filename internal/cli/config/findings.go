@@ -17,7 +17,7 @@ func (f *File) locate(err error) error { return fmt.Errorf("%s:%w", f.givenPath,
 // CheckNotEmpty returns an error if the file defines nothing. One with only an app can take
 // calls over HTTP.
 func (f *File) CheckNotEmpty() error {
-	defined := len(f.agents) + len(f.tools) + len(f.servers) + len(f.rules) + len(f.budgets) + len(f.hooks)
+	defined := len(f.agents) + len(f.tools) + len(f.servers) + len(f.rules) + len(f.budgets) + len(f.channels)
 	switch {
 	case defined > 0 || f.namesApp:
 		return nil

@@ -71,6 +71,8 @@ type loader struct {
 	file    File
 	dir     string
 	secrets secrets
+
+	webhookURLs []string
 }
 
 func (l *loader) load(data []byte) error {
@@ -88,7 +90,7 @@ func (l *loader) load(data []byte) error {
 		"mcp":     each(l.readServerOrBlock),
 		"rules":   items("a rule", "{tool: refund, then: ask}", l.readRule),
 		"budgets": items("a budget", "{name: refunds, limit: 100, per: day}", l.readBudget),
-		"notify":  items("a webhook", `{webhook: "${HOOK_URL}", secret: "${HOOK_SECRET}"}`, l.readHook),
+		"notify":  items("an item of notify", `{webhook: "${HOOK_URL}", secret: "${HOOK_SECRET}"}`, l.readChannel),
 
 		"model_prices": each(l.readModelPrice),
 
@@ -99,6 +101,9 @@ func (l *loader) load(data []byte) error {
 		return err
 	}
 	if err := forEach(l.file.modelPrices, l.file.checkModelPrice); err != nil {
+		return err
+	}
+	if err := forEach(l.file.channels, l.file.checkChannel); err != nil {
 		return err
 	}
 	// Tools are built last, since each hides the secrets of the whole file.

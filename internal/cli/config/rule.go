@@ -7,6 +7,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/policy"
 )
 
@@ -31,8 +32,10 @@ func (l *loader) readRule(n *node) error {
 		"when":      into(&r.when, condition),
 		"then":      into(&r.Then, oneOf(policy.Allow, policy.Confirm, policy.Ask, policy.Deny)),
 		"reason":    into(&r.Reason, (*node).word),
-		"approvers": into(&r.Approvers, names("[finance, owner]")),
+		"approvers": into(&r.Approvers, approvers),
 		"quorum":    into(&r.Quorum, (*node).count),
+		"remind":    into(&r.Remind, (*node).duration),
+		"escalate":  r.readEscalation,
 	})
 	switch {
 	case err != nil:
@@ -45,9 +48,9 @@ func (l *loader) readRule(n *node) error {
 		return n.get("name").errorf("two rules are named %q; rename one", r.Name)
 	case r.Then == policy.Confirm && (r.Approvers != nil || r.Quorum > 0):
 		return cmp.Or(n.get("approvers"), n.get("quorum")).errorf("only the requester confirms a call; to have approvers decide on it too, add a second rule with then: ask")
-	case r.Then != policy.Ask && (r.Approvers != nil || r.Quorum > 0):
-		return n.refuseKeys("a rule that does not ask", "approvers", "quorum")
-	case r.Approvers != nil && r.Quorum > len(r.Approvers):
+	case r.Then != policy.Ask && (r.Approvers != nil || r.Quorum > 0 || r.Remind > 0 || r.EscalateTo != nil):
+		return n.refuseKeys("a rule that does not ask", "approvers", "quorum", "remind", "escalate")
+	case !(ledger.Quorum{Count: r.Quorum, Approvers: r.Approvers}).Possible():
 		return n.get("quorum").errorf("a quorum of %d cannot be met by %s; lower it, or list more approvers", r.Quorum, strings.Join(r.Approvers, ", "))
 	case r.when != nil:
 		r.When = strings.TrimSpace(r.when.at.text)
@@ -55,6 +58,33 @@ func (l *loader) readRule(n *node) error {
 	r.Tools = texts(r.patterns)
 	l.file.rules = append(l.file.rules, r)
 	return nil
+}
+
+func (r *rule) readEscalation(n *node) error {
+	err := n.read(keys{"after": into(&r.EscalateAfter, (*node).duration), "approvers": into(&r.EscalateTo, approvers)})
+	if err == nil && (r.EscalateAfter == 0 || r.EscalateTo == nil) {
+		return n.errorf("escalate takes a time and people; write it like {after: 1d, approvers: [owner]}")
+	}
+	return err
+}
+
+// approvers reads a list of people and groups.
+func approvers(n *node) ([]string, error) {
+	const example = `[ann, "group:finance"]`
+	for _, item := range n.children {
+		if group := item.get("group"); group != nil && n.kind == list {
+			return nil, item.errorf(`a group is written with no space after its colon, as in "group:%s"`, group.text)
+		}
+	}
+	all, err := names(example)(n)
+	for i, name := range all {
+		prefix, group, hasColon := strings.Cut(name, ":")
+		meansGroup := hasColon && strings.EqualFold(strings.TrimSpace(prefix), "group")
+		if meansGroup && (!strings.HasPrefix(name, ledger.GroupPrefix) || group == "" || group != strings.TrimSpace(group)) {
+			return nil, n.children[i].errorf(`%s has %q; write a group like "group:finance", with no space`, n.key, name)
+		}
+	}
+	return all, err
 }
 
 // toolGlobs returns one name or glob, or a list of them.
@@ -142,10 +172,10 @@ func (r *rule) mayMatch(tool string) bool {
 	return glob.Match(tool, r.Tools...) || slices.ContainsFunc(r.Tools, func(name string) bool { return glob.Match(name, tool) })
 }
 
-// Approvers lists the people that the rules and budgets name, each once.
+// Approvers lists the people and groups that the rules and budgets name, each once.
 func (f *File) Approvers() (all []string) {
 	for _, r := range f.rules {
-		all = append(all, r.Approvers...)
+		all = slices.Concat(all, r.Approvers, r.EscalateTo)
 	}
 	for _, b := range f.budgets {
 		all = append(all, b.Approvers...)

@@ -21,10 +21,11 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/mcp/gateway"
 	"github.com/signoff-go/signoff/internal/mcp/mcpclient"
-	"github.com/signoff-go/signoff/internal/notify"
 	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/internal/testkit/mcptest"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/notify"
+	hook "github.com/signoff-go/signoff/notify/webhook"
 )
 
 // served is what servers left in a ledger beside its runs, for an app of their own.
@@ -97,16 +98,16 @@ func (to receiver) RoundTrip(r *http.Request) (*http.Response, error) {
 func nextWebhook(t *testing.T, l *ledger.Ledger) webhook {
 	got := make(receiver)
 	n := notify.Notifier{
-		Ledger: l, App: desk, Endpoints: []notify.Endpoint{{URL: "https://hooks.example"}}, Transport: got, GiveUpAfter: math.MaxInt64,
-		Logger: slog.New(slog.DiscardHandler), Address: func(context.Context) (string, error) { return address, nil },
+		Ledger: l, App: desk, Routes: []notify.Route{{Channel: must(hook.New(hook.Config{URL: "https://hooks.example", Transport: got}))}}, GiveUpAfter: math.MaxInt64,
+		Logger: slog.New(slog.DiscardHandler), InboxURL: address,
 	}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var running sync.WaitGroup
 	defer func() { stop(); running.Wait() }()
-	running.Go(func() { n.Run(ctx) })
+	running.Go(func() { _ = n.Run(ctx) })
 	select {
-	case hook := <-got:
-		return hook
+	case sent := <-got:
+		return sent
 	case <-ctx.Done():
 		t.Fatal("no webhook was sent")
 		return webhook{}

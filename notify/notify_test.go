@@ -19,9 +19,10 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/notify"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model/modeltest"
+	"github.com/signoff-go/signoff/notify"
+	"github.com/signoff-go/signoff/notify/webhook"
 )
 
 var secrets = []string{
@@ -44,6 +45,9 @@ type scene struct {
 	*testing.T
 	runner signoff.Runner
 	tool   *signoff.Tool
+	groups map[string][]string
+	// retryAfter is that header of every answer.
+	retryAfter string
 
 	mu  sync.Mutex
 	got []hook
@@ -84,22 +88,34 @@ func (s *scene) RoundTrip(r *http.Request) (*http.Response, error) {
 		<-r.Context().Done()
 		return nil, r.Context().Err()
 	}
-	return &http.Response{StatusCode: status, Body: http.NoBody, Header: http.Header{"Location": {"/elsewhere"}}}, nil
+	return &http.Response{StatusCode: status, Body: http.NoBody, Header: http.Header{"Location": {"/elsewhere"}, "Retry-After": {s.retryAfter}}}, nil
 }
 
-// notify starts a process's notifier, and returns what stops it.
-func (s *scene) notify() (stop func()) {
-	endpoint := notify.Endpoint{URL: "https://hooks.example/key-in-path"}
-	if err := errors.Join(endpoint.AddSecret(secrets[0]), endpoint.AddSecret(secrets[1])); err != nil {
+// webhook returns a channel to the scene's receiver.
+func (s *scene) webhook() notify.Channel {
+	channel, err := webhook.New(webhook.Config{URL: "https://hooks.example/key-in-path", Secrets: secrets, Transport: s})
+	if err != nil {
 		s.Fatal(err)
 	}
+	return channel
+}
+
+// notify starts a process's notifier, by default for the webhook, and returns what stops it.
+func (s *scene) notify(routes ...notify.Route) (stop func()) {
+	if routes == nil {
+		routes = []notify.Route{{Channel: s.webhook()}}
+	}
 	n := notify.Notifier{
-		Ledger: s.runner.Ledger, App: "shop", Endpoints: []notify.Endpoint{endpoint}, Transport: s, Logger: slog.New(slog.NewTextHandler(s, nil)),
-		Address: func(context.Context) (string, error) { return "https://inbox.example", nil },
+		Ledger: s.runner.Ledger, App: "shop", Routes: routes, Logger: slog.New(slog.NewTextHandler(s, nil)), InboxURL: "https://inbox.example/",
+		GroupsOf: func(_ context.Context, name string) ([]string, error) { return s.groups[name], nil },
 	}
 	ctx, cancel := context.WithCancel(s.Context())
 	var running sync.WaitGroup
-	running.Go(func() { n.Run(ctx) })
+	running.Go(func() {
+		if err := n.Run(ctx); err != nil {
+			s.Error(err)
+		}
+	})
 	synctest.Wait()
 	return func() { cancel(); running.Wait() }
 }
@@ -318,9 +334,13 @@ func TestPruningDropsOnlyWhatIsTooOldToSend(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.answer = func(int) int { return http.StatusBadGateway }
 		stop := s.notify()
-		s.pause("{}")
-		s.heard(time.Second, "waiting")
+		s.pause("{}") // which waits on, and so keeps its notice
+		run := s.pause("{}")
+		time.Sleep(time.Second)
 		stop() // and the endpoint is never heard of again
+		if err := run.Decide(s.Context(), run.Pending()[0].Reject("")); err != nil {
+			s.Fatal(err)
+		}
 		for _, want := range []int{0, 1, 0} {
 			time.Sleep(48 * time.Hour)
 			if n, err := notify.Prune(s.Context(), s.runner.Ledger, "another app"); n != 0 || err != nil {

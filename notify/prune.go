@@ -10,8 +10,8 @@ import (
 )
 
 // Prune deletes an app's notices that are too old to be sent, or with no app everyone's, and
-// returns how many. They hold arguments, and nothing else reaches those of an endpoint that
-// has left its file.
+// returns how many. They hold arguments, and nothing else reaches those of a channel that is
+// no longer run.
 func Prune(ctx context.Context, l *ledger.Ledger, app string) (dropped int, _ error) {
 	d := desk.Whole(l, false)
 	queues, err := d.Items.Due(ctx, cursorKind, d.Now(), 0)
@@ -19,16 +19,16 @@ func Prune(ctx context.Context, l *ledger.Ledger, app string) (dropped int, _ er
 		return 0, err
 	}
 	for _, queue := range queues {
-		stale, err := d.Items.Due(ctx, queue.Name, d.Now().Add(-giveUpAfter), 0)
+		old, err := d.Items.Due(ctx, queue.Name, d.Now().Add(-giveUpAfter), 0)
 		if err != nil {
 			return dropped, err
 		}
-		for _, item := range stale {
-			spared, err := ofAnotherApp(ctx, d, item, app)
+		for _, item := range old {
+			prunable, err := isPrunable(ctx, d, item, app)
 			if err != nil {
 				return dropped, err
 			}
-			if spared {
+			if !prunable {
 				continue
 			}
 			if err := d.Items.Swap(ctx, item.Deleted()); err == nil {
@@ -41,19 +41,16 @@ func Prune(ctx context.Context, l *ledger.Ledger, app string) (dropped int, _ er
 	return dropped, nil
 }
 
-// ofAnotherApp reports whether a notice's call belongs to another app. A pruned call belongs to none.
-func ofAnotherApp(ctx context.Context, d *desk.Desk, item desk.Item, app string) (bool, error) {
-	if app == "" {
-		return false, nil
-	}
+// isPrunable reports whether a notice is stale, and of the app. A pruned call belongs to any.
+func isPrunable(ctx context.Context, d *desk.Desk, item desk.Item, app string) (bool, error) {
 	var queued delivery
 	_ = json.Unmarshal(item.Body, &queued) // one that cannot be read names no call
 	call, err := d.Lookup(ctx, queued.Call)
 	if errors.Is(err, ledger.ErrPruned) || errors.Is(err, ledger.ErrNotFound) {
-		return false, nil
+		return true, nil
 	}
 	if errors.Is(err, ledger.ErrDamaged) || errors.Is(err, ledger.ErrNewer) {
 		err = nil
 	}
-	return call.App != app, err
+	return (app == "" || call.App == app) && isStale(queued, call.Call, d.Now(), giveUpAfter), err
 }

@@ -1,0 +1,54 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/signoff-go/signoff/notify"
+	"github.com/signoff-go/signoff/notify/webhook"
+)
+
+func (l *loader) readWebhook(n *node, limits keys) (opener, error) {
+	var hook webhook.Config
+	err := n.read(limits.and(keys{
+		"webhook": func(n *node) (err error) {
+			hook.URL, err = l.address(n, "https://hooks.example/signoff", &l.file.channelsMissing, "a webhook's address")
+			return err
+		},
+		"secret": into(&hook.Secrets, l.webhookSecrets),
+	}))
+	switch {
+	case err != nil:
+		return nil, err
+	case n.get("secret") == nil:
+		return nil, n.errorf(`this webhook has no secret to sign with; add secret: "${HOOK_SECRET}", and make one with: echo "whsec_$(openssl rand -base64 32)"`)
+	case hook.URL != "" && slices.Contains(l.webhookURLs, hook.URL):
+		return nil, n.errorf("two webhooks have the same address; to sign with two secrets, give one a list of them")
+	}
+	l.secrets.guessed.AddCredential(hook.URL) // a chat tool's address is its key
+	l.secrets.format1.add(hook.URL)
+	l.webhookURLs = append(l.webhookURLs, hook.URL)
+	return func(ChannelHost, *Channels) (notify.Channel, error) { return webhook.New(hook) }, nil
+}
+
+// webhookSecrets takes one secret or, while it is being replaced, a list.
+func (l *loader) webhookSecrets(n *node) (secrets []string, _ error) {
+	items := []*node{n}
+	if n.kind == list && len(n.children) > 0 {
+		items = n.children
+	}
+	for _, item := range items {
+		item.key = n.key
+		secret, err := l.channelSecret(item, "a webhook's secret")
+		if err != nil {
+			return nil, err
+		}
+		if secret == "" {
+			continue
+		}
+		if err := webhook.CheckSecret(secret); err != nil {
+			return nil, item.errorf("%v", err)
+		}
+		secrets = append(secrets, secret)
+	}
+	return secrets, nil
+}
