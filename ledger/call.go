@@ -191,6 +191,9 @@ type Call struct {
 	RetryBallots []Vote `json:"retry_ballots,omitempty"`
 	// EscalatesAt is when further approvers will count, if it still waits then.
 	EscalatesAt time.Time `json:"escalates_at,omitzero"`
+	// Reminders counts those of its present wait, and RemindsAt is when the next is due.
+	Reminders int       `json:"reminders,omitempty"`
+	RemindsAt time.Time `json:"reminds_at,omitzero"`
 }
 
 // Like describes the commands that an "always" approval of a shell's call would cover, as

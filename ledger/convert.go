@@ -57,6 +57,7 @@ func newCall(c *journal.Call) Call {
 	call.Conversation, call.Joins, call.Resembles = c.Conversation, c.Joins, c.Resembles
 	call.Confirmer, call.ConfirmReason, call.Confirming, call.ConfirmOnly = c.Confirmer, c.ConfirmReason, c.Confirming(), c.ConfirmOnly
 	call.App, call.AgentOwner, call.ForOwner, call.EscalatesAt = c.App, c.AgentOwner, c.ForOwner, c.EscalatesAt()
+	call.Reminders, call.RemindsAt = c.Wait.Reminders, c.RemindsAt()
 	call.Votes, call.Ballots = journal.Voters(c.Votes), newVotes(c.Votes)
 	call.addPeople(c)
 	if len(c.OtherRules) > 0 {

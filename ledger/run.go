@@ -61,6 +61,8 @@ type Run struct {
 	// Outside means that it is one call from outside, and has no model.
 	Outside    bool   `json:"outside,omitempty"`
 	CanceledBy string `json:"canceled_by,omitempty"`
+	// AgentOwner is as in a [Call].
+	AgentOwner string `json:"agent_owner,omitempty"`
 }
 
 // MarshalJSON writes null for an output or an error that the run does not have.
@@ -79,7 +81,7 @@ func (v *View) summary(ctx context.Context, h journal.Head) (Run, error) {
 		ID: h.ID, App: h.App, Agent: h.Agent, CurrentAgent: h.Current, Status: Status(h.Status), Output: h.Output, Error: h.Error,
 		Pending: []Call{}, Origin: h.Origin, Data: maps.Clone(h.Data),
 		StartedBy: h.StartedBy, StartedAt: h.StartedAt, UpdatedAt: h.UpdatedAt, Turns: h.Turns, Usage: h.Usage,
-		ModelCost: h.ModelCost, Outside: h.Outside != nil, CanceledBy: h.CanceledBy,
+		ModelCost: h.ModelCost, Outside: h.Outside != nil, CanceledBy: h.CanceledBy, AgentOwner: h.AgentOwner,
 	}
 	if h.Link != nil {
 		run.Conversation, run.Continued = h.Link.ID, h.Continued

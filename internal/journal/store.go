@@ -114,6 +114,8 @@ type Query struct {
 	Likeness string
 	// Flag selects the calls that have it, and Without those that do not.
 	Flag, Without Flag
+	// ForOwner selects the calls that are [Call.ForOwner]. It has no index, so give a Flag too.
+	ForOwner bool
 	// Conversation selects the runs of the one with this [ConversationKey], and Latest the
 	// latest run of each.
 	Conversation string
@@ -151,6 +153,9 @@ func (q *Query) MatchesCall(c *Call) bool {
 		return false
 	}
 	if q.Flag != "" && q.Flag != c.Flag() || q.Without != "" && q.Without == c.Flag() {
+		return false
+	}
+	if q.ForOwner && !c.ForOwner {
 		return false
 	}
 	return q.Likeness == "" || c.Begun() && c.Likeness() == q.Likeness

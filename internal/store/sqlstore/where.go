@@ -113,6 +113,9 @@ func callConditions(q journal.Query) (*where, journal.Query) {
 		w.in("state || ''", q.States)
 		q.States = nil
 	}
+	if q.ForOwner { // no text of a call's can match, since the quotes in those are escaped
+		w.add("body LIKE ?", `%"for_owner":true%`)
+	}
 	if q.Without != "" {
 		w.add("flag IS DISTINCT FROM ?", string(q.Without))
 	}
