@@ -8,6 +8,7 @@ package signin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -67,6 +68,12 @@ func CompanyInbox(runner *signoff.Runner, config inbox.Config, c *Company) (http
 	}
 	h.managers = h.tokens.Managers(func(secret string) string { return Link(address.String(), secret) })
 	config.Authorize, config.SignInURL, config.SignOutURL = h.authorize, address.Path+"/signin", address.Path+"/signout"
+	config.FindApprover = func(ctx context.Context, user inbox.User, typed string) (string, error) {
+		if config.AllApps {
+			return h.tokens.Of(user.App).FindApprover(ctx, typed)
+		}
+		return h.tokens.FindApprover(ctx, typed)
+	}
 	h.inbox, err = inbox.New(runner, config)
 	return h, err
 }
