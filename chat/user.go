@@ -11,8 +11,8 @@ import (
 	"github.com/signoff-go/signoff/internal/ids"
 )
 
-// A User is who made a request. Users who differ in any field have separate conversations, so each
-// field must be the same at every visit.
+// A User is who made a request. Users who differ in any field but Owner have separate conversations,
+// so those must be the same at every visit.
 type User struct {
 	// Name is the [signoff.Request.By] of their messages. No two people may share one within the same
 	// Data, and that includes the staff.

@@ -28,6 +28,11 @@ type visitor struct {
 	*desk.Desk
 }
 
+// person returns the visitor as the ledger sees them when they decide.
+func (v *visitor) person(ctx context.Context) (ledger.Person, error) {
+	return v.Person(ctx, v.Name, v.Groups...)
+}
+
 var errSignIn = errors.New("you are not signed in, or your credentials are wrong or revoked; sign in or, to signoff serve, send Authorization: Bearer TOKEN")
 
 // authenticate finds who made a request, and checks their role.

@@ -119,6 +119,9 @@ func (b *inbox) routeAPI() {
 	route(b, api, readers, get("listBudgets", "/v1/budgets", "List how the budgets stand now"), listBudgets)
 	route(b, api, readers, get("getSpending", "/v1/spend", "Add up what tools and models have cost"), getSpending)
 	route(b, api, readers, get("listStanding", "/v1/standing", "List the standing decisions in force, oldest first"), listStanding)
+	route(b, api, deciders, get("listDelegations", "/v1/delegations", "List the delegations from you and to you"), listDelegations)
+	route(b, api, deciders, post("delegate", "/v1/delegations", "Have someone cover for you, in place of anyone who does", http.StatusOK), b.postDelegation)
+	route(b, api, deciders, post("endDelegation", "/v1/delegations/end", "End the delegation that you have given", http.StatusOK), endDelegation)
 
 	events := get("followEvents", "/v1/events", "Follow events")
 	events.Description = "Server-sent events, each with an id to resume from, and an Event as its data."
@@ -136,8 +139,8 @@ func (b *inbox) routeAPI() {
 		}
 	}
 	for _, answer := range []string{
-		"Act", "Balance", "BalanceList", "Call", "CallList", "Charge", "ErrorDetail", "ErrorModel", "Event", "Health", "Quorum",
-		"Run", "RunList", "Spending", "SpendingGroup", "Standing", "StandingList", "Sums", "Usage",
+		"Act", "Balance", "BalanceList", "Call", "CallList", "Charge", "Delegation", "DelegationList", "ErrorDetail", "ErrorModel", "Event", "Health",
+		"Quorum", "Run", "RunList", "Spending", "SpendingGroup", "Standing", "StandingList", "Sums", "Usage", "Vote",
 	} {
 		schemas[answer].AdditionalProperties = true // so that a later version can add to it
 	}

@@ -18,7 +18,7 @@ type callList struct {
 }
 
 type listInput struct {
-	State   []ledger.State `query:"state" doc:"States, joined by commas. Those that wait for someone are pending, external and unknown. Without run or flag, it leaves out the calls that wait for their requesters."`
+	State   []ledger.State `query:"state" doc:"States, joined by commas. Those that wait for someone are pending, external and unknown. Without run, flag or mine, it leaves out the calls that wait for their requesters."`
 	Run     string         `query:"run"`
 	Tool    string         `query:"tool" doc:"A page may then be short, or empty, and not the last."`
 	Agent   string         `query:"agent"`
@@ -26,6 +26,7 @@ type listInput struct {
 	Decider string         `query:"decider" doc:"Someone who voted on the call, or decided, canceled or settled it. A page may then be short, or empty, and not the last."`
 	Flag    string         `query:"flag" doc:"One of confirming, for a call that waits for its requester; contradicted, for a conflict that nobody has acknowledged; and unsettled, for an ended call with an unsettled charge."`
 	Words   string         `query:"q" maxLength:"200" doc:"Words that must all be in the call. A page may then be short, or empty, and not the last."`
+	Mine    bool           `query:"mine" doc:"Only the calls that wait for you: by name, through a group, as someone's cover, or for your confirmation. A page may then be short, or empty, and not the last."`
 	After   string         `query:"after"`
 	Limit   int            `query:"limit" minimum:"1" maximum:"200" default:"50"`
 }
@@ -35,8 +36,18 @@ func listCalls(ctx context.Context, v *visitor, in *listInput) (*reply[callList]
 	s.Search = desk.Search{
 		States: in.State, Run: in.Run, Agent: in.Agent, Data: desk.TenantFilter(in.Tenant), Flag: desk.Flag(in.Flag), After: in.After,
 	}
-	// A list by state is an approver's queue, unless it asks for one run's calls, or for a flag.
-	s.ForStaff = len(in.State) > 0 && in.Run == "" && in.Flag == ""
+	// A list by state is an approver's queue, unless it asks for one run's calls, for a flag, or for one's own.
+	s.ForStaff = len(in.State) > 0 && in.Run == "" && in.Flag == "" && !in.Mine
+	if in.Mine {
+		me, err := v.person(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.mine = v.waitsFor(me)
+		if len(in.State) == 0 && in.Flag == "" {
+			s.States = desk.WaitingStates
+		}
+	}
 	calls, next, err := v.find(ctx, s, in.Limit)
 	list := callList{Items: make([]ledger.Call, len(calls))}
 	for i := 0; i < len(calls) && err == nil; i++ {

@@ -12,8 +12,10 @@ type card struct {
 	desk.Card
 	// WhyNotApprove says why the visitor cannot approve or retry it, or is empty if they can.
 	WhyNotApprove string
-	// Voted means that it has the visitor's approval and waits for more, and MayReject that they may reject it.
+	// Voted means that it has the visitor's vote and waits for more, and MayReject that they may reject it.
 	Voted, MayReject bool
+	// For is the person for whom their vote would count, and VotedBy who has voted in their own place.
+	For, VotedBy string
 	// Own means that the visitor is the requester who has to confirm it, or has.
 	Own bool
 	// MaySettle means that they may say what its attempts cost, and MayAcknowledge that they may do that to a conflict.
@@ -38,9 +40,14 @@ type card struct {
 
 // newCard returns what a card says of the call itself.
 func (r *request) newCard(c desk.Call) (view *card, err error) {
-	view = &card{Voted: hasVoted(&c.Call, r.Name), MayReject: c.MayDecide(r.Name, ledger.Reject) == nil}
-	view.MaySettle = r.Decides() && c.MayDecide(r.Name, ledger.Settle) == nil
-	view.MayAcknowledge = r.Decides() && c.MayDecide(r.Name, ledger.Acknowledge) == nil
+	view = &card{Voted: c.HasVoteOf(r.me), VotedBy: desk.VotedFor(c.Call, r.Name), MayReject: r.may(c.Call, ledger.Reject)}
+	view.MaySettle = r.Decides() && r.may(c.Call, ledger.Settle)
+	view.MayAcknowledge = r.Decides() && r.may(c.Call, ledger.Acknowledge)
+	action := ledger.Approve
+	if c.State == ledger.Unknown {
+		action = ledger.Retry
+	}
+	vote, refusal := c.MayDecideAs(r.me, action)
 	view.Own = c.Confirmer == r.Name
 	switch {
 	case c.Confirming && view.Own:
@@ -49,7 +56,10 @@ func (r *request) newCard(c desk.Call) (view *card, err error) {
 		view.WhyNotApprove = "Only " + c.Confirmer + " can confirm or decline it."
 	case c.State == ledger.Unknown && c.Confirmer != "" && askedFor(c.Call, r.Name):
 		view.WhyNotApprove = "You asked for this call, so someone else must say what became of it."
-	case c.MayDecide(r.Name, ledger.Approve) == nil:
+	case refusal == nil:
+		view.For = vote.For
+	case c.AgentOwner != "" && desk.IncludesPerson([]string{c.AgentOwner}, r.Name):
+		view.WhyNotApprove = "You own the agent that asked, so your approval does not count."
 	case view.MayReject:
 		view.WhyNotApprove = "You started this run, so your approval does not count."
 	default:
@@ -74,7 +84,7 @@ func (c *card) DoneWith() bool {
 	if c.State == ledger.Pending && c.Confirming != c.Own { // it is the requester's turn, or no longer theirs
 		return true
 	}
-	return !c.Open || c.Voted
+	return !c.Open || c.Voted || c.VotedBy != ""
 }
 
 func (r *request) card() error {
@@ -123,7 +133,7 @@ func (c *card) UsualBounds() (bounds struct{ Calls, Cost string }) {
 	return bounds
 }
 
-// askedFor reports whether a person started a call's run, or prompted it before the call.
+// askedFor reports whether a person started a call's run, owns its agent, or prompted it before the call.
 func askedFor(c ledger.Call, name string) bool {
-	return desk.IncludesPerson(append([]string{c.RequestedBy}, c.PromptedBy...), name)
+	return desk.IncludesPerson(append([]string{c.RequestedBy, c.AgentOwner}, c.PromptedBy...), name)
 }

@@ -41,7 +41,7 @@ const maxFields = 200
 
 // keptByConfirmation reports whether a call's need for confirmation leaves the visitor nothing to edit.
 func (r *request) keptByConfirmation(c ledger.Call) bool {
-	return c.Confirming || c.Confirmer != "" && c.MayDecide(r.Name, ledger.Approve) != nil
+	return c.Confirming || c.Confirmer != "" && !r.may(c, ledger.Approve)
 }
 
 func (r *request) editor() error {

@@ -94,6 +94,11 @@ var callColumns = []column[*ledger.Call]{
 	{"reserved", func(c *ledger.Call) cell { return amountCell(sumCharges(c, ledger.ChargeReserved)) }},
 	{"unsettled", func(c *ledger.Call) cell { return amountCell(sumCharges(c, ledger.ChargeUnsettled)) }},
 	{"notes", func(c *ledger.Call) cell { return jsonCell(actsWithWords(c)) }},
+	{"agent_owner", func(c *ledger.Call) cell { return textCell(c.AgentOwner) }},
+	{"decided_for", func(c *ledger.Call) cell { return textCell(desk.DecidedFor(*c)) }},
+	{"needs", func(c *ledger.Call) cell { return textCell(desk.DescribeQuorums(c.Quorums)) }},
+	{"ballots", func(c *ledger.Call) cell { return jsonCell(c.Ballots) }},
+	{"escalated_to", func(c *ledger.Call) cell { return textCell(strings.Join(desk.EscalatedTo(*c), ", ")) }},
 }
 
 // settling holds the actions that say what became of an attempt.

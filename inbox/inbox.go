@@ -75,6 +75,10 @@ type Config struct {
 	Tools []*signoff.Tool
 	// AllApps shows every run in the ledger, not only those of the runner's app.
 	AllApps bool
+	// FindApprover, if set, checks the name that a user types for the person who is to cover for
+	// them, and returns that person's [User.Name]. An error that wraps [ledger.ErrInvalid] is shown
+	// to the user. Without it, the name is taken as typed.
+	FindApprover func(ctx context.Context, user User, typed string) (string, error)
 }
 
 type inbox struct {

@@ -19,6 +19,8 @@ type list struct {
 	States []ledger.State
 	// Urgent is shown above the queue, whatever its filters and page.
 	Urgent []urgentCount
+	// Own are likewise the calls that wait for the visitor to confirm them, as their agent's owner.
+	Own []callRow
 }
 
 // An urgentCount says how many calls need a person to find out what happened.
@@ -94,6 +96,11 @@ func (r *request) queue() error {
 	if err != nil {
 		return err
 	}
+	own, err := r.AwaitingOwner(r.Context(), r.Name, pageSize)
+	if err != nil {
+		return err
+	}
+	view.Own = r.callRows(own)
 	r.refreshFrom(r.URL.RequestURI(), "")
 	return r.show("queue", "Queue", view)
 }
@@ -126,7 +133,7 @@ func (r *request) nextWaiting(current string) (string, error) {
 	s.Newest = r.Place().InHistory() || r.URL.Query().Get("order") == "newest"
 	now := r.Now()
 	found, _, err := r.Desk.Page(r.Context(), s.Search, 1, func(c *ledger.Call) bool {
-		return c.ID != current && !hasVoted(c, r.Name) && s.matches(c, now)
+		return c.ID != current && !desk.HasHadSay(*c, r.me) && s.matches(c, now)
 	})
 	if len(found) == 0 {
 		return "", err

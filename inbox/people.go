@@ -8,14 +8,6 @@ import (
 	"github.com/signoff-go/signoff/ledger"
 )
 
-// peopleOf returns everyone who has done something about a call, or whose "always" has.
-func peopleOf(c *ledger.Call) (names []string) {
-	for _, act := range c.Trail {
-		names = append(names, act.By)
-	}
-	return names
-}
-
 // verdictWord says which way a decided call was decided.
 func verdictWord(c ledger.Call) string {
 	if c.State == ledger.Rejected {
@@ -33,10 +25,8 @@ func verdictSource(c ledger.Call) string {
 		return "under the “always” of " + c.DecidedBy
 	case c.Via == ledger.ViaRepeat:
 		return "as a repeat of a call that was rejected by " + c.DecidedBy
-	case c.State != ledger.Rejected && len(c.Votes) > 0:
-		return "by " + strings.Join(c.Votes, ", ")
 	}
-	return "by " + c.DecidedBy
+	return "by " + desk.Deciders(c)
 }
 
 // settlers returns those who have said how a call ended.
@@ -63,8 +53,8 @@ func credits(c ledger.Call) string {
 	}
 	if c.DecidedBy != "" {
 		parts = append(parts, verdictWord(c)+" "+verdictSource(c))
-	} else {
-		credit("votes from", c.Votes)
+	} else if len(c.Ballots) > 0 {
+		parts = append(parts, "votes from "+desk.DescribeVotes(c.Ballots))
 	}
 	credit("canceled by", desk.WhoDid(c, ledger.Cancel))
 	credit("withdrawn by", desk.WhoDid(c, ledger.Withdraw))

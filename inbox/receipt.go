@@ -19,6 +19,9 @@ func receipt(c ledger.Call, did ledger.Action, name string) string {
 		return "" // the card says that the retry was refused
 	}
 	own := act.By == name && act.Via != ledger.ViaStanding && act.Via != ledger.ViaRepeat
+	if own && act.For != "" {
+		return ownReceipt(c, act) + " You did so for " + act.For + "."
+	}
 	if own || desk.IncludesPerson(act.Voters, name) {
 		return ownReceipt(c, act)
 	}
@@ -80,9 +83,9 @@ func lostRaceReceipt(act ledger.Act) string {
 	case act.Via == ledger.ViaRule || act.Via == ledger.ViaRepeat:
 		return "This call was " + desk.Verb(act.Action, act.Via) + " without you."
 	case act.Action == ledger.Approve:
-		return act.By + " approved this call before you did. It does not run twice."
+		return act.Who() + " approved this call before you did. It does not run twice."
 	case act.Action == ledger.Reject:
-		return act.By + " rejected this call before you did."
+		return act.Who() + " rejected this call before you did."
 	}
-	return act.By + " did that before you."
+	return act.Who() + " did that before you."
 }

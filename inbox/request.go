@@ -43,6 +43,8 @@ type request struct {
 	// Restored says what became of a draft that waited for this page.
 	Restored string
 
+	// me is the visitor, with those for whom they cover.
+	me ledger.Person
 	// draft is what the visitor had typed on this page before they had to sign in again.
 	draft  *draft.Draft
 	status int
@@ -105,6 +107,10 @@ func (r *request) prepare(roles []Role) error {
 	}
 	// Before anything is read, so that the page misses nothing that happens after.
 	r.cursor, err = r.End(r.Context())
+	if err != nil {
+		return err
+	}
+	r.me, err = r.person(r.Context())
 	return err
 }
 
@@ -134,6 +140,8 @@ func (r *request) show(page, title string, view any) error {
 	r.Page, r.Title, r.View = page, title, view
 	if r.visitor != nil {
 		n, _ := r.CountCalls(r.Context(), maxCounted+1, desk.WaitingStates...) // without it, the page still serves
+		own, _ := r.AwaitingOwner(r.Context(), r.Name, maxCounted+1)
+		n += len(own)
 		if n > maxCounted {
 			r.Waiting = fmt.Sprint(maxCounted, "+")
 		} else if n > 0 {
@@ -168,6 +176,12 @@ func (r *request) SignedIn() bool { return r.visitor != nil }
 
 // Decides reports whether the visitor is to be offered decisions.
 func (r *request) Decides() bool { return r.Role == Approver }
+
+// may reports whether a call's approvers, and who asked for it, leave the visitor an action.
+func (r *request) may(c ledger.Call, action ledger.Action) bool {
+	_, err := c.MayDecideAs(r.me, action)
+	return err == nil
+}
 
 // With returns the page's own query with a parameter set, or removed if it is empty.
 func (r *request) With(name, value string) template.URL {

@@ -22,6 +22,9 @@ func (b *inbox) routePages() {
 	b.mux.HandleFunc("GET /spending", b.page(readers, (*request).spending))
 	b.mux.HandleFunc("GET /spending.csv", b.page(readers, (*request).exportSpending))
 	b.mux.HandleFunc("GET /spending/costs", b.page(readers, (*request).costs))
+	b.mux.HandleFunc("GET /cover", b.page(deciders, (*request).cover))
+	b.mux.HandleFunc("POST /cover", b.page(deciders, (*request).giveCover))
+	b.mux.HandleFunc("POST /cover/end", b.page(deciders, (*request).endCover))
 	b.mux.HandleFunc("GET /standing", b.page(readers, (*request).standing))
 	b.mux.HandleFunc("POST /standing/{id}/revoke", b.page(deciders, (*request).revokeStanding))
 }

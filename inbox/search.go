@@ -26,8 +26,8 @@ type search struct {
 	decider string
 	// from and before bound when a call was requested, unless they are zero.
 	from, before time.Time
-	// approver, if set, leaves out the calls that they cannot approve, or have.
-	approver string
+	// mine, if set, says which calls wait for the visitor.
+	mine func(ledger.Call) bool
 	// needsSomeone leaves out the approved calls, but for those that are overdue to be claimed.
 	needsSomeone bool
 }
@@ -57,7 +57,7 @@ func (r *request) search(states []ledger.State) (search, error) {
 		s.States = []ledger.State{ledger.State(state)}
 	}
 	if query.Has("mine") {
-		s.approver = r.Name
+		s.mine = r.waitsFor(r.me)
 	}
 	if utf8.RuneCountInString(s.words) > maxSearchLength {
 		return s, errkind.Errorf(ledger.ErrInvalid, "the search is longer than the limit of %d characters", maxSearchLength)
@@ -117,9 +117,9 @@ func (s *search) matches(c *ledger.Call, now time.Time) bool {
 		return false
 	case s.needsSomeone && c.State == ledger.Approved && !awaitsClaim(c, now):
 		return false
-	case s.approver != "" && !awaitsApprover(c, s.approver):
+	case s.mine != nil && !s.mine(*c):
 		return false
-	case s.decider != "" && !desk.IncludesPerson(peopleOf(c), s.decider):
+	case s.decider != "" && !desk.TookPart(*c, s.decider):
 		return false
 	}
 	return hasWords(c, s.words)
@@ -131,13 +131,14 @@ func awaitsClaim(c *ledger.Call, now time.Time) bool {
 	return c.Remote && (c.Approved || now.Sub(c.DecidedAt) >= time.Minute)
 }
 
-func awaitsApprover(c *ledger.Call, name string) bool {
-	return !hasVoted(c, name) && c.MayDecide(name, ledger.Approve) == nil
-}
-
-// hasVoted reports whether a call waits for more approvals than this person's.
-func hasVoted(c *ledger.Call, name string) bool {
-	return c.State == ledger.Pending && desk.IncludesPerson(c.Votes, name)
+// waitsFor returns a test of whether a call waits for the visitor, who is this person.
+func (v *visitor) waitsFor(me ledger.Person) func(ledger.Call) bool {
+	return func(c ledger.Call) bool {
+		if v.Role == Approver {
+			return desk.Awaits(c, me)
+		}
+		return v.Role == Viewer && desk.AwaitsConfirmation(c, v.Name)
+	}
 }
 
 func hasWords(c *ledger.Call, words string) bool {
@@ -146,10 +147,10 @@ func hasWords(c *ledger.Call, words string) bool {
 	}
 	fields := []string{
 		c.ID, c.Run, c.Agent, c.Tool, summarize(*c, args.MaxBytes), c.Reason, c.Rule, string(c.Cost), string(c.State),
-		c.Requester, c.RequestNote, c.RequestedBy, c.Result, credits(*c),
+		c.Requester, c.RequestNote, c.RequestedBy, c.AgentOwner, c.Result, credits(*c),
 	}
 	for _, act := range c.Trail {
-		fields = append(fields, act.By, act.Message, act.Note)
+		fields = append(fields, act.Who(), act.Message, act.Note)
 	}
 	for key, value := range c.Data {
 		fields = append(fields, key+"="+value)

@@ -24,6 +24,7 @@ type event struct {
 	At     time.Time     `json:"at"`
 	Type   string        `json:"type" example:"call.approved"`
 	By     string        `json:"by,omitempty"`
+	For    string        `json:"for,omitempty" doc:"The person for whom by acted: as their cover, or as their agent."`
 	Via    string        `json:"via,omitempty"`
 	Call   string        `json:"call,omitempty"`
 	Tool   string        `json:"tool,omitempty"`
@@ -95,7 +96,7 @@ func (b *inbox) follow(ctx context.Context, v *visitor, w http.ResponseWriter, a
 			return
 		}
 		for _, e := range changes {
-			data, _ := json.Marshal(event{e.Run, e.Seq, e.At, e.Type, e.By, e.Via, e.Call, e.Tool, e.Action, e.Became}) // of strings and a stored time
+			data, _ := json.Marshal(event{e.Run, e.Seq, e.At, e.Type, e.By, e.For, e.Via, e.Call, e.Tool, e.Action, e.Became}) // of strings and a stored time
 			text = fmt.Appendf(text, "id: %d\ndata: %s\n\n", e.Cursor, data)
 		}
 		if len(text) == 0 && time.Since(sent) >= heartbeat {

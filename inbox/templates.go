@@ -50,6 +50,7 @@ func parseTemplates(base string) map[string]*template.Template {
 		"ago": ago, "left": timeLeft, "stamp": stamp, "sentence": sentence, "gauge": newGauge,
 		"credits": credits, "verdict": verdictWord, "verdictSource": verdictSource, "settlers": settlers, "describeAct": describeAct,
 		"chargeName": chargeName, "callLabel": callLabel, "approvers": desk.DescribeApprovers, "confirmedFirstBy": confirmedFirstBy, "capitalize": capitalize,
+		"votes": desk.DescribeVotes, "escalatedTo": desk.EscalatedTo, "escalatesTo": desk.EscalatesTo, "withOwner": desk.WithOwner,
 	}).ParseFS(pageFiles, "pages/_*.html"))
 	all := map[string]*template.Template{}
 	names, _ := fs.Glob(pageFiles, "pages/[a-z]*.html")

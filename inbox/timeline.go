@@ -63,6 +63,8 @@ var phrases = map[string]step{
 	ledger.EventCallRequested:    {What: "Requested"},
 	ledger.EventCallHeld:         {What: "Held", Tone: "wait"},
 	ledger.EventCallVoted:        {What: "Vote on", Tone: "good"},
+	ledger.EventCallReminded:     {What: "Reminded the approvers of", Tone: "wait"},
+	ledger.EventCallEscalated:    {What: "Escalated", Tone: "wait"},
 	ledger.EventCallConfirmed:    {What: "Confirmed", Tone: "good"},
 	ledger.EventRunContinued:     {What: "Its conversation went on in a later run"},
 	ledger.EventHistoryShortened: {What: "Shortened what the model is sent"},
@@ -124,7 +126,7 @@ func answerOf(e ledger.Event) ledger.Action {
 
 func stepOf(run *desk.Transcript, e ledger.Event) (step, bool) {
 	s, shown := phrases[e.Type]
-	s.At, s.By, s.Tool, s.Cost, s.Note = e.At, e.By, cmp.Or(e.Tool, e.Agent), e.Cost, e.Note
+	s.At, s.By, s.Tool, s.Cost, s.Note = e.At, desk.DescribeActor(e), cmp.Or(e.Tool, e.Agent), e.Cost, e.Note
 	s.Model, s.Usage = e.Model, e.Usage
 	if run.ToolOf(e.Call) != "" {
 		s.Call, s.Tool = e.Call, run.ToolOf(e.Call)

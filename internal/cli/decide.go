@@ -95,7 +95,7 @@ func (a *app) withdrawCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "withdraw CALL...",
 		Short: "Take back calls of your own runs",
-		Long:  "Take back all the calls, or none. Only whoever started a call's run can, and only\nuntil the call begins. The model is told at the next resume.",
+		Long:  "Take back all the calls, or none. Only whoever started a call's run can, or its\nagent's owner, and only until the call begins.\nThe model is told at the next resume.",
 		Args:  wantArgs(1, -1, "the ids of calls"),
 	}
 	return d.withSharedParts(cmd, []ledger.State{ledger.Pending, ledger.Held, ledger.Approved}, func(int) error { return nil })
@@ -201,11 +201,12 @@ func (d *decideCmd) decisionsOn(ctx context.Context, prefix string) ([]ledger.De
 	if err != nil {
 		return nil, err
 	}
-	decision := d.decision
-	decision.Call = id
-	if decision.By, err = d.decider(ctx, call, decision.Action); err != nil {
+	me, err := d.decider(ctx, call, d.decision.Action)
+	if err != nil {
 		return nil, err
 	}
+	decision := d.decision.AsPerson(me)
+	decision.Call = id
 	if len(decision.Digest) >= shortDigest && strings.HasPrefix(call.Digest, decision.Digest) {
 		decision.Digest = call.Digest
 	}
@@ -218,12 +219,25 @@ func (d *decideCmd) decisionsOn(ctx context.Context, prefix string) ([]ledger.De
 // confirm says what a decision has done. The call is as it now stands.
 func (a *app) confirm(decision ledger.Decision, call ledger.Call) {
 	a.stderr.Say("%s %s: %s %s", describeDecision(decision, call), call.ID, escape.Line(call.Tool), escape.Brief(cmp.Or(string(call.Args), call.RawArgs), 200))
+	if act := lastActOf(call, decision.By); act.For != "" {
+		a.stderr.Say("It is recorded as %s.", escape.Line(act.Who()))
+	}
 	if decision.Action == ledger.Settle {
 		a.stderr.Say("  %s", escape.Line(terminal.DescribeCharge(call.Charges[decision.Charge-1])))
 		return
 	}
 	a.confirmVote(call)
 	a.confirmAlways(decision, call)
+}
+
+// lastActOf returns what a person last did about a call, or the zero value.
+func lastActOf(call ledger.Call, name string) ledger.Act {
+	for _, act := range slices.Backward(call.Trail) {
+		if act.By == name {
+			return act
+		}
+	}
+	return ledger.Act{}
 }
 
 // describeDecision returns the words that go before the call's id.
@@ -274,15 +288,12 @@ func (a *app) hintAfterDecision(ctx context.Context, id string) {
 
 // confirmVote says what a call that has a vote or a confirmation still waits for.
 func (a *app) confirmVote(call ledger.Call) {
-	votes := call.RetryVotes
-	if call.State == ledger.Pending {
-		votes = call.Votes
-	}
+	votes := desk.OpenVotes(call)
 	switch {
 	case call.Confirming:
 		a.stderr.Say("It waits for %s to confirm it.", escape.Line(call.Confirmer))
 	case len(votes) > 0:
-		a.stderr.Say("It needs %s, and so far has %s.", escape.Line(desk.DescribeQuorums(call.Quorums)), escape.Line(strings.Join(votes, ", ")))
+		a.stderr.Say("It needs %s, and so far has %s.", escape.Line(desk.DescribeQuorums(call.Quorums)), escape.Line(desk.DescribeVotes(votes)))
 	case call.State == ledger.Pending && call.Confirmer != "":
 		a.stderr.Say("It now needs %s.", escape.Line(desk.DescribeApprovers(call)))
 	}

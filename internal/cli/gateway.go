@@ -111,7 +111,7 @@ func (g *gatewayCmd) transport(ctx context.Context) (func(context.Context, *gate
 			g.stderr.Say("Waiting for an MCP client on standard input. Have your client start this command, or add --listen.")
 		}
 		return func(ctx context.Context, gate *gateway.Gateway) error {
-			return gate.Serve(ctx, &mcp.StdioTransport{}, me.Name)
+			return gate.Serve(ctx, &mcp.StdioTransport{}, gateway.Caller{Name: me.Name, Owner: me.Owner})
 		}, err
 	}
 	if err := g.bind(ctx); err != nil {
@@ -128,8 +128,8 @@ func (g *gatewayCmd) transport(ctx context.Context) (func(context.Context, *gate
 
 const onlyAgents = "the gateway takes only an agent's, so that no client holds one that can approve"
 
-// authenticate names the agent that has a token.
-func (g *gatewayCmd) authenticate(ctx context.Context, secret string) (string, error) {
+// authenticate finds the agent that has a token.
+func (g *gatewayCmd) authenticate(ctx context.Context, secret string) (gateway.Caller, error) {
 	t, err := token.In(g.ledger).Of(g.file.App).Bearer(ctx, secret)
 	switch {
 	case errors.Is(err, token.ErrOtherApp):
@@ -139,5 +139,5 @@ func (g *gatewayCmd) authenticate(ctx context.Context, secret string) (string, e
 	case err == nil && t.Role != inbox.Agent:
 		err = fmt.Errorf("%w: %s", gateway.ErrNoCaller, onlyAgents)
 	}
-	return t.Name, err
+	return gateway.Caller{Name: t.Name, Owner: t.Owner}, err
 }

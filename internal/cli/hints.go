@@ -130,13 +130,38 @@ func (a *app) hintPending(ctx context.Context, call ledger.Call) {
 	case call.Confirmer != "":
 		a.stderr.Say("  With the token of an approver other than %s in SIGNOFF_TOKEN:", escape.Line(call.Confirmer))
 	case len(call.Quorums) > 0:
-		a.stderr.Say("  With an approver's token in SIGNOFF_TOKEN:")
+		a.hintVoter(ctx, call)
 	}
 	digest := call.Digest[:min(shortDigest, len(call.Digest))]
 	a.stderr.Say("  %s\n  %s", a.decisionCommand(ctx, call, "approve", "--digest", digest), a.decisionCommand(ctx, call, "reject"))
 	waitsForOthers := !call.Confirming && desk.DescribeApprovers(call) != ""
-	if waitsForOthers && a.isMe(ctx, call.RequestedBy) {
+	if waitsForOthers && (a.isMe(ctx, call.RequestedBy) || a.isMe(ctx, call.AgentOwner)) {
 		a.stderr.Say("  Or, to take it back yourself: %s", a.decisionCommand(ctx, call, "withdraw"))
+	}
+}
+
+// hintVoter says whether the person at the command line can vote on a call, and for whom.
+func (a *app) hintVoter(ctx context.Context, call ledger.Call) {
+	me, err := a.identity(ctx, call.App)
+	if err != nil || me.Role != inbox.Approver {
+		a.stderr.Say("  With an approver's token in SIGNOFF_TOKEN:")
+		return
+	}
+	person, _ := a.person(ctx, me) // it is only a hint
+	vote, refusal := call.MayDecideAs(person, ledger.Approve)
+	switch {
+	case refusal != nil:
+		a.stderr.Say("  Your approval does not count. With another approver's token in SIGNOFF_TOKEN:")
+	case desk.HasHadSay(call, person):
+		a.stderr.Say("  Your vote is in. With another approver's token in SIGNOFF_TOKEN:")
+	default:
+		a.sayIfCover(vote)
+	}
+}
+
+func (a *app) sayIfCover(vote ledger.Vote) {
+	if vote.For != "" {
+		a.stderr.Say("  You cover for %s, and your decision counts as theirs.", escape.Line(vote.For))
 	}
 }
 

@@ -17,12 +17,17 @@ import (
 
 func (a *app) pendingCommand() *cobra.Command {
 	var selected selection
+	var mine bool
 	cmd := &cobra.Command{
 		Use:   "pending",
 		Short: "List the calls that wait for someone, oldest first",
 		Args:  noArgs,
 		RunE: runE(func(ctx context.Context, _ []string) error {
-			if err := a.openFiltered(ctx, &selected); err != nil {
+			err := a.openFiltered(ctx, &selected)
+			if err == nil && mine {
+				selected.mine, err = a.waitsForMe(ctx)
+			}
+			if err != nil {
 				return err
 			}
 			calls, unconfirmed, err := a.findPending(ctx, selected)
@@ -32,7 +37,7 @@ func (a *app) pendingCommand() *cobra.Command {
 			if a.json {
 				return a.printJSON(calls)
 			}
-			a.printPending(ctx, calls, selected.newest)
+			a.printPending(ctx, calls, selected)
 			if unconfirmed > 0 {
 				a.stderr.Say("Left out are calls that wait for their requesters to confirm them: %s", a.listCommand(selected, confirming))
 			}
@@ -43,13 +48,14 @@ func (a *app) pendingCommand() *cobra.Command {
 	}
 	selected.registerCallFlags(cmd)
 	selected.registerLimitFlags(cmd)
+	cmd.Flags().BoolVar(&mine, "mine", false, "only calls that wait for you: by name, through a group, or as someone's cover")
 	return cmd
 }
 
 // findPending leaves out, and counts, the calls that other people have yet to confirm.
 func (a *app) findPending(ctx context.Context, s selection) (calls []ledger.Call, unconfirmed int, err error) {
 	filter := s.filter()
-	if s.tool != "" || s.decider != "" {
+	if s.tool != "" || s.decider != "" || s.mine != nil {
 		filter.Limit = 0 // the limit counts the calls that match those too
 	}
 	calls, err = a.desk().Pending(ctx, filter)
@@ -63,7 +69,11 @@ func (a *app) findPending(ctx context.Context, s selection) (calls []ledger.Call
 	return s.truncate(calls), matching - len(calls), err
 }
 
-func (a *app) printPending(ctx context.Context, calls []ledger.Call, newestFirst bool) {
+func (a *app) printPending(ctx context.Context, calls []ledger.Call, s selection) {
+	if len(calls) == 0 && s.mine != nil {
+		a.stderr.Say("Nothing is waiting for you.")
+		return
+	}
 	if len(calls) == 0 {
 		a.stderr.Say("Nothing is waiting.")
 		return
@@ -74,7 +84,7 @@ func (a *app) printPending(ctx context.Context, calls []ledger.Call, newestFirst
 	if a.warnIfDamaged(ctx, calls[0].Run) {
 		return
 	}
-	if newestFirst {
+	if s.newest {
 		a.stderr.Say("To decide on the newest:")
 	} else {
 		a.stderr.Say("To decide on the oldest:")
@@ -147,6 +157,9 @@ func describeState(call ledger.Call) string {
 		if isInState(call, mark) {
 			state += ", " + mark
 		}
+	}
+	if len(desk.EscalatedTo(call)) > 0 {
+		state += ", escalated"
 	}
 	return state
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff/internal/cli/terminal"
+	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
@@ -98,12 +99,14 @@ func describeActor(e ledger.Event) string {
 	case e.Via == ledger.ViaRepeat:
 		return "as a repeat of a call that " + e.By + " rejected"
 	}
-	return "by " + e.By
+	return "by " + desk.DescribeActor(e)
 }
 
 // eventMeaning explains the events whose type alone says too little.
 func eventMeaning(e ledger.Event) string {
 	switch {
+	case e.Type == ledger.EventCallEscalated:
+		return "further approvers count from here on"
 	case e.Type == ledger.EventRunContinued:
 		return "its conversation goes on in a later run"
 	case e.Type == ledger.EventHistoryShortened && e.Text != "":

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +78,7 @@ func verdictOn(call ledger.Call) verdict {
 }
 
 func (a *app) explainCommand() *cobra.Command {
-	var agent, requester string
+	var agent, requester, owner string
 	var data pairs
 	cmd := &cobra.Command{
 		Use:   "explain TOOL [ARGS]",
@@ -87,6 +88,7 @@ about or denied now, and why. Nothing is run or recorded.`,
 		Args: wantArgs(1, 2, "a tool's name, and its arguments as JSON in single quotes"),
 		RunE: runE(func(ctx context.Context, args []string) error {
 			call := ledger.Call{Tool: args[0], Args: json.RawMessage(append(args, "{}")[1]), Data: data, RequestedBy: cmp.Or(requester, whoami())}
+			call.AgentOwner, call.ForOwner = owner, owner != ""
 			if !json.Valid(call.Args) {
 				return usageErrorf(`the arguments are not valid JSON; write an object in single quotes, such as '{"amount": 20}'`)
 			}
@@ -95,6 +97,7 @@ about or denied now, and why. Nothing is run or recorded.`,
 	}
 	cmd.Flags().StringVar(&agent, "agent", "", "the `NAME` of the agent (default the first that has the tool)")
 	cmd.Flags().StringVar(&requester, "requester", "", "the `NAME` of whoever starts the run (default the system's name for you)")
+	cmd.Flags().StringVar(&owner, "owner", "", "as if an agent started the run, whose owner has this `NAME`")
 	cmd.Flags().Var(&data, "data", "a pair of the run's data; may be repeated")
 	return cmd
 }
@@ -124,7 +127,13 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 	if a.json {
 		return a.printJSON(v)
 	}
-	rows := [][]string{{"Verdict", v.words()}, {"Rule", v.Rule}, {"Why", v.Reason}, {"Confirmer", v.Confirmer}, {"Needs", desk.DescribeQuorums(call.Quorums)}, {"Agent", agent.Name}, {"Cost", terminal.DescribeCost(call)}}
+	rows := [][]string{{"Verdict", v.words()}, {"Rule", v.Rule}, {"Why", v.Reason}, {"Confirmer", v.Confirmer}, {"Needs", desk.DescribeQuorums(call.Quorums)}}
+	for _, q := range call.Quorums {
+		if len(q.EscalateTo) > 0 {
+			rows = append(rows, []string{"Escalates", fmt.Sprintf("to %s, after %v", strings.Join(q.EscalateTo, ", "), q.EscalateAfter)})
+		}
+	}
+	rows = append(rows, []string{"Agent", agent.Name}, []string{"Cost", terminal.DescribeCost(call)})
 	for _, b := range v.Budgets {
 		rows = append(rows, []string{"Budget", terminal.DescribeBalance(b, "")})
 	}

@@ -162,7 +162,7 @@ func (p *progress) tool(id string) string {
 
 // describeEvent says what an event means for its call, if a person would care.
 func describeEvent(e ledger.Event) string {
-	by, text := escape.Line(e.By), escape.Brief(strings.ReplaceAll(e.Text, "\n", "; "), 200)
+	by, text := escape.Line(desk.DescribeActor(e)), escape.Brief(strings.ReplaceAll(e.Text, "\n", "; "), 200)
 	switch e.Via {
 	case ledger.ViaStanding:
 		by += `'s "always"`
@@ -218,6 +218,8 @@ func describeEvent(e ledger.Event) string {
 		if e.Cost != "" {
 			return "costs " + escape.Line(string(e.Cost)) + " after the edit"
 		}
+	case ledger.EventCallEscalated:
+		return "has waited too long, so further approvers count"
 	case ledger.EventCallExpired:
 		return "expired before anyone decided"
 	case ledger.EventCallSkipped:

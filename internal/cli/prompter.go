@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/escape"
@@ -43,9 +42,10 @@ func (p *prompter) approve(ctx context.Context, call ledger.Call) (ledger.Decisi
 	if call.Confirmer != "" && !call.Confirming && p.isMe(ctx, call.Confirmer) { // they have been told who is next
 		return call.Later(), nil
 	}
-	name, err := p.decider(ctx, stored, ledger.Approve)
+	var vote ledger.Vote
+	me, err := p.decider(ctx, stored, ledger.Approve)
 	if err == nil {
-		err = call.MayDecide(name, ledger.Approve)
+		vote, err = stored.MayDecideAs(me, ledger.Approve)
 	}
 	if errors.Is(err, ledger.ErrForbidden) {
 		p.stderr.Say("%s", escape.Block(err.Error()))
@@ -54,7 +54,7 @@ func (p *prompter) approve(ctx context.Context, call ledger.Call) (ledger.Decisi
 	if err != nil {
 		return call.Later(), err
 	}
-	if slices.Contains(call.Votes, name) { // as after their own edit, which has since been priced
+	if stored.HasVoteOf(me) { // as after their own edit, which has since been priced
 		return call.Later(), nil
 	}
 	secrets := p.desk().Mask()
@@ -63,6 +63,7 @@ func (p *prompter) approve(ctx context.Context, call ledger.Call) (ledger.Decisi
 	}
 	card := secrets.Call(call)
 	p.shown[call.ID+call.Digest] = true
+	p.sayIfCover(vote)
 	var restored json.RawMessage // an edit, with the secrets that it left masked
 	decision, err := terminal.Ask(ctx, p.stdin, p.stderr, card, func(d ledger.Decision) error {
 		d, err := secrets.Restore(d, call)
@@ -70,7 +71,7 @@ func (p *prompter) approve(ctx context.Context, call ledger.Call) (ledger.Decisi
 			return err
 		}
 		restored = d.Args
-		return secrets.Error(p.ledger.Decide(context.WithoutCancel(ctx), d.As(name)))
+		return secrets.Error(p.ledger.Decide(context.WithoutCancel(ctx), d.AsPerson(me)))
 	})
 	switch {
 	case errors.Is(err, io.EOF):
@@ -91,5 +92,5 @@ func (p *prompter) approve(ctx context.Context, call ledger.Call) (ledger.Decisi
 	// Its standing part is recorded too, and the runner need not warn of that again.
 	decision = decision.UpTo(0, "", 0)
 	decision.Standing = false
-	return decision.As(name), err
+	return decision.AsPerson(me), err
 }

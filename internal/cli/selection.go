@@ -19,6 +19,8 @@ type selection struct {
 	run, tool, decider string
 	limit              int
 	newest             bool
+	// mine, if set, says which calls wait for the person at the command line.
+	mine func(ledger.Call) bool
 }
 
 func (s *selection) registerRunFlags(cmd *cobra.Command) {
@@ -71,8 +73,10 @@ func (s *selection) matches(call ledger.Call) bool {
 	if s.tool != "" && call.Tool != s.tool {
 		return false
 	}
-	isDecider := func(act ledger.Act) bool { return desk.IncludesPerson([]string{act.By}, s.decider) }
-	return s.decider == "" || slices.ContainsFunc(call.Trail, isDecider)
+	if s.mine != nil && !s.mine(call) {
+		return false
+	}
+	return s.decider == "" || desk.TookPart(call, s.decider)
 }
 
 func (s *selection) truncate(calls []ledger.Call) []ledger.Call {

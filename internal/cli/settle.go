@@ -116,7 +116,7 @@ func releaseLostAttempt(retry ledger.Decision, call ledger.Call) ([]ledger.Decis
 	if !found {
 		return []ledger.Decision{retry}, nil
 	}
-	release := ledger.Decision{Call: call.ID, Action: ledger.Settle, Charge: charge.Number, Cost: noCost, By: retry.By}
+	release := ledger.Decision{Call: call.ID, Action: ledger.Settle, Charge: charge.Number, Cost: noCost, By: retry.By, Groups: retry.Groups}
 	return []ledger.Decision{release, retry}, nil
 }
 

@@ -84,7 +84,7 @@ func (a *app) showRun(ctx context.Context, id string) error {
 		fields = append(fields, []string{"Now with", run.CurrentAgent})
 	}
 	used := fmt.Sprintf("%s, %s", plural(run.Turns, "turn"), describeUsage(run.Usage))
-	fields = append(fields, [][]string{{"File", run.Origin}, {"Started", terminal.Time(run.StartedAt) + ", by " + run.StartedBy}, {"Used", used}, {"Model cost", string(run.ModelCost)}}...)
+	fields = append(fields, [][]string{{"File", run.Origin}, {"Started", terminal.Time(run.StartedAt) + ", by " + desk.WithOwner(run.StartedBy, run.AgentOwner)}, {"Used", used}, {"Model cost", string(run.ModelCost)}}...)
 	if err := a.printFields(append(fields, dataFields(run.Data)...)); err != nil {
 		return err
 	}

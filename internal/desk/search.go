@@ -35,10 +35,14 @@ type Search struct {
 	// After is the id that the list goes on from, and Newest reverses its order.
 	After  string
 	Newest bool
+
+	// forOwner keeps to the calls whose requester is their agent's owner.
+	forOwner bool
 }
 
 func (s Search) query(limit int) journal.Query {
 	q := journal.Query{States: texts(s.States), Run: s.Run, After: s.After, Newest: s.Newest, Limit: limit, Data: s.Data, Flag: journal.Flag(s.Flag)}
+	q.ForOwner = s.forOwner
 	if s.ForStaff {
 		q.Without = journal.FlagConfirming
 	}
@@ -182,10 +186,11 @@ type RunHeader struct {
 	// Conversation is the id of the one that it is part of. Continued means that a later run has that now.
 	Conversation string
 	Continued    bool
+	AgentOwner   string
 }
 
 func newRunHeader(h *journal.Head) RunHeader {
-	header := RunHeader{h.ID, h.App, h.Agent, h.Origin, h.StartedBy, ledger.Status(h.Status), h.StartedAt, h.UpdatedAt, h.Usage, h.Outside != nil, "", h.Continued}
+	header := RunHeader{h.ID, h.App, h.Agent, h.Origin, h.StartedBy, ledger.Status(h.Status), h.StartedAt, h.UpdatedAt, h.Usage, h.Outside != nil, "", h.Continued, h.AgentOwner}
 	if h.Link != nil {
 		header.Conversation = h.Link.ID
 	}

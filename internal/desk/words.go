@@ -30,7 +30,7 @@ func (w Wording) Act(act ledger.Act) string {
 	if GaveOnlyAlways(act) {
 		return act.By + " " + gaveAlways
 	}
-	text := act.Who() + " "
+	text := describeVoter(ledger.Vote{By: act.By, For: act.For, Groups: act.Groups}) + " "
 	if act.Edited {
 		text += "edited the arguments and "
 	}
@@ -105,8 +105,8 @@ func ObjectOf(act ledger.Act) string {
 // WhoDid names each person once who took one of these actions on a call.
 func WhoDid(c ledger.Call, actions ...ledger.Action) (names []string) {
 	for _, act := range c.Trail {
-		if slices.Contains(actions, act.Action) && !IncludesPerson(names, act.By) {
-			names = append(names, act.By)
+		if slices.Contains(actions, act.Action) && !IncludesPerson(names, act.Who()) {
+			names = append(names, act.Who())
 		}
 	}
 	return names

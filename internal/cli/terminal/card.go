@@ -67,15 +67,17 @@ func (s *Screen) Card(call ledger.Call) string {
 		c.row("SIMILAR", "it is much like "+escape.Line(call.Resembles)+", which still waited when this was made")
 	}
 	if call.State == ledger.Pending {
-		c.line("Votes", strings.Join(call.Votes, ", "))
+		c.line("Votes", desk.DescribeVotes(call.Ballots))
 	}
 	if len(call.RetryVotes) > 0 {
-		c.line("Retry", fmt.Sprintf("it needs %s, and so far has %s", desk.DescribeQuorums(call.Quorums), strings.Join(call.RetryVotes, ", ")))
+		c.line("Retry", fmt.Sprintf("it needs %s, and so far has %s", desk.DescribeQuorums(call.Quorums), desk.DescribeVotes(call.RetryBallots)))
 	}
+	c.timers(call)
 	c.line("Rule", call.Rule)
 	c.pairs("Metadata", call.Metadata)
 	c.pairs("Data", call.Data)
 	c.row("Asked", fmt.Sprintf("%s, for %s", Time(call.RequestedAt), escape.Line(call.RequestedBy)))
+	c.line("Owner", call.AgentOwner)
 	c.line("On behalf", call.Requester)
 	c.block("Says", call.RequestNote)
 	c.people(call)
@@ -107,6 +109,22 @@ func (c *card) question(call ledger.Call) {
 		c.line("Needs", desk.DescribeApprovers(call))
 	default:
 		c.line("Needs", desk.DescribeQuorums(call.Quorums))
+	}
+}
+
+// timers says what the passing of time has done about a call's approvers, and will do.
+func (c *card) timers(call ledger.Call) {
+	if further := desk.EscalatedTo(call); len(further) > 0 {
+		c.line("Escalated", "to "+strings.Join(further, ", "))
+	}
+	if !call.EscalatesAt.IsZero() {
+		c.line("Escalates", fmt.Sprintf("to %s, at %s", strings.Join(desk.EscalatesTo(call), ", "), Time(call.EscalatesAt)))
+	}
+	switch {
+	case !call.RemindsAt.IsZero():
+		c.line("Reminders", fmt.Sprintf("%d so far; next at %s", call.Reminders, Time(call.RemindsAt)))
+	case call.Reminders > 0:
+		c.line("Reminders", fmt.Sprintf("%d, and no more", call.Reminders))
 	}
 }
 

@@ -15,7 +15,7 @@ func (c *card) people(call ledger.Call) {
 		c.line("Decided", Time(call.DecidedAt)+", "+describeRuling(call))
 	}
 	c.line("Canceled", by(call.CanceledBy))
-	onlyRuling := len(call.Trail) == 1 && call.DecidedBy != "" && !call.Trail[0].Always
+	onlyRuling := len(call.Trail) == 1 && call.DecidedBy != "" && !call.Trail[0].Always && len(call.Trail[0].Groups) == 0
 	if onlyRuling || len(call.Trail) == 0 {
 		c.line("Message", call.Message)
 		c.line("Note", call.Note)
@@ -43,7 +43,7 @@ func DescribePeople(call ledger.Call) string {
 	if call.DecidedBy != "" {
 		parts = append(parts, describeRuling(call))
 	} else if len(call.Votes) > 0 {
-		parts = append(parts, "votes from "+strings.Join(call.Votes, ", "))
+		parts = append(parts, "votes from "+desk.DescribeVotes(call.Ballots))
 	}
 	credit := func(what string, actions ...ledger.Action) {
 		if names := desk.WhoDid(call, actions...); len(names) > 0 {
@@ -62,8 +62,9 @@ func describeRuling(call ledger.Call) string {
 	action, names := ledger.Approve, call.DecidedBy
 	if call.State == ledger.Rejected {
 		action = ledger.Reject
-	} else if call.Via == ledger.ViaDecision && len(call.Votes) > 0 {
-		names = strings.Join(call.Votes, ", ")
+	}
+	if call.Via == ledger.ViaDecision {
+		names = desk.Deciders(call)
 	}
 	return describeVerdict(ledger.Act{Action: action, By: names, Via: call.Via, Grant: call.Grant})
 }

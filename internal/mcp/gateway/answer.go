@@ -124,12 +124,16 @@ func (g *Gateway) describeWait(ctx context.Context, c desk.OutsideCall) string {
 		where = "at " + address + "/calls/" + c.ID
 	}
 	wait := fmt.Sprintf(`Do not reword it or make it again: for its result, call %s with {"id": %q}.`, waitTool, c.ID)
+	needs := "a person's approval"
+	if c.Confirming {
+		needs = "the confirmation of your owner, " + c.Confirmer
+	}
 	switch {
 	case c.State == ledger.Pending && !c.ExpiresAt.IsZero():
 		where += ", until " + c.ExpiresAt.Format(time.RFC3339)
 		fallthrough
 	case c.State == ledger.Pending:
-		return fmt.Sprintf("This call is pending, and has not run: it needs a person's approval, %s. Once approved, it runs once, by itself. %s", where, wait)
+		return fmt.Sprintf("This call is pending, and has not run: it needs %s, %s. Once approved, it runs once, by itself. %s", needs, where, wait)
 	case c.State == ledger.Unknown:
 		return fmt.Sprintf("This call may or may not have had its effect: %s. A person has to settle it, %s. %s", cmp.Or(c.Reason, "its outcome is unknown"), where, wait)
 	case c.Delayed:

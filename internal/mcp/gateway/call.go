@@ -73,13 +73,13 @@ func (g *Gateway) callTool(ctx context.Context, req *mcp.CallToolRequest) (answe
 // new one. For signoff_repeat, repeatOf is the id of the ended call, which is then not replayed.
 func (g *Gateway) request(w *watcher, tool, arguments, repeatOf string) (object, error) {
 	for {
-		m, err := matchOf(w.ctx, g.desk, g.Runner.App, w.caller, tool, arguments)
+		m, err := matchOf(w.ctx, g.desk, g.Runner.App, w.caller.Name, tool, arguments)
 		if err != nil {
 			return nil, err
 		}
 		stored := m.Key != ""
 		if stored {
-			c, err := g.desk.Lookup(w.ctx, desk.OutsideCallID(g.Runner.App, w.caller, m.Key))
+			c, err := g.desk.Lookup(w.ctx, desk.OutsideCallID(g.Runner.App, w.caller.Name, m.Key))
 			how, isRetry := ownAnswer, false
 			if err == nil && (c.ID != repeatOf || !c.Ended) {
 				how, isRetry, err = g.classifyRetry(w.ctx, m, c)
@@ -117,7 +117,9 @@ func (g *Gateway) propose(w *watcher, name, arguments string, m match, stored, r
 		stored = true
 	}
 	if !stored {
-		tried, err := g.Runner.Explain(w.ctx, &signoff.Agent{Name: u.agent(), Tools: []*signoff.Tool{tool}}, signoff.Call{Tool: name, Args: []byte(arguments), RequestedBy: w.caller})
+		call := w.caller.call(name)
+		call.Args = []byte(arguments)
+		tried, err := g.Runner.Explain(w.ctx, &signoff.Agent{Name: u.agent(), Tools: []*signoff.Tool{tool}}, call)
 		stored = err == nil && tried.State == ledger.Pending
 		if stored {
 			err = g.saveMatch(w.ctx, m)
@@ -132,15 +134,15 @@ func (g *Gateway) propose(w *watcher, name, arguments string, m match, stored, r
 			return nil, err
 		}
 	}
-	id, done := desk.OutsideCallID(g.Runner.App, w.caller, m.Key), make(chan error, 1)
+	id, done := desk.OutsideCallID(g.Runner.App, w.caller.Name, m.Key), make(chan error, 1)
 	defer g.attach(w, id)()
 	var out signoff.Outcome
 	if !g.spawn(func() {
 		var err error
-		out, err = g.Runner.Propose(g.lifetime, tool, signoff.Proposal{Args: []byte(arguments), Key: m.Key, By: w.caller, Agent: u.agent()})
+		out, err = g.Runner.Propose(g.lifetime, tool, signoff.Proposal{Args: []byte(arguments), Key: m.Key, By: w.caller.Name, AgentOwner: w.caller.Owner, Agent: u.agent()})
 		if err == nil && !stored && out.Call.State == ledger.Pending { // as when a budget has just run out
 			if err = g.saveMatch(g.lifetime, m); err != nil {
-				err = cmp.Or(g.Runner.Ledger.Cancel(g.lifetime, out.Call.Run, w.caller), err)
+				err = cmp.Or(g.Runner.Ledger.Cancel(g.lifetime, out.Call.Run, w.caller.Name), err)
 			}
 		}
 		done <- err

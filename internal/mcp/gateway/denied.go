@@ -12,8 +12,9 @@ import (
 
 // deniedTo reports whether the rules deny a caller all of the server's tools, whatever their
 // arguments. That denies its resources and prompts too, which often hold what its tools would.
-func (u *upstream) deniedTo(ctx context.Context, caller string) bool {
-	call := signoff.Call{Tool: u.Label + "__", Server: u.Label, Agent: u.agent(), Outside: true, RequestedBy: caller}
+func (u *upstream) deniedTo(ctx context.Context, caller Caller) bool {
+	call := caller.call(u.Label + "__")
+	call.Server, call.Agent, call.Outside = u.Label, u.agent(), true
 	if len(u.lastOffers()) == 0 && !u.awaitRefresh(ctx) { // it may not have been listed yet
 		return true
 	}
@@ -31,7 +32,7 @@ func (u *upstream) deniedTo(ctx context.Context, caller string) bool {
 }
 
 // allowedTo returns those of the servers that are not denied to a caller, or an error if all are.
-func allowedTo(ctx context.Context, servers []*upstream, caller string) ([]*upstream, error) {
+func allowedTo(ctx context.Context, servers []*upstream, caller Caller) ([]*upstream, error) {
 	open := slices.DeleteFunc(slices.Clone(servers), func(u *upstream) bool { return u.deniedTo(ctx, caller) })
 	if len(open) == 0 && len(servers) > 0 {
 		return nil, &jsonrpc.Error{

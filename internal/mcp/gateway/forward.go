@@ -37,7 +37,7 @@ var lists = map[string]struct {
 }
 
 // listAll returns a list of all the upstreams' items, on one page.
-func (g *Gateway) listAll(ctx context.Context, caller, method string) object {
+func (g *Gateway) listAll(ctx context.Context, caller Caller, method string) object {
 	items := slices.Concat(askAll(ctx, g.upstreams, func(ctx context.Context, u *upstream) []object {
 		items, err := u.listAll(ctx, method)
 		if len(items) > 0 && u.deniedTo(ctx, caller) {
@@ -102,7 +102,7 @@ func (u *upstream) matchLength(uri string) (length int) {
 }
 
 // owners returns the servers to ask about a URI: the one that lists it, or else each in turn.
-func (g *Gateway) owners(ctx context.Context, caller, uri string) []*upstream {
+func (g *Gateway) owners(ctx context.Context, caller Caller, uri string) []*upstream {
 	for _, method := range []string{listResources, listTemplates, ""} {
 		best := slices.MaxFunc(g.upstreams, func(a, b *upstream) int { return a.matchLength(uri) - b.matchLength(uri) })
 		if len(g.upstreams) == 1 || best.matchLength(uri) > 0 {
@@ -126,7 +126,7 @@ func (g *Gateway) promptServer(name string) ([]*upstream, string) {
 
 // forward passes a request to its server, without the client's metadata, which is about the
 // client's own connection.
-func (g *Gateway) forward(ctx context.Context, caller, method string, params mcp.Params) (object, error) {
+func (g *Gateway) forward(ctx context.Context, caller Caller, method string, params mcp.Params) (object, error) {
 	var to []*upstream
 	switch p := params.(type) {
 	case *mcp.ReadResourceParams:
@@ -147,7 +147,7 @@ func (g *Gateway) forward(ctx context.Context, caller, method string, params mcp
 
 // askInTurn returns the first answer that is no error, or else the most telling error. Of several
 // servers, one that is slow is passed over, and asked again if no other has an answer.
-func askInTurn(ctx context.Context, to []*upstream, caller, method string, params mcp.Params) (*upstream, object, error) {
+func askInTurn(ctx context.Context, to []*upstream, caller Caller, method string, params mcp.Params) (*upstream, object, error) {
 	to, err := allowedTo(ctx, to, caller)
 	if err != nil {
 		return nil, nil, err
@@ -162,7 +162,7 @@ func askInTurn(ctx context.Context, to []*upstream, caller, method string, param
 		} else if len(to) > 1 {
 			asking, cancel = context.WithTimeout(ctx, longestWait)
 		}
-		leave := u.trackRequest(ids.New("request"), caller)
+		leave := u.trackRequest(ids.New("request"), caller.Name)
 		text, err := u.Server.Forward(asking, method, params)
 		if maySkip && asking.Err() != nil {
 			queue = append(queue, u)

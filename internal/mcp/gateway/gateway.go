@@ -37,6 +37,18 @@ type Config struct {
 	Inbox func(context.Context) (string, error)
 }
 
+// A Caller is the agent behind a client.
+type Caller struct {
+	Name string
+	// Owner is the person who answers for it, if anyone does.
+	Owner string
+}
+
+// call returns a call of the caller's as rules see it.
+func (c Caller) call(tool string) signoff.Call {
+	return signoff.Call{Tool: tool, RequestedBy: c.Name, AgentOwner: c.Owner, ForOwner: c.Owner != ""}
+}
+
 // A Gateway is an MCP server made of others.
 type Gateway struct {
 	Config
@@ -50,7 +62,7 @@ type Gateway struct {
 	lifetime context.Context
 	tasks    sync.WaitGroup
 	// caller is who is on standard input, if anyone.
-	caller string
+	caller Caller
 
 	mu       sync.Mutex
 	closed   bool
@@ -147,17 +159,23 @@ func (g *Gateway) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// callerOf names who made a request.
-func (g *Gateway) callerOf(req mcp.Request) string {
+// ownerKey is where a token's info holds its [Caller.Owner].
+const ownerKey = "owner"
+
+// callerOf returns who made a request.
+func (g *Gateway) callerOf(req mcp.Request) Caller {
+	caller := g.caller
 	if extra := req.GetExtra(); extra != nil && extra.TokenInfo != nil {
-		return strings.ToValidUTF8(extra.TokenInfo.UserID, "\uFFFD")
+		caller.Name = extra.TokenInfo.UserID
+		caller.Owner, _ = extra.TokenInfo.Extra[ownerKey].(string)
 	}
-	return g.caller
+	caller.Name = strings.ToValidUTF8(caller.Name, "\uFFFD")
+	return caller
 }
 
 // Serve talks to one caller over a transport, until that or ctx ends.
-func (g *Gateway) Serve(ctx context.Context, transport mcp.Transport, caller string) error {
-	g.caller = strings.ToValidUTF8(caller, "\uFFFD")
+func (g *Gateway) Serve(ctx context.Context, transport mcp.Transport, caller Caller) error {
+	g.caller = caller
 	session, err := g.server.Connect(ctx, transport, nil)
 	if err != nil {
 		return err
@@ -181,7 +199,7 @@ var ErrNoCaller = auth.ErrInvalidToken
 const statelessSince = "2026-07-28"
 
 // Handler serves streamable HTTP, at any path, to those whose bearer token identify names.
-func (g *Gateway) Handler(address *origin.Site, identify func(ctx context.Context, token string) (string, error)) http.Handler {
+func (g *Gateway) Handler(address *origin.Site, identify func(ctx context.Context, token string) (Caller, error)) http.Handler {
 	handler := func(stateless bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return g.server }, &mcp.StreamableHTTPOptions{
 			Stateless: stateless, PropagateRequestCancellation: stateless, SessionTimeout: 24 * time.Hour, MaxRequestBodyBytes: origin.MaxBody,
@@ -190,12 +208,12 @@ func (g *Gateway) Handler(address *origin.Site, identify func(ctx context.Contex
 	}
 	sessions, stateless := handler(false), handler(true)
 	verify := func(ctx context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
-		name, err := identify(ctx, token)
+		caller, err := identify(ctx, token)
 		if err != nil && !errors.Is(err, ErrNoCaller) {
 			g.logger.ErrorContext(ctx, "a token could not be checked", "error", err)
 			err = errors.New("the token could not be checked; try again")
 		}
-		return &auth.TokenInfo{UserID: name}, err
+		return &auth.TokenInfo{UserID: caller.Name, Extra: map[string]any{ownerKey: caller.Owner}}, err
 	}
 	guarded := auth.RequireBearerToken(verify, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") >= statelessSince {

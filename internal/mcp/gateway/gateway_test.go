@@ -80,8 +80,9 @@ func newRig(t *testing.T, hold time.Duration, others ...mcpclient.Config) *rig {
 		r.ok(r.runner.Work(t.Context(), signoff.WorkOptions{Agents: g.Agents(), Takes: g.Takes, Grace: -1}))
 	})
 	address, _ := origin.Parse("")
-	front := httptest.NewServer(g.Handler(address, func(_ context.Context, token string) (string, error) {
-		return token, map[string]error{"wrong": gateway.ErrNoCaller}[token]
+	front := httptest.NewServer(g.Handler(address, func(_ context.Context, token string) (gateway.Caller, error) {
+		name, owner, _ := strings.Cut(token, "@")
+		return gateway.Caller{Name: name, Owner: owner}, map[string]error{"wrong": gateway.ErrNoCaller}[token]
 	}))
 	t.Cleanup(func() { front.CloseClientConnections(); front.Close(); g.Close(); tasks.Wait() })
 	r.url = front.URL

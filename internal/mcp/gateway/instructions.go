@@ -19,7 +19,7 @@ const ownInstructions = "Some of these tools' calls wait for a person's approval
 const instructionsWait = 8 * time.Second
 
 // addInstructions puts the gateway's own instructions, and then its servers', into a greeting.
-func (g *Gateway) addInstructions(ctx context.Context, caller string, greeting mcp.Result) {
+func (g *Gateway) addInstructions(ctx context.Context, caller Caller, greeting mcp.Result) {
 	ctx, cancel := context.WithTimeout(ctx, instructionsWait)
 	defer cancel()
 	theirs := askAll(ctx, g.upstreams, func(ctx context.Context, u *upstream) []string {

@@ -78,7 +78,7 @@ func (u *upstream) soleWatcher() (*watcher, error) {
 		return nil, errors.New("no client is waiting for this call, so there is nobody to ask")
 	}
 	last := all[len(all)-1]
-	if slices.ContainsFunc(slices.Collect(maps.Values(inFlight)), func(caller string) bool { return caller != last.caller }) ||
+	if slices.ContainsFunc(slices.Collect(maps.Values(inFlight)), func(caller string) bool { return caller != last.caller.Name }) ||
 		slices.ContainsFunc(all, func(w *watcher) bool { return w.session != last.session }) {
 		return nil, errors.New("several clients have calls under way, so there is no telling which to ask")
 	}

@@ -40,14 +40,14 @@ func (g *Gateway) callOwnTool(w *watcher, name, id string) (object, error) {
 	}
 	c, err := g.desk.Lookup(w.ctx, id)
 	switch {
-	case errors.Is(err, ledger.ErrNotFound), err == nil && (c.RequestedBy != w.caller || !c.FromGateway):
+	case errors.Is(err, ledger.ErrNotFound), err == nil && (c.RequestedBy != w.caller.Name || !c.FromGateway):
 		return nil, none
 	case err != nil:
 		return nil, err
 	case name == waitTool:
 		return g.follow(w, c, fetched)
 	case name == cancelTool:
-		if err := g.desk.Withdraw(w.ctx, id, w.caller); err != nil && !errors.Is(err, ledger.ErrConflict) {
+		if err := g.desk.Withdraw(w.ctx, id, w.caller.Name); err != nil && !errors.Is(err, ledger.ErrConflict) {
 			return nil, err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 type watcher struct {
 	ctx     context.Context
 	session *mcp.ServerSession
-	caller  string
+	caller  Caller
 	token   any // for progress, or nil
 
 	// notifications holds what one goroutine sends to the client ahead of the answer. A nil ends
