@@ -45,6 +45,12 @@ var routes = []struct {
 	{"GET /v1/budgets", "", [4]int{401, 200, 200, 403}},
 	{"GET /v1/spend", "", [4]int{401, 200, 200, 403}},
 	{"GET /v1/standing", "", [4]int{401, 200, 200, 403}},
+	{"GET /v1/delegations", "", [4]int{401, 403, 200, 403}},
+	{"POST /v1/delegations", `{"to":"bob","until":"7d"}`, [4]int{401, 403, 200, 403}},
+	{"POST /v1/delegations/end", "", [4]int{401, 403, 200, 403}},
+	{"GET /cover", "", [4]int{401, 403, 200, 403}},
+	{"POST /cover", "to=bob&until=7d", [4]int{401, 403, 303, 403}},
+	{"POST /cover/end", "", [4]int{401, 403, 303, 403}},
 	{"GET /{$}", "", [4]int{401, 200, 200, 403}},
 	{"GET /calls/{id}", "", [4]int{401, 200, 200, 403}},
 	{"POST /calls/{id}", "action=approve&digest=DIGEST", [4]int{401, 403, 303, 403}},
@@ -85,6 +91,10 @@ func (o *office) try(user, route, body string, headers ...string) (status int, c
 		call.Run = o.failRun()
 	case "conversation":
 		call.Run = o.say("una", "c", "Hello.").ID()
+	case "cover", "delegations":
+		o.post("ann", "/v1/delegations/end", "").is(200)
+	case "end":
+		o.delegate("ann", "bob")
 	case "acknowledge":
 		call = o.contradict()
 	case "revoke":
@@ -97,14 +107,15 @@ func (o *office) try(user, route, body string, headers ...string) (status int, c
 	}
 	fill := strings.NewReplacer("runs/{id}", "runs/"+call.Run, "{id}", call.ID, "{$}", "", "{file}", "inbox.css", "review", "review?call="+call.ID, "CALL", call.ID, "DIGEST", call.Digest)
 	method, path, _ := strings.Cut(fill.Replace(route), " ")
-	before := o.events()
+	before, delegations := o.events(), o.delegations()
 	resp, err := o.server.Client().Do(o.request(user, method, path, fill.Replace(body), headers...))
 	o.ok(err)
 	defer resp.Body.Close()
 	if policy := resp.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "unsafe") {
 		o.Errorf("%s has the policy %q", route, policy)
 	}
-	return resp.StatusCode, o.events() != before || resp.StatusCode == 200 && strings.HasSuffix(route, "heartbeat") // which adds no event
+	changed = o.events() != before || o.delegations() != delegations
+	return resp.StatusCode, changed || resp.StatusCode == 200 && strings.HasSuffix(route, "heartbeat") // which adds no event
 }
 
 func TestEveryRouteForEveryRole(t *testing.T) {

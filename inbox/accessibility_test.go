@@ -3,6 +3,7 @@ package inbox_test
 import (
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,7 @@ func (o *office) fillEveryPage() []string {
 	for _, call := range []ledger.Call{pending, edited, covered, contradicted, abandoned, lost} {
 		paths = append(paths, "/calls/"+call.ID)
 	}
-	return append(paths, conversation...)
+	return slices.Concat(paths, conversation, o.fillCover())
 }
 
 func TestBrowserAxeFindsNothingSeriousOnAnyPage(t *testing.T) {
@@ -71,7 +72,7 @@ func TestBrowserAxeFindsNothingSeriousOnAnyPage(t *testing.T) {
 			audited[ann.Eval("document.querySelector('main').className")] = true
 		}
 	}
-	visit([]string{"/", "/runs", "/standing", "/spending", "/conversations"}) // while they are empty
+	visit([]string{"/", "/runs", "/standing", "/spending", "/conversations", "/cover"}) // while they are empty
 	visit(o.fillEveryPage())
 
 	templates, err := filepath.Glob("pages/[a-z]*.html")
