@@ -107,9 +107,9 @@ func (l *Ledger) Requeue(ctx context.Context, run, by string) error {
 	return l.journal.Requeue(ctx, run, by)
 }
 
-// Sweep records what the passing of time has done: overdue calls expire, and
-// the runs of dead processes are released, with their running calls unknown.
-// Workers sweep, and decisions and resumes check their own run. Call it before
+// Sweep records what the passing of time has done: overdue calls expire, are reminded of or
+// escalate, and the runs of dead processes are released, with their running calls unknown.
+// Workers and notifiers sweep, and decisions and resumes check their own run. Call it before
 // listing if no worker is up and the list must be current.
 func (l *Ledger) Sweep(ctx context.Context) error { return l.journal.Sweep(ctx) }
 

@@ -14,6 +14,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,9 +58,24 @@ func (n *Notifier) Run(ctx context.Context) error {
 	for _, o := range outboxes {
 		tasks.Go(func() { o.run(ctx) })
 	}
+	if len(outboxes) > 0 {
+		tasks.Go(func() { n.sweep(ctx) })
+	}
 	tasks.Wait()
 	<-ctx.Done()
 	return nil
+}
+
+const sweepEvery = 5 * time.Second
+
+// sweep records reminders, escalations and expiries as they fall due, in a program that has no worker.
+func (n *Notifier) sweep(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := n.Ledger.Sweep(ctx); err != nil && ctx.Err() == nil {
+			cmp.Or(n.Logger, slog.Default()).Error("reminders are held up", "error", err)
+		}
+		sleep(ctx, sweepEvery, nil)
+	}
 }
 
 // outboxes returns one for each channel, however many routes lead to it.

@@ -190,3 +190,26 @@ func TestACallMeetsTheQuorumOfEveryRuleThatMayMatch(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRequesterOfAnAgentsCallIsItsOwner(t *testing.T) {
+	for _, tc := range []struct {
+		when string
+		then policy.Action
+		want ledger.State
+	}{
+		{"requester == 'ann'", policy.Allow, ledger.Approved},
+		{"requester == 'ann'", policy.Deny, ledger.Rejected},
+		{"requester == 'laptop'", policy.Deny, ledger.Rejected}, // an owner frees it from no rule
+		{"requester == 'bob'", policy.Allow, ledger.Pending},
+	} {
+		agent := &signoff.Agent{Name: "shop", Tools: tools(signoff.AlwaysAsk)}
+		judge, err := policy.New(agent.Tools, rule("pay", tc.when, tc.then))
+		if err != nil {
+			t.Fatal(err)
+		}
+		asked := signoff.Call{Tool: "pay", Args: []byte("{}"), RequestedBy: "laptop", AgentOwner: "ann", ForOwner: true}
+		if call, err := (&signoff.Runner{Policy: judge}).Explain(t.Context(), agent, asked); err != nil || call.State != tc.want {
+			t.Errorf("%s if %s: the call is %s, %v; want %s", tc.then, tc.when, call.State, err, tc.want)
+		}
+	}
+}

@@ -73,7 +73,7 @@ func approvers(n *node) ([]string, error) {
 	const example = `[ann, "group:finance"]`
 	for _, item := range n.children {
 		if group := item.get("group"); group != nil && n.kind == list {
-			return nil, item.errorf(`a group is written with no space after its colon, as in "group:%s"`, group.text)
+			return nil, item.errorf(`this group has a space after its colon; write it like "group:%s"`, group.text)
 		}
 	}
 	all, err := names(example)(n)
