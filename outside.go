@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
+	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/engine"
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/gate"
@@ -35,6 +37,66 @@ type Proposal struct {
 	Agent string
 	// AgentOwner is as in a [Request]. Unlike Requester, it must not come from the caller's own word.
 	AgentOwner string
+
+	// Label is the caller's name for its own agent. Approvers see it, and rules do not.
+	// Conversation is its id for what the call is part of. An "always" and a budget per run then
+	// span one caller's calls in that conversation, which takes a ledger. Each has at most 200 bytes.
+	Label, Conversation string
+	// Messages are the last that led to the call, for the approver. Only the text of users' and
+	// assistants' messages is kept.
+	Messages []model.Message
+	// Schema is a further one that the arguments, and any edit, must fit. It can hide none of them.
+	Schema json.RawMessage
+	// Preview says what the call would do, such as in a diff. It is shown if the tool makes none.
+	Preview string
+	// Rejoin is for a caller that has no name for the call. If it has made the same proposal
+	// before, and that call has not ended, this is that call. Otherwise it is a new one. A Key then
+	// only tells proposals apart. It takes a ledger.
+	Rejoin bool
+}
+
+const maxLabel = 200
+
+func (p *Proposal) check() error {
+	rest := len(p.Note) + len(p.Requester) + journal.MapSize(p.Data) + len(p.Schema) + len(p.Preview)
+	for _, m := range p.Messages {
+		rest += len(m.Text()) + len(m.Role)
+	}
+	switch {
+	case len(p.Args) > MaxArgBytes || rest > journal.MaxText:
+		return errkind.Errorf(journal.ErrInvalid, "the proposal is too large: its arguments may be 1 MiB, and the rest 256 KiB")
+	case len(p.Label) > maxLabel || len(p.Conversation) > maxLabel:
+		return errkind.Errorf(journal.ErrInvalid, "the name of the proposal's agent, and its conversation, may each be 200 bytes at most")
+	}
+	return nil
+}
+
+// narrow returns the tool with the proposal's own schema and preview. Its definition stays as it is,
+// and with that all that rules, prices and approvals go by.
+func (p *Proposal) narrow(tool *Tool) (*Tool, error) {
+	if p.Preview != "" && tool.code.Preview == nil {
+		tool = WithPreview(tool, func(context.Context, json.RawMessage) (Preview, error) { return Preview{Text: p.Preview}, nil })
+	}
+	if len(p.Schema) == 0 || tool.err != nil || tool.schema == nil { // a faulty tool is refused later
+		return tool, nil
+	}
+	schema, err := args.Compile(string(p.Schema))
+	if err != nil {
+		return nil, errkind.Errorf(journal.ErrInvalid, "the proposal's schema cannot be used: %v", err)
+	}
+	secrets := slices.Concat(tool.SecretArgs, tool.schema.Secrets())
+	for _, path := range schema.Secrets() {
+		// To mask it would let a caller hide an argument from its approver, and to show it might leak it.
+		if !slices.Contains(secrets, path) {
+			return nil, errkind.Errorf(journal.ErrInvalid, "the proposal's schema marks %.80q writeOnly, and the tool %s does not keep it secret; list it in the tool's secret_args", path, tool.Name)
+		}
+	}
+	narrowed := *tool
+	narrowed.decodes = func(text string) error {
+		object, _ := args.Parse(text) // the tool's own schema has passed them
+		return cmp.Or(schema.Check(object, secrets...), tool.decodes(text))
+	}
+	return &narrowed, nil
 }
 
 // An Outcome is where a proposed call stands.
@@ -52,17 +114,22 @@ type Outcome struct {
 // A call that needs approval goes to the [Runner.Approver], if there is one, and otherwise
 // comes back pending. Repeat the proposal under its Key, from any process, to go on: the
 // tool runs once, and every repeat gets its result. A rejection and a tool's failure are
-// outcomes, not errors. No decision on such a call can be for "always".
+// outcomes, not errors.
 func (r *Runner) Propose(ctx context.Context, tool *Tool, p Proposal) (Outcome, error) {
 	switch {
 	case tool == nil:
 		return Outcome{}, errkind.Errorf(journal.ErrInvalid, "the tool is nil")
 	case tool.agent != nil:
 		return Outcome{}, errkind.Errorf(journal.ErrInvalid, "the tool %q leads to an agent, and cannot be called from outside; run that agent", tool.Name)
-	case r.Ledger == nil && (p.Key != "" || p.Wait != 0 || tool.code.Kind != gate.Function{}):
-		return Outcome{}, errkind.Errorf(journal.ErrInvalid, "a Proposal's Key or Wait, and a tool that runs elsewhere, take a Runner.Ledger")
-	case len(p.Args) > MaxArgBytes || len(p.Note)+len(p.Requester)+journal.MapSize(p.Data) > journal.MaxText:
-		return Outcome{}, errkind.Errorf(journal.ErrInvalid, "the proposal is too large: its arguments may be 1 MiB, and the rest 256 KiB")
+	case r.Ledger == nil && (p.Key != "" || p.Wait != 0 || p.Conversation != "" || p.Rejoin || tool.code.Kind != gate.Function{}):
+		return Outcome{}, errkind.Errorf(journal.ErrInvalid, "a Proposal's Key, Wait, Conversation or Rejoin, and a tool that runs elsewhere, take a Runner.Ledger")
+	}
+	if err := p.check(); err != nil {
+		return Outcome{}, err
+	}
+	tool, err := p.narrow(tool)
+	if err != nil {
+		return Outcome{}, err
 	}
 	agents, err := r.compile(&Agent{Name: cmp.Or(p.Agent, "outside"), Tools: []*Tool{tool}})
 	if err != nil {
@@ -81,6 +148,13 @@ type Claim struct {
 	// Lease is how long its holder may be silent before the outcome is unknown. The
 	// default is the runner's.
 	Lease time.Duration
+
+	// Key makes [Runner.Claim] safe to repeat if its answer was lost: while the claim holds, the
+	// same key gets the call again. Make a random one for each claim, and never store it.
+	Key string
+	// HandOver is for a caller that may never learn how the call went. The claim then has no lease,
+	// and the call ends at once as [ledger.HandedOver], with its cost spent. A report is still recorded.
+	HandOver bool
 }
 
 // Claim takes an approved call, after the checks that any call gets before its start. Of
@@ -126,6 +200,8 @@ type Report struct {
 	Err    error
 	// Cost is what it really cost, if that is known.
 	Cost Money
+	// JSON means that Result is a JSON value. It then comes back in [Call.ResultJSON] too.
+	JSON bool
 }
 
 // Report records a claimed call's outcome, however late. Repeating it succeeds, and

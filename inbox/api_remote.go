@@ -15,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/model"
 	"github.com/signoff-go/signoff/money"
 )
 
@@ -54,6 +55,18 @@ type proposal struct {
 	Requester string            `json:"requester,omitempty" maxLength:"200" doc:"Whom you act for. They do not count in a quorum."`
 	Note      string            `json:"note,omitempty" doc:"For the approver."`
 	Data      map[string]string `json:"data,omitempty" doc:"Pairs that the approver, rules and budgets see."`
+
+	Agent        string          `json:"agent,omitempty" maxLength:"200" doc:"Your name for your agent. Approvers see it, and rules do not."`
+	Conversation string          `json:"conversation,omitempty" maxLength:"200" doc:"Your id for what the call is part of. An always, and a budget per run, span your calls in it."`
+	Messages     []callerMessage `json:"messages,omitempty" maxItems:"50" doc:"The last that led to the call, for the approver."`
+	Schema       json.RawMessage `json:"schema,omitempty" doc:"A JSON Schema that the arguments and any edit must fit, besides the server's."`
+	Preview      string          `json:"preview,omitempty" doc:"What the call would do, such as a diff."`
+	Rejoin       bool            `json:"rejoin,omitempty" doc:"If you have proposed the same before, and that call has not ended, get that call."`
+}
+
+type callerMessage struct {
+	Role model.Role `json:"role" enum:"user,assistant"`
+	Text string     `json:"text"`
 }
 
 type proposeInput struct {
@@ -63,6 +76,10 @@ type proposeInput struct {
 
 func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*reply[ledger.Call], error) {
 	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: in.Body.Requester, Note: in.Body.Note, Data: map[string]string{}, Agent: RemoteAgent, AgentOwner: v.Owner}
+	p.Label, p.Conversation, p.Schema, p.Preview, p.Rejoin = in.Body.Agent, in.Body.Conversation, in.Body.Schema, in.Body.Preview, in.Body.Rejoin
+	for _, said := range in.Body.Messages {
+		p.Messages = append(p.Messages, model.Text(said.Role, said.Text))
+	}
 	maps.Copy(p.Data, v.Data)
 	for key, value := range in.Body.Data {
 		if own, confined := v.Data[key]; confined && own != value {
@@ -78,7 +95,9 @@ func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*rep
 }
 
 type claim struct {
-	Lease string `json:"lease,omitempty" example:"5m" doc:"How long you may now be silent, from 1s to 24h. The default is the server's."`
+	Lease    string `json:"lease,omitempty" example:"5m" doc:"How long you may now be silent, from 1s to 24h. The default is the server's."`
+	Key      string `json:"key,omitempty" maxLength:"255" doc:"A random text, never stored. If the answer is lost, the same key gets the claim again."`
+	HandOver bool   `json:"hand_over,omitempty" doc:"You may never learn how it goes. The call ends as handed_over, and needs no heartbeat. A result is still recorded."`
 }
 
 type renewal struct {
@@ -104,6 +123,7 @@ func (b *inbox) claim(ctx context.Context, v *visitor, in *onCall[claim]) (*repl
 	if err != nil {
 		return nil, err
 	}
+	claim.Key, claim.HandOver = in.body().Key, in.body().HandOver
 	call, err := b.runner.Claim(ctx, b.remoteTool(c.Tool), claim)
 	call.Budgets = nil
 	return &reply[ledger.Call]{call}, err
@@ -134,7 +154,7 @@ func (b *inbox) report(ctx context.Context, v *visitor, in *onCall[report]) (*re
 	outcome := signoff.Report{Cost: r.Cost}
 	switch {
 	case r.Result != nil && r.Error == nil && r.Unknown == nil:
-		outcome.Result = textOf(jsontext.Value(r.Result))
+		outcome.Result, outcome.JSON = textOf(jsontext.Value(r.Result)), jsontext.Value(r.Result).Kind() != '"'
 	case r.Result == nil && r.Error != nil && r.Unknown == nil:
 		outcome.Err = errors.New(*r.Error)
 	case r.Result == nil && r.Error == nil && r.Unknown != nil:

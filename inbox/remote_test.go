@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 
 	"github.com/signoff-go/signoff"
@@ -73,4 +74,50 @@ func TestARewordedRetryIsFlaggedAndAnUnclaimedCallCanBeCanceled(t *testing.T) {
 	o.submit("ann", "/calls/ID", first, "action", "approve")
 	o.submit("ann", "/calls/ID", first, "action", "cancel").is(200, "Canceled")
 	o.post("agent", "/v1/calls/"+first.ID+"/claim", "").is(409)
+}
+
+func TestACallersConversationIsOnItsCardAndTakesAnAlways(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	const said = `"agent":"clerk","conversation":"chat-7","preview":"+<i>one</i>","messages":[{"role":"user","text":"<b>pay</b> with hunter2"}]`
+	call := o.propose(`{"tool":"wire","args":{"amount":40,"pin":"hunter2"},` + said + `}`)
+	o.equal([]string{call.Agent, call.CallerAgent, call.CallerConversation}, []string{"http", "clerk", "chat-7"})
+	o.get("ann", "/calls/"+call.ID).is(200, "under the name clerk", "as the caller tells it", "<b>pay</b> with", "<i>one</i>", "this conversation's later calls").
+		lacks("hunter2", "rest of the run")
+	o.submit("ann", "/calls/ID", call, "action", "approve", "always", "1", "max_calls", "1").is(200, "This conversation's other calls")
+
+	next := `{"tool":"wire","args":{"amount":41},` + said + `}`
+	o.equal(decode[ledger.Call](o.send("agent2", "POST", "/v1/calls", next).is(201)).State, ledger.Pending)
+	o.get("ann", "/standing").is(200, "the conversation chat-7 of bot")
+	o.equal([]ledger.State{o.propose(next).State, o.propose(next).State}, []ledger.State{ledger.Approved, ledger.Pending})
+}
+
+func TestAToolThatIsNotDefinedTakesAnAlwaysToo(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	const body = `{"tool":"mystery","conversation":"c","schema":{"type":"object","properties":{"size":{"enum":["small","huge"]}}},"args":{"size":"small"}}`
+	call := o.propose(body)
+	o.get("ann", "/calls/"+call.ID+"/edit").is(200, "huge")
+	o.post("ann", "/v1/calls/"+call.ID+"/approve", `{"always":true}`).is(200)
+	covered := o.propose(body)
+	o.post("agent", "/v1/calls/"+covered.ID+"/claim", `{"hand_over":true}`).is(200, `"state":"handed_over"`)
+	o.get("ann", "/calls/"+covered.ID).is(200, "Handed over", "has not said how it went")
+	o.get("ann", "/history?state=handed_over").is(200, covered.ID)
+}
+
+func TestAJSONResultComesBackAsJSON(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	for result, want := range map[string]string{
+		`{"id":9007199254740993}`: `{"id":9007199254740993}`, `7`: `7`, `null`: `null`, `"7"`: ``, `{"pin":"hunter2"}`: ``,
+	} {
+		path := "/v1/calls/" + o.propose(`{"tool":"wire","args":{"amount":1,"pin":"hunter2"}}`).ID
+		o.post("ann", path+"/approve", "").is(200)
+		o.post("agent", path+"/claim", "").is(200)
+		o.post("agent", path+"/result", `{"result":`+result+`}`).is(200)
+		got := decode[struct {
+			JSON json.RawMessage `json:"result_json"`
+		}](o.get("ann", path).is(200).lacks("hunter2"))
+		o.equal(string(got.JSON), want)
+	}
 }

@@ -37,8 +37,8 @@ func (r *request) standing() error {
 	}
 	var view standingView
 	for _, s := range slices.Backward(all) {
-		row := standingRow{Standing: s, Earlier: max(len(s.Covered)-maxCovered, 0)}
-		row.Latest = slices.Clone(s.Covered[row.Earlier:])
+		row := standingRow{Standing: s, Latest: slices.Clone(s.Covered[max(len(s.Covered)-maxCovered, 0):])}
+		row.Earlier = max(s.Calls-len(row.Latest), 0)
 		slices.Reverse(row.Latest)
 		view.InForce = append(view.InForce, row)
 	}

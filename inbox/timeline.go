@@ -78,6 +78,7 @@ var phrases = map[string]step{
 	ledger.EventCallCanceled:     {What: "Canceled"},
 	ledger.EventCallRefused:      {What: "Refused", Tone: "bad"},
 	ledger.EventCallStarted:      {What: "Began"},
+	ledger.EventCallHandedOver:   {What: "Handed over"},
 	ledger.EventCallWithdrawn:    {What: "Withdrew"},
 	ledger.EventCallSucceeded:    {What: "Result of", Tone: "good"},
 	ledger.EventCallFailed:       {What: "Error from", Tone: "bad"},

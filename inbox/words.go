@@ -10,7 +10,9 @@ import (
 	"github.com/signoff-go/signoff/ledger"
 )
 
-var stateLabels = map[ledger.State]string{ledger.Pending: "Needs approval", ledger.External: "Needs a result", ledger.Unknown: "Outcome unknown"}
+var stateLabels = map[ledger.State]string{
+	ledger.Pending: "Needs approval", ledger.External: "Needs a result", ledger.Unknown: "Outcome unknown", ledger.HandedOver: "Handed over",
+}
 
 // stateLabel words a call's state or a run's status.
 func stateLabel(state any) string {

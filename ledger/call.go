@@ -15,7 +15,7 @@ import (
 // A State is where a call stands. It is a string, as it appears in JSON.
 type State string
 
-// The states of a call. The last six are endings.
+// The states of a call. The last seven are endings.
 const (
 	Pending   State = "pending"   // waits for a decision
 	Held      State = "held"      // needs no approval, but waits for an earlier call of its turn
@@ -29,6 +29,8 @@ const (
 	Expired   State = "expired"   // was not decided in time
 	Canceled  State = "canceled"  // had not run when its run was canceled
 	Skipped   State = "skipped"   // was held behind a call that did not succeed
+
+	HandedOver State = "handed_over" // was let through to its caller, which has not said how it went
 )
 
 // A Call is a snapshot of one tool call. Changing it changes nothing else.
@@ -194,11 +196,30 @@ type Call struct {
 	// Reminders counts those of its present wait, and RemindsAt is when the next is due.
 	Reminders int       `json:"reminders,omitempty"`
 	RemindsAt time.Time `json:"reminds_at,omitzero"`
+
+	// CallerAgent and CallerConversation are what the caller of an outside call named its agent and
+	// its conversation.
+	CallerAgent        string `json:"caller_agent,omitempty"`
+	CallerConversation string `json:"caller_conversation,omitempty"`
+	// ResultJSON is Result, if its caller reported that as JSON and it was stored whole.
+	ResultJSON json.RawMessage `json:"result_json,omitempty"`
 }
 
 // Like describes the commands that an "always" approval of a shell's call would cover, as
 // in "git status …". It is empty for any other tool's call.
 func (c Call) Like() string { return journal.CommandPattern(c.Shell, string(c.Args)) }
+
+// AlwaysSpans names what an "always" on the call would last for: "run" or "conversation". It is
+// empty if there can be none, as for a call from outside that names no conversation.
+func (c Call) AlwaysSpans() string {
+	switch {
+	case !c.Outside:
+		return "run"
+	case c.CallerConversation != "":
+		return "conversation"
+	}
+	return ""
+}
 
 // MarshalJSON writes null for a cost, an expiry, a decider or a result that the
 // call does not have.

@@ -71,6 +71,10 @@ func newCall(c *journal.Call) Call {
 	}
 	if c.Outside != nil {
 		call.Outside, call.Requester, call.RequestNote = true, c.Outside.Requester, c.Outside.Note
+		call.CallerAgent, call.CallerConversation = c.Outside.Label, c.Outside.Conversation
+	}
+	if c.ResultIsJSON {
+		call.ResultJSON = json.RawMessage(c.Result)
 	}
 	if len(c.Holds) > 0 && c.SpentIsKnown() {
 		call.Spent = money.FromMicros(c.Spent())

@@ -47,4 +47,5 @@ const (
 	EventCallAcknowledged = "call.acknowledged"
 	EventCallReminded     = "call.reminded"
 	EventCallEscalated    = "call.escalated"
+	EventCallHandedOver   = "call.handed_over"
 )

@@ -38,7 +38,7 @@ type Filter struct {
 
 // query checks a filter, and narrows it to the view.
 func (v *View) query(ctx context.Context, f Filter) (journal.Query, error) {
-	states, badState := known(f.States, Pending, Held, Approved, Running, External, Unknown, Succeeded, Failed, Rejected, Expired, Canceled, Skipped)
+	states, badState := known(f.States, Pending, Held, Approved, Running, External, Unknown, Succeeded, Failed, Rejected, Expired, Canceled, Skipped, HandedOver)
 	statuses, badStatus := known(f.Statuses, StatusReady, StatusRunning, StatusWaiting, StatusDone, StatusFailed, StatusCanceled)
 	app := when(f.App != "" || f.DefaultApp, f.App)
 	q := v.runs.Narrow(journal.Query{

@@ -102,6 +102,9 @@ func (m *mask) Call(c Call) Call {
 	for _, text := range []*string{&c.Reason, &c.Preview, &c.Stamp, &c.Message, &c.Note, &c.Job, &c.RequestNote, &c.Result, &c.Conflict, &c.ConfirmReason} {
 		*text = m.TextOf(c.ID, *text)
 	}
+	if string(c.ResultJSON) != c.Result { // it holds a secret
+		c.ResultJSON = nil
+	}
 	if len(c.SecretArgs) > 0 {
 		c.IdempotencyKey = "" // a hash of the arguments, from which a short secret could be guessed
 	}

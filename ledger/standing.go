@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
@@ -29,18 +30,21 @@ type Standing struct {
 	// are about to.
 	Calls int          `json:"calls"`
 	Spent money.Amount `json:"spent"`
-	// Covered holds their ids.
+	// Covered holds their ids or, if it spans a conversation, the last hundred.
 	Covered []string `json:"covered,omitempty"`
 	// Data is the run's.
 	Data map[string]string `json:"data,omitempty"`
+	// Caller and Conversation are set if it spans that caller's conversation, and not its run.
+	Caller       string `json:"caller,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // Revoke returns the decision that ends s. Calls that s approved and that have not
 // started ask again.
 func (s Standing) Revoke() Decision { return Decision{Call: s.Call, Action: Revoke} }
 
-// Standing lists a run's standing decisions or, if run is empty, those of every
-// unfinished run, oldest first.
+// Standing lists the standing decisions in force that were given in a run or, if run is empty,
+// in any, oldest first.
 func (l *Ledger) Standing(ctx context.Context, run string) ([]Standing, error) {
 	return l.whole.Standing(ctx, run)
 }
@@ -61,17 +65,28 @@ func (v *View) Standing(ctx context.Context, run string) ([]Standing, error) {
 			return all, err
 		}
 		for _, g := range log.InForce(v.runs.Journal.Now()) {
-			like := g.Like
-			if c := log.Call(g.Call); like != "" && len(c.SecretArgs) > 0 { // it quotes the call's command
-				like = v.newMask().Call(newCall(c)).Like()
-			}
-			calls, micros := g.Used()
-			all = append(all, Standing{
-				Call: g.Call, Run: head.ID, Agent: g.Agent, Tool: g.Tool, Like: like, Action: Action(g.Action), By: g.By, At: g.At,
-				MaxCalls: g.MaxCalls, MaxCost: g.MaxCost, Until: g.Until, Calls: calls, Spent: money.FromMicros(micros),
-				Covered: g.Covered(), Data: maps.Clone(head.Data),
-			})
+			all = append(all, v.newStanding(g, log.Call(g.Call), g.Covered()))
 		}
 	}
-	return all, nil
+	lasting, err := v.runs.LastingInForce(ctx, run)
+	for _, l := range lasting {
+		s := v.newStanding(l.Grant, l.Giver, l.Latest)
+		s.Caller, s.Conversation = l.Giver.RequestedBy, l.Giver.Outside.Conversation
+		all = append(all, s)
+	}
+	slices.SortStableFunc(all, func(a, b Standing) int { return a.At.Compare(b.At) })
+	return all, err
+}
+
+func (v *View) newStanding(g *journal.Grant, giver *journal.Call, covered []string) Standing {
+	like := g.Like
+	if like != "" && len(giver.SecretArgs) > 0 { // it quotes the call's command
+		like = v.newMask().Call(newCall(giver)).Like()
+	}
+	calls, micros := g.Used()
+	return Standing{
+		Call: g.Call, Run: giver.Run, Agent: g.Agent, Tool: g.Tool, Like: like, Action: Action(g.Action), By: g.By, At: g.At,
+		MaxCalls: g.MaxCalls, MaxCost: g.MaxCost, Until: g.Until, Calls: calls, Spent: money.FromMicros(micros),
+		Covered: covered, Data: maps.Clone(giver.Data),
+	}
 }

@@ -47,7 +47,7 @@ func (a *app) confirmAlways(d ledger.Decision, call ledger.Call) {
 	if d.Standing {
 		a.stderr.Say("%s", terminal.DescribeAlways(d, call))
 	}
-	if d.Action == ledger.Approve && d.Standing && d.MaxCalls == 0 && d.MaxCost == "" && d.Until.IsZero() && call.Priced {
+	if d.Action == ledger.Approve && d.Standing && d.MaxCalls == 0 && d.MaxCost == "" && d.Until.IsZero() && call.Priced && !call.Outside {
 		a.stderr.Say(`warning: %s costs money, and this "always" has no bound of calls, cost or time. To end it: %s`, escape.Line(call.Tool), a.commandLine("revoke", call.ID))
 	}
 }
@@ -85,6 +85,8 @@ func standingRow(s ledger.Standing) []string {
 	}
 	if !s.Until.IsZero() {
 		until = terminal.Time(s.Until)
+	} else if s.Conversation != "" {
+		until = "it is revoked"
 	}
 	return []string{s.Call, s.Tool, string(s.Action), s.By, calls, spent, until, cmp.Or(s.Like, "any arguments")}
 }

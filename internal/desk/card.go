@@ -80,7 +80,7 @@ const (
 func (d *Desk) similar(ctx context.Context, c *journal.Call) (*journal.Call, error) {
 	q := journal.Query{App: &c.App, By: c.RequestedBy, After: c.ID, Newest: true, Limit: maxRecent}
 	return d.bounds.First(ctx, q, func(o *journal.Call) bool {
-		mayHaveEffect := !o.Ended() || o.State == journal.Succeeded
+		mayHaveEffect := !o.Ended() || o.State == journal.Succeeded || o.State == journal.HandedOver
 		return o.Tool == c.Tool && mayHaveEffect && c.RequestedAt.Sub(o.RequestedAt) < recentWindow && args.Resemble(c.Args, o.Args)
 	})
 }

@@ -21,7 +21,7 @@ var WaitingStates = []ledger.State{ledger.Pending, ledger.External, ledger.Unkno
 var UnendedStates = []ledger.State{ledger.Pending, ledger.Held, ledger.External, ledger.Approved, ledger.Running, ledger.Unknown}
 
 // AllStates lists those, and then the endings.
-var AllStates = append(slices.Clip(UnendedStates), ledger.Succeeded, ledger.Failed, ledger.Rejected, ledger.Expired, ledger.Canceled, ledger.Skipped)
+var AllStates = append(slices.Clip(UnendedStates), ledger.Succeeded, ledger.Failed, ledger.Rejected, ledger.Expired, ledger.Canceled, ledger.Skipped, ledger.HandedOver)
 
 // A Search selects calls. A zero field selects all.
 type Search struct {

@@ -94,6 +94,11 @@ func (t *Transcript) Schema(ctx context.Context, c Call) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if tool.Schema == `{"type":"object"}` && c.Outside { // it has none of its own
+		if callers, _ := t.desk.journal.CallerSchema(ctx, t.log, c.stored); callers != nil {
+			return callers.Text(), nil
+		}
+	}
 	if compiled, err := args.Compile(tool.Schema); err == nil {
 		return compiled.Text(), nil
 	}

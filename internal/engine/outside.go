@@ -30,6 +30,12 @@ type Proposal struct {
 	Data            map[string]string
 	Agent           string
 	AgentOwner      string
+
+	Label, Conversation string
+	Messages            []model.Message
+	Schema              json.RawMessage
+	Preview             string
+	Rejoin              bool
 }
 
 // Outcome is signoff.Outcome.
@@ -63,14 +69,23 @@ func (e *Engine) Propose(ctx context.Context, agents *Agents, p Proposal) (Outco
 func (d *driver) prepareProposal(ctx context.Context, p Proposal) (step, error) {
 	d.by = journal.Clean(cmp.Or(p.By, journal.Anonymous))
 	start := d.newStart(journal.CleanMap(p.Data))
-	start.Outside = &journal.Outside{Requester: journal.Clean(p.Requester), Note: journal.Clean(p.Note)}
+	start.Outside = &journal.Outside{
+		Requester: journal.Clean(p.Requester), Note: journal.Clean(p.Note), Label: journal.Clean(p.Label), Conversation: journal.Clean(p.Conversation),
+	}
+	start.Schema = journal.Clean(string(p.Schema))
 	call := model.Call{Name: d.agents.Root.List[0].Definition.Name, Args: cmp.Or(string(p.Args), "{}"), Salt: ids.New("salt")}
-	start.ID, call.ID = journal.OutsideIDs(start.App, d.by, cmp.Or(p.Key, ids.New("key")))
 	given, _ := json.Marshal([]any{start.Agent, start.Data, start.Outside}) // it is plain data
 	start.Fingerprint = ids.Sum(string(given), call.Name, args.Canonical(call.Args))
+	d.journal = cmp.Or(d.journal, NewMemoryJournal())
+	if p.Rejoin {
+		var err error
+		if p.Key, err = d.journal.RejoinKey(ctx, start.App, d.by, ids.Sum(p.Key, start.Fingerprint)); err != nil {
+			return nil, err
+		}
+	}
+	start.ID, call.ID = journal.OutsideIDs(start.App, d.by, cmp.Or(p.Key, ids.New("key")))
 	cleanCall(&call)
 
-	d.journal = cmp.Or(d.journal, NewMemoryJournal())
 	d.log = d.journal.NewLog(start.ID)
 	if p.Key != "" {
 		if err := d.log.Sync(ctx); err != nil && !errors.Is(err, journal.ErrNotFound) {
@@ -81,14 +96,27 @@ func (d *driver) prepareProposal(ctx context.Context, p Proposal) (step, error) 
 	return func(tx *journal.Tx, g *gate.Gate) error {
 		d.matched = tx.Len == 0 || tx.Fingerprint == start.Fingerprint
 		if !d.matched {
-			return errkind.Errorf(journal.ErrConflict, "that key was used for %s, which has another tool, arguments, requester, note or data; use a new key", call.ID)
+			return errkind.Errorf(journal.ErrConflict, "that key was used for %s, which has another tool, arguments, agent, conversation, requester, note or data; use a new key", call.ID)
 		}
 		if tx.Len == 0 {
 			tx.Add(journal.Event{Type: journal.RunStarted, By: d.by, For: p.AgentOwner, Start: start, Trace: d.traceparent(ctx)})
+			if said := textsOf(p.Messages); len(said) > 0 {
+				tx.Add(journal.Event{Type: journal.Input, Messages: said})
+			}
 			g.Request(call)
 		}
 		return nil
 	}, nil
+}
+
+// textsOf returns only the words of some messages. A call in one would open a turn.
+func textsOf(messages []model.Message) (said []model.Message) {
+	for _, m := range messages {
+		if text := m.Text(); text != "" && (m.Role == model.User || m.Role == model.Assistant) {
+			said = append(said, model.Text(m.Role, journal.Clean(text)))
+		}
+	}
+	return said
 }
 
 // awaitDecision goes on with a waiting run whenever it changes, until it ends or the time is up.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/signoff-go/signoff/internal/bridge"
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/gate"
+	"github.com/signoff-go/signoff/internal/ids"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
@@ -22,6 +24,9 @@ type RemoteClaim struct {
 	Call    string
 	Attempt int
 	Lease   time.Duration
+
+	Key      string
+	HandOver bool
 }
 
 // Report is signoff.Report.
@@ -29,6 +34,7 @@ type Report struct {
 	Result string
 	Err    error
 	Cost   money.Amount
+	JSON   bool
 }
 
 // openRemote returns a driver on the run of a remote call of this app, brought up to date.
@@ -68,7 +74,14 @@ func (e *Engine) Claim(ctx context.Context, tool *Tool, claim RemoteClaim) (_ le
 	var won bool
 	err = d.updateGathering(ctx, func(tx *journal.Tx, g *gate.Gate) error {
 		tx.ApplyTimeouts()
-		won = g.ClaimRemote(d.log.NewLease(cmp.Or(claim.Lease, e.Lease), journal.Event{By: tx.StartedBy, Trace: d.traceparent(ctx)}))
+		won = claim.repeats(tx.Run)
+		if won {
+			return nil
+		}
+		won = g.ClaimRemote(d.log.NewLease(cmp.Or(claim.Lease, e.Lease), journal.Event{By: tx.StartedBy, Key: claim.storedKey(), Trace: d.traceparent(ctx)}))
+		if c := tx.Calls[0]; won && claim.HandOver {
+			tx.Add(journal.Event{Type: journal.CallHandedOver, Call: c.ID, Attempt: c.LastAttempt()})
+		}
 		return nil
 	})
 	if err == nil && !won {
@@ -78,6 +91,26 @@ func (e *Engine) Claim(ctx context.Context, tool *Tool, claim RemoteClaim) (_ le
 		return ledger.Call{}, err
 	}
 	return asInput(d.log.Calls[0]), nil
+}
+
+func (claim RemoteClaim) storedKey() string {
+	if claim.Key == "" {
+		return ""
+	}
+	return ids.Sum("claim", claim.Key)
+}
+
+// repeats reports whether this is the claim that holds the run's call, sent again.
+func (claim RemoteClaim) repeats(run *journal.Run) bool {
+	if state := run.Calls[0].State; claim.Key == "" || state != journal.Running && state != journal.HandedOver {
+		return false
+	}
+	for _, rec := range slices.Backward(run.Records) {
+		if e, _ := rec.Event(); e.Type == journal.RunResumed { // it has been folded
+			return e.Key == claim.storedKey()
+		}
+	}
+	return false
 }
 
 // Reprice brings the card of a remote call up to date, as a worker does for the calls that it runs.
@@ -94,7 +127,7 @@ func unclaimable(c *journal.Call) error {
 	switch c.State {
 	case journal.Pending:
 		why = "it waits for approval"
-	case journal.Running:
+	case journal.Running, journal.HandedOver:
 		why = "it has been claimed"
 	case journal.Unknown:
 		why = "it was claimed and its outcome is unknown; report its result, or have a person settle it"
@@ -169,6 +202,7 @@ func (e *Engine) Report(ctx context.Context, claim RemoteClaim, report Report) (
 
 func (r Report) event(c *journal.Call) journal.Event {
 	e := journal.Event{Type: journal.CallSucceeded, Call: c.ID, Text: journal.Truncate(r.Result), Cost: r.Cost.Times(1)}
+	e.JSON = r.JSON && r.Err == nil && json.Valid([]byte(e.Text)) // which it is not, if it was cut short
 	if r.Err != nil {
 		e.Type, e.Text = journal.CallFailed, journal.Truncate(errorText(r.Err))
 	}

@@ -123,6 +123,9 @@ func (t *threadGate) judgeWithBudgets(c *journal.Call, starting bool) judgement 
 	}
 	j.charges = t.chargesFor(c, j.quote)
 	for _, charge := range j.charges {
+		if c.Remote && charge.account.Period == c.Run && j.quote.paid() && !charge.shown.Over {
+			j.insist(fmt.Sprintf("it names no conversation, so the budget %q, which is per run, would start afresh for it", charge.budget.Name), "")
+		}
 		if !charge.shown.Over {
 			continue
 		}

@@ -94,6 +94,7 @@ func (t *threadGate) request(p proposal) *journal.Call {
 	}
 	if next.Type != "" {
 		t.add(c, next)
+		t.requireCover(t.tx.Call(c.ID))
 	}
 	return c
 }
@@ -105,7 +106,7 @@ func (t *threadGate) triage(c *journal.Call, p proposal) journal.Event {
 	unusable := readArgs(c, tool)
 	c.Digest, c.Blocks = c.Request.Digest(), t.mayHoldBack(tool)
 	t.followCaller(c)
-	standing := t.tx.StandingFor(c)
+	standing := t.standingFor(c)
 	var answered string
 	if unusable == nil && c.Flaw == "" && !p.decided {
 		answered = t.earlierAnswer(c, p.Call)
@@ -153,7 +154,7 @@ func (t *threadGate) applyRules(c *journal.Call, heldBack bool) journal.Event {
 		}
 	}
 	c.Rule, c.AskRules = j.Rule, j.AskRules
-	standing := t.tx.StandingFor(c) // only now is it known which approvals fit
+	standing := t.standingFor(c) // only now is it known which approvals fit
 	t.applyStandingBounds(&j, standing, c)
 	t.setTerms(c, j)
 	t.expect(j)

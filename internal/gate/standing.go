@@ -8,6 +8,45 @@ import (
 	"github.com/signoff-go/signoff/money"
 )
 
+// standingFor returns the "always" that covers a call, or nil.
+func (t *threadGate) standingFor(c *journal.Call) *journal.Grant {
+	if c.GrantScope() == "" {
+		return t.tx.StandingFor(c)
+	}
+	return t.counted(t.lastingGrants(c).For(c))
+}
+
+// grantOf returns the "always" that approved a call.
+func (t *threadGate) grantOf(c *journal.Call) *journal.Grant {
+	if c.CoveredBy == "" {
+		return t.tx.GrantOf(c)
+	}
+	return t.counted(t.lastingGrants(c).Given(c.CoveredBy))
+}
+
+// lastingGrants reads those in the call's scope, which is the same for all of a run's calls.
+func (t *threadGate) lastingGrants(c *journal.Call) journal.Grants {
+	if t.lasting == nil {
+		t.lasting = new(journal.LastingGrants(t.Ledger.Calls(journal.Query{GrantKey: c.GrantScope()})))
+	}
+	return *t.lasting
+}
+
+func (t *threadGate) counted(grant *journal.Grant) *journal.Grant {
+	if grant != nil {
+		grant.Count(t.Ledger.Total)
+	}
+	return grant
+}
+
+// requireCover keeps a commit from resting on an "always" of another run's that is revoked or used
+// up meanwhile.
+func (t *threadGate) requireCover(c *journal.Call) {
+	if c != nil && c.Via == journal.ViaStanding && c.CoveredBy != "" { // it is nil in a commit that has failed
+		t.tx.RequireCover(t.grantOf(c), t.Ledger.Total)
+	}
+}
+
 // followStanding returns the event with which an "always" decides a call.
 func followStanding(grant *journal.Grant) journal.Event {
 	if grant.Action == journal.Approve {
@@ -18,9 +57,10 @@ func followStanding(grant *journal.Grant) journal.Event {
 
 // applyStanding decides a pending call by an "always" that was given since it asked.
 func (t *threadGate) applyStanding(c *journal.Call) {
-	grant := t.tx.StandingFor(c)
+	grant := t.standingFor(c)
 	if grant != nil && (grant.Action == journal.Reject || t.standingCovers(grant, c)) {
 		t.add(c, followStanding(grant))
+		t.requireCover(c)
 	}
 }
 

@@ -116,7 +116,7 @@ func (t *threadGate) checkStart(c *journal.Call) *objection {
 
 	j := t.judgeWithBudgets(c, true)
 	if c.Via == journal.ViaStanding {
-		t.applyStandingBounds(&j, t.tx.GrantOf(c), c)
+		t.applyStandingBounds(&j, t.grantOf(c), c)
 	}
 	if j.Kind == KindDeny {
 		return &objection{verdict: j.Verdict}
@@ -178,6 +178,7 @@ func (t *threadGate) begin(c *journal.Call) Claim {
 	}
 	t.add(c, events[0])
 	t.tx.AddToThread(t.thread, events[1:]...)
+	t.requireCover(c)
 	for _, charge := range charges {
 		if journal.Micros(quote.Cost) > 0 && !approvedOver(c, quote, charge.budget) {
 			t.tx.RequireWithin(charge.account, charge.budget.limitOf(charge.account.Part))

@@ -70,6 +70,7 @@ func (all charges) add(c *Call, n int) {
 	if c == nil {
 		return
 	}
+	all.addGrants(c, n)
 	for _, h := range c.Holds {
 		if !c.counts(h) {
 			continue

@@ -26,6 +26,8 @@ const (
 	Expired   State = "expired"
 	Canceled  State = "canceled"
 	Skipped   State = "skipped"
+
+	HandedOver State = "handed_over"
 )
 
 // WaitingStates are those in which a call may wait for someone, as a [Query] takes them.
@@ -134,6 +136,13 @@ type Call struct {
 	AgentOwner string `json:"agent_owner,omitzero"`
 	ForOwner   bool   `json:"for_owner,omitzero"`
 	Wait       Wait   `json:"wait,omitzero"`
+
+	// Lasting is a standing decision that was given on it, and outlives its run. CoveredBy is the
+	// call on which one was given that approved this.
+	Lasting   *Lasting `json:"lasting,omitzero"`
+	CoveredBy string   `json:"covered_by,omitzero"`
+	// ResultIsJSON means that its caller reported Result as a JSON value, not as text.
+	ResultIsJSON bool `json:"result_is_json,omitzero"`
 
 	// Damage is as [Head.Damage].
 	Damage error `json:"-"`

@@ -134,8 +134,12 @@ func (r *Run) Awaited() []Awaited { return r.awaitedInTurn }
 // Passed reports whether a person let a call pass a budget, whose result has just been relayed.
 func (r *Run) Passed(budget string) bool { return slices.Contains(r.passed, budget) }
 
-// AccountRun returns the run whose id is the period of this one's per-run budgets.
+// AccountRun returns the period of the run's per-run budgets. That is a run's id or, for a call from
+// outside, stands for its caller's conversation.
 func (h *Head) AccountRun() string {
+	if h.Outside != nil && h.Outside.Conversation != "" {
+		return DerivedID("conversation", h.App, h.StartedBy, h.Outside.Conversation)
+	}
 	if h.Link != nil && h.Link.Account != "" {
 		return h.Link.Account
 	}

@@ -20,8 +20,8 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 		return errkind.Errorf(ErrNotFound, "run %s has no call %q", tx.ID, d.Call)
 	case !c.matchesDigest():
 		return errkind.Errorf(ErrDamaged, "the stored tool and arguments of %s do not match their digest; verify the ledger", c.ID)
-	case d.Standing && c.Outside != nil:
-		return errkind.Errorf(ErrInvalid, `%s came from outside and has a run to itself, so no decision on it can be for "always"; to let such calls through or stop them, write a rule`, c.ID)
+	case d.Standing && c.Outside != nil && c.GrantScope() == "":
+		return errkind.Errorf(ErrInvalid, `%s came from outside and names no conversation, so no decision on it can be for "always"; to let such calls through or stop them, write a rule`, c.ID)
 	case d.Confirmation && d.By != c.Confirmer:
 		return errkind.Errorf(ErrForbidden, "%s does not ask %s for a confirmation", c.ID, d.By)
 	case d.Action == Later:
@@ -162,6 +162,15 @@ func (j *Journal) checkEdit(ctx context.Context, tx *Tx, c *Call, text string) e
 	object, err := args.Parse(text)
 	if err == nil {
 		err = schema.Check(object, c.SecretArgs...)
+	}
+	if err == nil && c.Outside != nil {
+		callers, unread := j.CallerSchema(ctx, tx.Run, c)
+		if unread != nil {
+			return unread
+		}
+		if callers != nil {
+			err = callers.Check(object, c.SecretArgs...)
+		}
 	}
 	if err != nil {
 		return errkind.Errorf(ErrInvalid, "cannot edit %s: %v", c.ID, err)

@@ -22,7 +22,7 @@ type Type string
 // the Cost that its tool reported, with a Reserve if it had none.
 const (
 	RunStarted   Type = "run.started"  // Start, Limits, Trace
-	RunResumed   Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace
+	RunResumed   Type = "run.resumed"  // Holder takes the lease; Limits replaces those that it sets; Trace; Key of a claim
 	RunPaused    Type = "run.paused"   // Until is its calls' first deadline; Keeper
 	RunReleased  Type = "run.released" // Text says why; Until delays a retry
 	RunFinished  Type = "run.finished" // Text is the output
@@ -72,6 +72,7 @@ const (
 	CallAcknowledged Type = "call.acknowledged" // Call whose conflict has been seen to; Note
 	CallReminded     Type = "call.reminded"     // Call that still waits
 	CallEscalated    Type = "call.escalated"    // Call; its quorums whose time has come take further approvers
+	CallHandedOver   Type = "call.handed_over"  // Call, Attempt of which its caller may say no more
 )
 
 // Types lists them all. An event of any other type is from a newer version.
@@ -82,7 +83,7 @@ var Types = []Type{
 	CallReopened, CallExpired, CallSkipped, CallCanceled, CallRefused, CallStarted, CallSucceeded,
 	CallFailed, CallLost, CallAsked, CallWithdrawn, CallDeferred, CallEntered, CallReturned,
 	CallResolved, CallTold, CallRepriced, CallSettled, CallAcknowledged, CallConfirmed,
-	RunContinued, HistoryShortened, CallReminded, CallEscalated,
+	RunContinued, HistoryShortened, CallReminded, CallEscalated, CallHandedOver,
 }
 
 // An Event is one fact about a run. Once added it is never changed.
@@ -154,6 +155,8 @@ type Event struct {
 	// agent that starts or prompts a run. Groups are those under which a decision counted.
 	For    string   `json:"for,omitzero"`
 	Groups []string `json:"groups,omitempty"`
+	// JSON means that a result's Text is a JSON value.
+	JSON bool `json:"json,omitzero"`
 }
 
 // Limits bound a whole run. Zero means no bound.
@@ -198,6 +201,8 @@ type Start struct {
 	Link *Link `json:"link,omitzero"`
 	// ByAgent means that whoever started it is no end user.
 	ByAgent bool `json:"by_agent,omitzero"`
+	// Schema is what the caller of a call from outside says that its arguments must fit.
+	Schema string `json:"schema,omitzero"`
 }
 
 // A Tool is the part of a tool that an approval is bound to. A run stores each

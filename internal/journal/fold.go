@@ -36,7 +36,7 @@ type Run struct {
 	byID    map[string]*Call
 	opened  map[string]bool // the calls that have been in an open turn
 	tools   map[string]int  // definition's hash → Seq
-	grants  []*Grant
+	grants  Grants
 	grantOf map[string]*Grant // by the call that it approved
 }
 
@@ -262,6 +262,8 @@ func (c *Call) ResultWithPrefix(preface string) model.Result {
 		result.Text, result.Files, result.Outcome = preface+c.Result, c.Files, model.Succeeded
 	case Failed:
 		result.Text += c.Result
+	case HandedOver:
+		result.Outcome = model.Succeeded
 	case Canceled:
 		result.Outcome = model.Skipped
 	}

@@ -113,7 +113,7 @@ func (c *Call) settleHold(e *Event) {
 	h, succeeded := &c.Holds[i], e.Type == CallSucceeded
 	final := succeeded || e.Type == CallResolved || !c.hasOpenAttempt(*h)
 	h.noteCost(e.Cost, final)
-	h.Paid = h.Paid || succeeded
+	h.Paid = h.Paid || succeeded || e.Type == CallHandedOver
 	if e.Type == CallResolved {
 		h.SettledBy, h.SettledAt = e.By, e.At
 	}

@@ -9,7 +9,7 @@ import (
 // isOutcome reports whether the event says how an attempt went.
 func (e *Event) isOutcome() bool {
 	switch e.Type {
-	case CallSucceeded, CallFailed, CallLost, CallAsked, CallWithdrawn:
+	case CallSucceeded, CallFailed, CallLost, CallAsked, CallWithdrawn, CallHandedOver:
 		return true
 	case CallDeferred: // without an attempt, it begins an external call's wait
 		return e.Attempt != ""
@@ -32,6 +32,8 @@ func (c *Call) applyOutcome(e *Event) error {
 	// A lost attempt stays open, and so does one that has begun a job.
 	case e.Type == CallLost:
 		c.loseAttempt(e, awaited)
+	case e.Type == CallHandedOver: // and so does this one, for a result that may yet come
+		c.State = HandedOver
 	case e.Type == CallDeferred && awaited:
 		c.State, c.Deferred, c.Job, c.ExpiresAt = External, true, e.Text, e.Until
 	case e.Type == CallDeferred:
@@ -60,10 +62,11 @@ func (c *Call) endAttempt(e *Event, awaited bool) {
 		c.askAgain(e.Request)
 	case e.Type == CallWithdrawn && awaited: // it never reached its tool, and does not count
 		c.State, c.Attempts = Approved, c.Attempts[:len(c.Attempts)-1]
-	case c.Ended() && c.State != Unknown: // the model may have read the ending, so that stands
+	case c.Ended() && c.State != Unknown && c.State != HandedOver: // the model may have read the ending, so that stands
 		c.Conflict = cmp.Or(c.contradiction(succeeded, e.Text), c.Conflict)
 	case succeeded:
 		c.State, c.Result, c.Files, c.Verbatim = Succeeded, e.Text, e.Files, e.Verbatim
+		c.ResultIsJSON = e.JSON
 	case c.retryFollows(e.Attempt):
 		// That retry may still succeed, so this failure does not end the call.
 	default:

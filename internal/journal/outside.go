@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 )
 
@@ -14,6 +15,22 @@ type Outside struct {
 	// Requester is whom the caller says that it acts for, and Note what it tells the approver.
 	Requester string `json:"requester,omitzero"`
 	Note      string `json:"note,omitzero"`
+	// Label is the caller's name for its agent, and Conversation its id for what the call is part of.
+	Label        string `json:"label,omitzero"`
+	Conversation string `json:"conversation,omitzero"`
+}
+
+// CallerSchema returns the schema that came with a call from outside, or nil.
+func (j *Journal) CallerSchema(ctx context.Context, r *Run, c *Call) (*args.Schema, error) {
+	records, err := j.recordsOf(ctx, r, c, 0, 1)
+	if err != nil || len(records) == 0 {
+		return nil, cmp.Or(err, damaged(c.Run, 1, "it is missing"))
+	}
+	first, err := records[0].Event()
+	if err != nil || first.Start == nil || first.Start.Schema == "" {
+		return nil, err
+	}
+	return args.Compile(first.Start.Schema)
 }
 
 // OutsideIDs returns the ids of the run and the call that a caller proposes under a key.

@@ -31,6 +31,8 @@ func (c *Call) ResultPrefix(format func(*Call) string) string {
 		return edit
 	case Failed:
 		return edit + "The call failed: "
+	case HandedOver:
+		return edit + "This call was handed over to its caller, which has not said how it went."
 	case Rejected:
 		return edit + c.rejectionText(format)
 	case Expired:

@@ -26,6 +26,8 @@ type Standing struct {
 	Typed bool `json:"typed,omitzero"`
 	// Like describes the commands that an approval of a shell covers: see [CommandPattern].
 	Like string `json:"like,omitzero"`
+	// Scope is the [Call.GrantScope] of one that outlives its run.
+	Scope string `json:"scope,omitzero"`
 }
 
 // Bounds limit the further calls that a standing approval covers. Zero is no limit.
@@ -60,18 +62,32 @@ type Grant struct {
 	covered []*Call
 	// shown holds the terms of that call, as its approver saw them.
 	shown Terms
+	// counted takes the place of covered, in one that outlives its run.
+	counted *usage
 }
+
+// A usage is how many calls a grant has covered, and what they have cost or are about to.
+type usage struct {
+	calls  int
+	micros int64
+}
+
+// Grants are the standing decisions of one run or one scope, oldest first.
+type Grants []*Grant
 
 func (g *Grant) isAbout(c *Call) bool {
 	return g.Agent == c.Agent && g.Source == c.Source && g.Tool == c.Tool
 }
 
-// StandingFor returns the standing decision that covers the call, or nil. A rejection
+// StandingFor is [Grants.For] among the run's own.
+func (r *Run) StandingFor(c *Call) *Grant { return r.grants.For(c) }
+
+// For returns the standing decision that covers the call, or nil. A rejection
 // covers the whole tool. An approval covers calls like the one that was shown, and does not
 // carry over to a changed tool, or to one that insists. The latest that fits holds.
-func (r *Run) StandingFor(c *Call) *Grant {
+func (all Grants) For(c *Call) *Grant {
 	like := sync.OnceValue(func() string { return CommandPattern(c.Shell, c.Args) })
-	for _, g := range slices.Backward(r.grants) {
+	for _, g := range slices.Backward(all) {
 		approves := g.Action == Approve
 		// Format 1 worded some tools' sources otherwise, which must not end its rejections.
 		rejectsByName := !approves && g.shown.Format == 0 && g.Agent == c.Agent && g.Tool == c.Tool
@@ -123,15 +139,26 @@ func (r *Run) GrantOf(c *Call) *Grant { return r.grantOf[c.ID] }
 // used returns how many calls the grant has covered, other than except, and what
 // they have cost or are about to.
 func (g *Grant) used(except *Call) (calls int, micros int64) {
+	if g.counted != nil && except != nil && except.CoveredBy == g.Call {
+		return g.counted.calls - 1, g.counted.micros - except.committed()
+	}
+	if g.counted != nil {
+		return g.counted.calls, g.counted.micros
+	}
 	for _, c := range g.covered {
-		if c == except {
-			continue
-		}
-		if calls, micros = calls+1, micros+c.Spent(); c.State == Approved && !c.Reserved() {
-			micros += Micros(c.Cost)
+		if c != except {
+			calls, micros = calls+1, micros+c.committed()
 		}
 	}
 	return calls, micros
+}
+
+// committed returns, in millionths, what the call has cost or is about to.
+func (c *Call) committed() int64 {
+	if c.State == Approved && !c.Reserved() {
+		return c.Spent() + Micros(c.Cost)
+	}
+	return c.Spent()
 }
 
 // WhyNotCover says why the grant does not cover a call of this cost, or returns "".
@@ -162,15 +189,22 @@ func (r *Run) applyStanding(c *Call, e *Event) {
 		c.Revoked = true
 		return
 	}
-	g := &Grant{Standing: *e.Standing, Call: c.ID, At: e.At, shown: c.Terms}
-	r.grants = append(r.grants, g)
-	c.OwnDecision.Always, c.StandingBounds, c.Revoked, r.Granted = true, &e.Standing.Bounds, false, true
+	c.OwnDecision.Always, c.StandingBounds, c.Revoked = true, &e.Standing.Bounds, false
+	if e.Standing.Scope != "" {
+		c.Lasting = &Lasting{Standing: *e.Standing, At: e.At, AskRules: c.AskRules}
+		return
+	}
+	r.grants, r.Granted = append(r.grants, &Grant{Standing: *e.Standing, Call: c.ID, At: e.At, shown: c.Terms}), true
 	r.makeReady()
 }
 
 // noteCovered notes that the call was approved by the standing decision that was given on another.
 // Format 1 did not name that one, and meant the latest on the tool.
 func (r *Run) noteCovered(c *Call, givenOn string) {
+	if c.GrantScope() != "" {
+		c.CoveredBy = givenOn
+		return
+	}
 	for _, g := range slices.Backward(r.grants) {
 		if g.Call != givenOn && (givenOn != "" || !g.isAbout(c)) {
 			continue
@@ -193,11 +227,19 @@ func (g *Grant) Covered() (ids []string) {
 // Used returns how many calls the grant has covered, and what they have cost or are about to.
 func (g *Grant) Used() (calls int, micros int64) { return g.used(nil) }
 
-// InForce returns the standing decisions that can still cover a call, oldest first.
-func (r *Run) InForce(now time.Time) (grants []*Grant) {
-	for i, g := range r.grants {
-		replaced := slices.ContainsFunc(r.grants[i+1:], func(later *Grant) bool { return later.replaces(g) })
-		if !r.Closed() && !replaced && g.WhyNotCover(nil, "0", now) == "" {
+// InForce is [Grants.InForce] among the run's own, which end with it.
+func (r *Run) InForce(now time.Time) Grants {
+	if r.Closed() {
+		return nil
+	}
+	return r.grants.InForce(now)
+}
+
+// InForce returns those that can still cover a call.
+func (all Grants) InForce(now time.Time) (grants Grants) {
+	for i, g := range all {
+		replaced := slices.ContainsFunc(all[i+1:], func(later *Grant) bool { return later.replaces(g) })
+		if !replaced && g.WhyNotCover(nil, "0", now) == "" {
 			grants = append(grants, g)
 		}
 	}
@@ -211,7 +253,10 @@ func grant(tx *Tx, c *Call, d Decision) error {
 	if d.Until != d.Until.Round(0) {
 		d.Until = tx.store.Now().Add(time.Until(d.Until))
 	}
-	bounds := d.bounds()
+	bounds, scope := d.bounds(), c.GrantScope()
+	if scope != "" && d.Action == Approve && bounds.Until.IsZero() {
+		bounds.Until = tx.Now.Add(DefaultGrantLife)
+	}
 	switch {
 	case c.OwnDecision.Always && (c.StandingBounds.MaxCalls != bounds.MaxCalls || c.StandingBounds.MaxCost != bounds.MaxCost || c.StandingBounds.Until.IsZero() != bounds.Until.IsZero()):
 		return errkind.Errorf(ErrConflict, `the "always" given on %s has other bounds; revoke it, and give the new one on the next call that asks`, c.ID)
@@ -223,7 +268,7 @@ func grant(tx *Tx, c *Call, d Decision) error {
 	default:
 		standing := &Standing{
 			Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
-			Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: bounds, Typed: d.Typed,
+			Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: bounds, Typed: d.Typed, Scope: scope,
 		}
 		if d.Action == Approve {
 			standing.Like = CommandPattern(c.Shell, c.Args)

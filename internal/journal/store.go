@@ -112,6 +112,9 @@ type Query struct {
 	By string
 	// Likeness selects the calls that have this [Call.Likeness], and have begun.
 	Likeness string
+	// GrantKey selects the calls that have this [Call.GrantKey], and Lasting all those with a [Call.Lasting].
+	GrantKey string
+	Lasting  bool
 	// Flag selects the calls that have it, and Without those that do not.
 	Flag, Without Flag
 	// ForOwner selects the calls that are [Call.ForOwner]. It has no index, so give a Flag too.
@@ -134,7 +137,7 @@ type Query struct {
 // Twins narrows a query to the latest calls with c's tool and arguments that may have had
 // their effect. One of them may be c.
 func (c *Call) Twins(q Query) Query {
-	q.Likeness, q.States, q.Newest, q.Limit = c.Likeness(), []string{"succeeded", "running", "external", "unknown"}, true, 2
+	q.Likeness, q.States, q.Newest, q.Limit = c.Likeness(), []string{"succeeded", "running", "external", "unknown", "handed_over"}, true, 2
 	return q
 }
 
@@ -153,6 +156,9 @@ func (q *Query) MatchesCall(c *Call) bool {
 		return false
 	}
 	if q.Flag != "" && q.Flag != c.Flag() || q.Without != "" && q.Without == c.Flag() {
+		return false
+	}
+	if q.GrantKey != "" && q.GrantKey != c.GrantKey() || q.Lasting && c.Lasting == nil {
 		return false
 	}
 	if q.ForOwner && !c.ForOwner {

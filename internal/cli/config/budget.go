@@ -147,19 +147,15 @@ func (f *File) checkBudget(b *budget) error {
 	return f.checkPerRun(b)
 }
 
-// A call from outside has a run to itself, so a budget per run would start afresh for each.
+// A call through the gateway has a run to itself, so a budget per run would start afresh for each.
 
 const perRunWayOut = "count it per day, per month or in total or, to cap each call, write a rule on cost"
 
-// checkPerRun refuses a budget per run that no agent's calls can add up in.
+// checkPerRun refuses a budget per run that no calls can add up in. Those of a remote tool do, in
+// their caller's conversation.
 func (f *File) checkPerRun(b *budget) error {
-	if b.Per != signoff.PerRun {
+	if b.Per != signoff.PerRun || slices.ContainsFunc(f.remoteTools(), b.coversTool) {
 		return nil
-	}
-	for _, t := range f.remoteTools() {
-		if slices.Contains(b.Tools, t.name) {
-			return b.at.get("per").errorf("budget %q is per run, but each call to the remote tool %s is a run of its own; %s", b.Name, t.name, perRunWayOut)
-		}
 	}
 	if coversAll(b.Budget) && len(f.ModelsUnder(b.Budget)) > 0 {
 		return nil
@@ -169,10 +165,10 @@ func (f *File) checkPerRun(b *budget) error {
 			return nil
 		}
 	}
-	if !slices.ContainsFunc(f.servers, b.coversServer) && !slices.ContainsFunc(f.remoteTools(), b.coversTool) {
+	if !slices.ContainsFunc(f.servers, b.coversServer) {
 		return nil // no call can reach it yet
 	}
-	return b.at.get("per").errorf("budget %q is per run, but no agent has its tools, and each call from outside is a run of its own; %s", b.Name, perRunWayOut)
+	return b.at.get("per").errorf("budget %q is per run, but no agent has its tools, and each call through the gateway is a run of its own; %s", b.Name, perRunWayOut)
 }
 
 // CheckForGateway refuses a file in which nothing but a budget per run stands over a server.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +13,19 @@ import (
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 )
 
-var remoteKind = toolKind{name: "a remote tool", requires: "remote", allows: []string{"parameters", "idempotent", "read_only"}, build: func(_ *loader, t *tool) *signoff.Tool {
-	built := signoff.NewRemoteTool(t.name, "", t.schema, t.approval)
-	built.Idempotent, built.ReadOnly = t.idempotent, t.readOnly
+var remoteKind = toolKind{name: "a remote tool", requires: "remote", allows: []string{"parameters", "idempotent", "read_only", "shell"}, build: func(_ *loader, t *tool) *signoff.Tool {
+	schema := t.schema
+	if t.isShell && schema == nil {
+		schema = json.RawMessage(remoteShellSchema)
+	}
+	built := signoff.NewRemoteTool(t.name, "", schema, t.approval)
+	built.Idempotent, built.ReadOnly, built.Shell = t.idempotent, t.readOnly, t.isShell
 	return built
 }}
+
+// remoteShellSchema admits nothing beside the command, such as variables or a folder, which could
+// change what a command that a rule allows would do.
+const remoteShellSchema = `{"type":"object","properties":{"command":{"type":"string"}},"required":["command"],"additionalProperties":false}`
 
 // RemoteTools returns those that callers propose over HTTP.
 func (f *File) RemoteTools() []*signoff.Tool {

@@ -28,6 +28,7 @@ type tool struct {
 	variables            variables
 	schema               json.RawMessage
 	idempotent, readOnly bool
+	isShell              bool
 	root                 string
 	dedupePrefix         string
 	wait, estimate       bool
@@ -89,6 +90,7 @@ func (l *loader) readTool(n *node) error {
 		"estimate":    into(&t.estimate, (*node).bool),
 		"secret_args": into(&t.secretArgs, names("[password, card.number]")),
 		"remote":      into(&isRemote, (*node).bool),
+		"shell":       into(&t.isShell, (*node).bool),
 	})
 	switch {
 	case err != nil:

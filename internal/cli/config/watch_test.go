@@ -124,12 +124,11 @@ func TestABudgetPerRunThatCouldNeverBindIsAMistake(t *testing.T) {
 		agent  = "agents: {a: {model: test, tools: [\"s__*\"]}}\n"
 		perRun = "budgets: [{name: b, limit: 10, per: run}"
 	)
-	for _, content := range []string{server + perRun + "]", "tools: {wire: {remote: true, cost: 6}}\n" + perRun + "]"} {
-		project(t, content)
-		if _, err := Load("signoff.yaml"); !strings.Contains(message(err), "a run of its own") {
-			t.Errorf("%s gives %v", content, err)
-		}
+	project(t, server+perRun+"]")
+	if _, err := Load("signoff.yaml"); !strings.Contains(message(err), "a run of its own") {
+		t.Errorf("a server alone gives %v", err)
 	}
+	load(t, "tools: {wire: {remote: true, cost: 6}}\n"+perRun+"]") // which spans its caller's conversation
 	if err := load(t, server+agent+perRun+"]").CheckForGateway(); !strings.Contains(message(err), "nothing would limit s") {
 		t.Errorf("a gateway gives %v", err)
 	}

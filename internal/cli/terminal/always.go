@@ -43,7 +43,7 @@ const neverCovers = "It never covers a call that meets another ask rule."
 
 // describeCovered names the calls that an "always" approval of this one covers.
 func describeCovered(call ledger.Call) string {
-	text := "this run's other calls to " + escape.Line(call.Tool)
+	text := "this " + call.AlwaysSpans() + "'s other calls to " + escape.Line(call.Tool)
 	if like := call.Like(); like != "" {
 		text += " whose command is `" + escape.Line(like) + "`"
 	}
@@ -61,7 +61,7 @@ func (s *Screen) alwaysNote(call ledger.Call) string {
 // DescribeAlways says which other calls an "always" decision covers.
 func DescribeAlways(d ledger.Decision, call ledger.Call) string {
 	if d.Action != ledger.Approve {
-		return fmt.Sprintf("Also rejected: this run's other calls to %s.", escape.Line(call.Tool))
+		return fmt.Sprintf("Also rejected: this %s's other calls to %s.", call.AlwaysSpans(), escape.Line(call.Tool))
 	}
 	text := "Also approved: " + describeCovered(call)
 	if d.MaxCalls > 0 {
@@ -74,6 +74,8 @@ func DescribeAlways(d ledger.Decision, call ledger.Call) string {
 	}
 	if !d.Until.IsZero() {
 		text += ", until " + Time(d.Until)
+	} else if call.Outside {
+		text += ", for a day"
 	}
 	return text + ".\n" + neverCovers
 }

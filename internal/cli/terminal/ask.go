@@ -41,7 +41,7 @@ func Ask(ctx context.Context, in *Input, screen *Screen, call ledger.Call, recor
 	screen.Busy("")
 	// In this order, since a terminal whose output is held up still takes keys.
 	fmt.Fprint(screen, "\n"+screen.Card(call))
-	offersAlways := len(call.Quorums) == 0 && !call.Outside && call.Confirmer == ""
+	offersAlways := len(call.Quorums) == 0 && call.AlwaysSpans() != "" && call.Confirmer == ""
 	if offersAlways && call.Shell {
 		fmt.Fprint(screen, screen.alwaysNote(call))
 	}

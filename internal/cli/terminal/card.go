@@ -78,6 +78,7 @@ func (s *Screen) Card(call ledger.Call) string {
 	c.pairs("Data", call.Data)
 	c.row("Asked", fmt.Sprintf("%s, for %s", Time(call.RequestedAt), escape.Line(call.RequestedBy)))
 	c.line("Owner", call.AgentOwner)
+	c.line("Calls itself", call.CallerAgent)
 	c.line("On behalf", call.Requester)
 	c.block("Says", call.RequestNote)
 	c.people(call)

@@ -105,6 +105,12 @@ func callConditions(q journal.Query) (*where, journal.Query) {
 	if q.Likeness != "" {
 		w.add("likeness = ?", q.Likeness)
 	}
+	if q.GrantKey != "" {
+		w.add("grant_key = ?", q.GrantKey)
+	}
+	if q.Lasting {
+		w.add("grant_key >= ? AND grant_key < ?", journal.ScopePrefix, journal.ScopePrefix+"\x7f")
+	}
 	if q.Flag != "" {
 		w.add("flag = ?", string(q.Flag))
 	}

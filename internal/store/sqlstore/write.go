@@ -99,9 +99,9 @@ func putCalls(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
 	for _, c := range change.Added {
 		body, err := json.Marshal(&c)
 		if err == nil {
-			err = changeOne(ctx, tx, `INSERT INTO signoff_calls (id, run, app, agent, owner, state, likeness, flag, body)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
-				c.ID, c.Run, c.App, c.Agent, ids.Sum(c.RequestedBy), string(c.State), likeness(&c), flag(&c), string(body))
+			err = changeOne(ctx, tx, `INSERT INTO signoff_calls (id, run, app, agent, owner, state, likeness, flag, body, grant_key)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
+				c.ID, c.Run, c.App, c.Agent, ids.Sum(c.RequestedBy), string(c.State), likeness(&c), flag(&c), string(body), grantKey(&c))
 		}
 		if err != nil {
 			return err
@@ -110,8 +110,8 @@ func putCalls(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
 	for _, c := range change.Changed {
 		body, err := json.Marshal(&c)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, "UPDATE signoff_calls SET state = $1, likeness = $2, flag = $3, body = $4 WHERE id = $5",
-				string(c.State), likeness(&c), flag(&c), string(body), c.ID)
+			_, err = tx.ExecContext(ctx, "UPDATE signoff_calls SET state = $1, likeness = $2, flag = $3, body = $4, grant_key = $5 WHERE id = $6",
+				string(c.State), likeness(&c), flag(&c), string(body), grantKey(&c), c.ID)
 		}
 		if err != nil {
 			return err
@@ -130,6 +130,10 @@ func likeness(c *journal.Call) sql.NullString {
 
 func flag(c *journal.Call) sql.NullString {
 	return sql.NullString{String: string(c.Flag()), Valid: c.Flag() != ""}
+}
+
+func grantKey(c *journal.Call) sql.NullString {
+	return sql.NullString{String: c.GrantKey(), Valid: c.GrantKey() != ""}
 }
 
 // finishNewRun finishes the first commit of a run, the only one whose ids can come

@@ -65,3 +65,18 @@ func (s *suite) chargeRace() {
 	s.equal([]int64{won.Load()}, []int64{5})
 	s.equal(s.totals("app", accounts[0], false), []int64{5})
 }
+
+func (s *suite) grantKeys() {
+	lasting := func(scope string) *journal.Lasting {
+		return &journal.Lasting{Standing: journal.Standing{Scope: journal.ScopePrefix + scope}}
+	}
+	first := change("r", 1)
+	first.Added = []journal.Call{{ID: "a", Run: "r"}, {ID: "b", Run: "r", Lasting: lasting("2")}, {ID: "c", Run: "r", CoveredBy: "b"}, {ID: "d", Run: "r"}}
+	s.commit(nil, first)
+	second := change("r", 2)
+	second.Changed = []journal.Call{{ID: "a", Run: "r", Lasting: lasting("1")}}
+	s.commit(nil, second)
+	s.equal(s.callIDs(journal.Query{Lasting: true}), "a b ")
+	s.equal(s.callIDs(journal.Query{GrantKey: journal.ScopePrefix + "1"}), "a ")
+	s.equal(s.callIDs(journal.Query{GrantKey: "b"}), "c ")
+}
