@@ -117,6 +117,7 @@ func New(runner *signoff.Runner, config Config) (*Handler, error) {
 	b.routeAPI()
 	b.routePages()
 	b.routeOpenPages()
+	b.routeDirectory()
 	return &Handler{b}, nil
 }
 

@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	webchat "github.com/signoff-go/signoff/chat"
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/internal/server/origin"
 	"github.com/signoff-go/signoff/internal/server/signin"
 	"github.com/signoff-go/signoff/internal/server/token"
@@ -25,6 +27,8 @@ type serveCmd struct {
 	*service
 	endpoint
 	allApps bool
+	// company is nil unless the file has signin.
+	company *signin.Company
 	// mounts are served beside the inbox. Chats are those among them that run tools.
 	mounts []mount
 	chats  []*webchat.Handler
@@ -36,8 +40,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve the inbox and its API, with a worker",
 		Long: `Serve the inbox, the HTTP API and chats for this file's app, advance its runs as they
-are decided, and send its webhooks. The first start prints a sign-in link; 'signoff token
-create --link' prints more. With no file, it shows every app's calls and runs none.
+are decided, and send its notices. People sign in as the file's signin says. Without that,
+the first start prints a sign-in link; 'signoff token create --link' prints more. With no
+file, it shows every app's calls and runs none.
 
 It speaks plain HTTP: to reach it from elsewhere, put it behind a proxy with TLS, and
 give that address as --public-url.`,
@@ -60,6 +65,9 @@ func (s *serveCmd) start(ctx context.Context, _ []string) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
+	if err := s.prepareSignIn(ctx); err != nil {
+		return err
+	}
 	if err := s.bind(ctx); err != nil {
 		return err
 	}
@@ -71,12 +79,8 @@ func (s *serveCmd) start(ctx context.Context, _ []string) error {
 
 // printStartup says where the inbox is, how to get in, and what may surprise.
 func (s *serveCmd) printStartup(ctx context.Context) error {
-	tokens := token.In(s.ledger)
-	if !s.allApps {
-		tokens = tokens.Of(s.runner.App)
-	}
-	link, err := tokens.FirstLink(ctx)
-	if err := cmp.Or(err, tokens.SetAddress(ctx, s.runner.App, s.url)); err != nil {
+	link, err := s.firstLink(ctx)
+	if err := cmp.Or(err, token.In(s.ledger).SetAddress(ctx, s.runner.App, s.url)); err != nil {
 		return err
 	}
 	s.stderr.Say("The inbox is at %s (listening on %s).", s.url, s.listener.Addr())
@@ -96,6 +100,8 @@ func (s *serveCmd) printStartup(ctx context.Context) error {
 	switch {
 	case s.json:
 		return s.printJSON(found)
+	case s.company != nil:
+		s.stderr.Say("%s", s.company.Describe(s.url))
 	case link != "":
 		s.stderr.Say("To sign in as %s, an approver, open this link. It works once:", token.Owner)
 		s.stdout.Say("%s", found["link"])
@@ -103,6 +109,18 @@ func (s *serveCmd) printStartup(ctx context.Context) error {
 		s.stderr.Say("For a sign-in link: %s", s.inviteCommand("NAME"))
 	}
 	return nil
+}
+
+// firstLink returns the secret of the owner's link, or "". With company sign-in, the file says who gets in.
+func (s *serveCmd) firstLink(ctx context.Context) (string, error) {
+	if s.company != nil {
+		return "", nil
+	}
+	tokens := token.In(s.ledger)
+	if !s.allApps {
+		tokens = tokens.Of(s.runner.App)
+	}
+	return tokens.FirstLink(ctx)
 }
 
 // inviteCommand returns the command that prints a link for someone who is to see all that the inbox shows.
@@ -124,8 +142,11 @@ func (s *serveCmd) warnOfGaps(ctx context.Context) error {
 		return err
 	}
 	for _, name := range s.file.Approvers() {
-		if !slices.ContainsFunc(tokens, func(t token.Token) bool { return t.Name == name && t.Role == inbox.Approver }) {
-			s.stderr.Say("warning: a rule names %s, who has no approver's token. To invite them: %s", escape.Line(name), s.commandLineWithConfig("token", "create", name, "--role", "approver", "--link"))
+		s.warnIfNobodyIs(name, tokens)
+	}
+	if s.company != nil {
+		for _, gap := range s.signInGaps(tokens) {
+			s.stderr.Say("warning: %s", escape.Line(gap.Error()))
 		}
 	}
 	waiting, err := s.ledger.Pending(ctx, ledger.Filter{Limit: 1})
@@ -137,6 +158,26 @@ func (s *serveCmd) warnOfGaps(ctx context.Context) error {
 	return err
 }
 
+// warnIfNobodyIs warns of a person or a group that a rule names, if no approver is or can become that.
+func (s *serveCmd) warnIfNobodyIs(name string, tokens []token.Token) {
+	isNamed := func(t token.Token) bool {
+		return t.Role == inbox.Approver && ledger.Person{Name: t.Name, Groups: t.Groups}.In([]string{name})
+	}
+	group, isGroup := strings.CutPrefix(name, ledger.GroupPrefix)
+	_, isAddress := company.ParseAddress(name)
+	addressee := slices.IndexFunc(tokens, func(t token.Token) bool { return strings.EqualFold(t.Email, name) })
+	switch {
+	case slices.ContainsFunc(tokens, isNamed):
+	case addressee >= 0 && !strings.EqualFold(tokens[addressee].Name, name):
+		s.stderr.Say("warning: a rule names %s, whose name here is %s. Write that in the rule.", escape.Line(name), tokens[addressee].Name)
+	case s.company != nil && (isGroup || isAddress): // they may not have signed in yet
+	case isGroup:
+		s.stderr.Say("warning: a rule names %s, which has no approver in it. To add one: %s", escape.Line(name), s.commandLineWithConfig("token", "change", "NAME", "--group", group))
+	default:
+		s.stderr.Say("warning: a rule names %s, who has no approver's token. To invite them: %s", escape.Line(name), s.commandLineWithConfig("token", "create", name, "--role", "approver", "--link"))
+	}
+}
+
 // serve answers requests and works, until a signal.
 func (s *serveCmd) serve(ctx context.Context) error {
 	config := inbox.Config{URL: s.url, Agents: s.opts.Agents, AllApps: s.allApps}
@@ -144,7 +185,7 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if s.file != nil {
 		config.Tools = s.file.RemoteTools()
 	}
-	approvals, err := signin.Inbox(s.runner, config)
+	approvals, err := signin.CompanyInbox(s.runner, config, s.company)
 	if err != nil {
 		return err
 	}
@@ -160,6 +201,13 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	}
 	return s.run(ctx, func(running context.Context) task {
 		return func(open context.Context) error {
+			var upkeep sync.WaitGroup
+			defer upkeep.Wait()
+			open, shut := context.WithCancel(open)
+			defer shut()
+			if s.company != nil {
+				upkeep.Go(func() { s.company.Keep(open, s.runner.Logger) })
+			}
 			err := s.serveHTTP(open, handler, s.runner.Logger)
 			for _, c := range s.chats {
 				_ = c.Shutdown(running) // run reports an end that interrupts tools

@@ -93,6 +93,9 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, warning := range file.Warnings() {
 				warn(warning)
 			}
+			if err := a.checkSignIn(ctx, file, warn); err != nil {
+				return &exitError{exitUsage, err}
+			}
 			if missing := file.MissingForChannels(); missing != nil {
 				warn(missing)
 			} else if err := a.checkChannels(ctx, file); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/server/directory"
 	"github.com/signoff-go/signoff/internal/server/signin"
 	"github.com/signoff-go/signoff/internal/server/token"
 	"github.com/signoff-go/signoff/ledger"
@@ -20,9 +22,12 @@ import (
 // tokenCmd is the token command and its subcommands.
 type tokenCmd struct {
 	*app
-	scope           scope
-	role, publicURL string
-	link            bool
+	scope                  scope
+	publicURL              string
+	link, unlink, newToken bool
+	// details are as the flags give them, and isGiven says which flags were there.
+	details directory.Details
+	isGiven func(flag string) bool
 }
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -30,15 +35,15 @@ func (a *app) tokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "token",
 		Short: "Say who may use the inbox and its API",
-		Long: `A token is a name and a role: a viewer reads, an approver also decides, and an
+		Long: `A token is a person or an agent, with a role: a viewer reads, an approver also decides, and an
 agent starts runs, proposes calls and reads its own. It keeps to the file's app or,
 if it is made with no file or with --all-apps, covers the whole ledger. The ledger
 keeps only a hash of each.`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(t.createCommand(), &cobra.Command{
-		Use: "list", Short: "List the tokens' names, roles and apps", Args: noArgs, RunE: runE(t.list),
+	cmd.AddCommand(t.createCommand(), t.changeCommand(), &cobra.Command{
+		Use: "list", Short: "List the people and agents, with their roles and groups", Args: noArgs, RunE: runE(t.list),
 	}, &cobra.Command{
 		Use: "revoke NAME", Short: "End a token, with its links and sign-ins, at once", Args: wantArgs(1, 1, "one token's name"),
 		RunE: runE(notInTool("revoke a token", t.revoke)),
@@ -49,7 +54,7 @@ keeps only a hash of each.`,
 	return cmd
 }
 
-func (t *tokenCmd) tokens() token.Ring { return token.In(t.ledger).Of(t.scope.name) }
+func (t *tokenCmd) tokens() token.Ring { return token.In(t.ledger).Of(t.scope.name).By(whoami()) }
 
 func (t *tokenCmd) createCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,10 +65,9 @@ link that signs a browser in once, within a day; NAME may then be a token that e
 		Args: wantArgs(1, 1, "one name"),
 		RunE: runE(notInTool("make a token or a sign-in link", t.create)),
 	}
-	cmd.Flags().StringVar(&t.role, "role", "", "viewer, approver or agent")
+	t.registerDetails(cmd)
 	cmd.Flags().BoolVar(&t.link, "link", false, "print a one-time sign-in link")
 	cmd.Flags().StringVar(&t.publicURL, "public-url", "", "the inbox's `URL`, for the link (default where it was last served)")
-	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions([]string{"viewer", "approver", "agent"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -78,16 +82,13 @@ func (t *tokenCmd) create(ctx context.Context, args []string) error {
 		return err
 	}
 	name := args[0]
-	key, advice, mint := "token", "Keep this token safe: it cannot be shown again.", t.tokens().Create
+	key, advice, mint := "token", "Keep this token safe: it cannot be shown again.", t.tokens().Add
 	if t.link {
 		key, advice, mint = "link", "This link signs in once, within a day.", t.newLink
 	}
-	secret, err := mint(ctx, name, inbox.Role(t.role))
-	if errors.Is(err, ledger.ErrInvalid) {
-		return &exitError{exitUsage, err}
-	}
+	secret, err := mint(ctx, name, t.details)
 	if err != nil {
-		return err
+		return usageIfInvalid(err)
 	}
 	defer t.printCoverage(ctx, name)
 	if t.json {
@@ -96,6 +97,13 @@ func (t *tokenCmd) create(ctx context.Context, args []string) error {
 	t.stdout.Say("%s", secret)
 	t.stderr.Say("%s", advice)
 	return nil
+}
+
+func usageIfInvalid(err error) error {
+	if errors.Is(err, ledger.ErrInvalid) {
+		return &exitError{exitUsage, err}
+	}
+	return err
 }
 
 // printCoverage says what a token covers. A link may be for an older one, which covers more than the scope.
@@ -112,7 +120,7 @@ func (t *tokenCmd) printCoverage(ctx context.Context, name string) {
 	}
 }
 
-func (t *tokenCmd) newLink(ctx context.Context, name string, role inbox.Role) (string, error) {
+func (t *tokenCmd) newLink(ctx context.Context, name string, details directory.Details) (string, error) {
 	served, err := t.tokens().Address(ctx, t.scope.name)
 	if err != nil {
 		return "", err
@@ -120,6 +128,12 @@ func (t *tokenCmd) newLink(ctx context.Context, name string, role inbox.Role) (s
 	address, err := parsePublicURL(cmp.Or(t.publicURL, served, "http://"+defaultListen))
 	if err != nil {
 		return "", err
+	}
+	role := inbox.Role(details.Role)
+	if role != inbox.Agent && slices.ContainsFunc(detailFlags, t.isGiven) { // which only someone new can be given here
+		if _, err := t.tokens().Add(ctx, name, details); err != nil {
+			return "", err
+		}
 	}
 	secret, err := t.tokens().Link(ctx, name, role)
 	return signin.Link(address, secret), err
@@ -134,8 +148,8 @@ func (t *tokenCmd) list(ctx context.Context, _ []string) error {
 		return err
 	}
 	none := "There are no tokens. To make one: " + t.commandLineWithConfig("token", "create", "NAME", "--role", "approver")
-	return printTable(t.app, all, none, "NAME\tROLE\tCREATED\tAPP", func(one token.Token) []string {
-		return []string{one.Name, string(one.Role), terminal.Time(one.CreatedAt), cmp.Or(one.App, "(all)")}
+	return printTable(t.app, all, none, "NAME\tROLE\tGROUPS\tDETAILS\tCREATED\tAPP", func(one token.Token) []string {
+		return []string{one.Name, cmp.Or(string(one.Role), "none"), cmp.Or(strings.Join(one.Groups, ","), "-"), describeToken(one), terminal.Time(one.CreatedAt), cmp.Or(one.App, "(all)")}
 	})
 }
 

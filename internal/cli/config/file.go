@@ -47,6 +47,7 @@ type File struct {
 	modelPrices  []*modelPrice
 	listedMu     sync.Mutex
 	policy       signoff.Policy
+	signIn       *signIn
 
 	channels        []*channel
 	channelsMissing missingVars

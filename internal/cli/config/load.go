@@ -92,6 +92,7 @@ func (l *loader) load(data []byte) error {
 		"budgets": items("a budget", "{name: refunds, limit: 100, per: day}", l.readBudget),
 		"notify":  items("an item of notify", `{webhook: "${HOOK_URL}", secret: "${HOOK_SECRET}"}`, l.readChannel),
 
+		"signin":       l.readSignIn,
 		"model_prices": each(l.readModelPrice),
 
 		"mcpServers": each(l.readPastedServer),

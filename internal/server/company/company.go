@@ -22,10 +22,11 @@ type Settings struct {
 	Recheck time.Duration
 }
 
-// The defaults of [Settings].
 const (
+	// DefaultValidFor is [Settings.ValidFor] unless the file sets it.
 	DefaultValidFor = 12 * time.Hour
-	DefaultRecheck  = 10 * time.Minute
+	// MaxRecheck is [Settings.Recheck] unless access lasts too briefly for it.
+	MaxRecheck = 10 * time.Minute
 )
 
 // OIDC describes an OpenID provider, and signoff as its client.
@@ -44,8 +45,8 @@ type OIDC struct {
 type Identity struct {
 	// Issuer is the provider's, or [ProxyIssuer]. Subject is its lasting id for them, which a proxy may not give.
 	Issuer, Subject string
-	// Login is a verified address in lower case or, from a proxy, perhaps a plain name.
-	Login       string
+	// Email is verified, and in lower case.
+	Email       string
 	DisplayName string
 	Groups      []string
 }

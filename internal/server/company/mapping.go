@@ -20,23 +20,6 @@ func (a Access) Equal(b Access) bool {
 	return a.Role == b.Role && a.Admin == b.Admin && slices.Equal(a.Groups, b.Groups)
 }
 
-// Within returns as much of a as the limit gives too.
-func (a Access) Within(limit Access) Access {
-	if a.Role == "" || limit.Role == "" {
-		return Access{}
-	}
-	both := Access{Role: a.Role, Admin: a.Admin && limit.Admin}
-	if limit.Role == inbox.Viewer {
-		both.Role = inbox.Viewer
-	}
-	for _, group := range a.Groups {
-		if slices.Contains(limit.Groups, group) {
-			both.Groups = append(both.Groups, group)
-		}
-	}
-	return both
-}
-
 // A Mapping says who gets what.
 type Mapping struct {
 	Approvers, Viewers, Admins Members
@@ -44,25 +27,25 @@ type Mapping struct {
 	Groups map[string]Members
 }
 
-// Access returns what the mapping gives someone who has a login, and is in these of the company's groups.
-func (m Mapping) Access(login string, groups []string) Access {
+// Access returns what the mapping gives someone who has an address, and is in these of the company's groups.
+func (m Mapping) Access(email string, groups []string) Access {
 	var access Access
 	switch {
-	case m.Approvers.include(login, groups):
+	case m.Approvers.include(email, groups):
 		access.Role = inbox.Approver
-	case m.Viewers.include(login, groups):
+	case m.Viewers.include(email, groups):
 		access.Role = inbox.Viewer
 	default:
 		return Access{}
 	}
-	access.Admin = m.Admins.include(login, groups)
+	access.Admin = m.Admins.include(email, groups)
 	for _, name := range groups {
 		if m.Groups[name] == nil {
 			access.Groups = append(access.Groups, name)
 		}
 	}
 	for name, members := range m.Groups {
-		if members.include(login, groups) {
+		if members.include(email, groups) {
 			access.Groups = append(access.Groups, name)
 		}
 	}
@@ -74,8 +57,8 @@ func (m Mapping) Access(login string, groups []string) Access {
 // Members are the people whom any of the matchers selects.
 type Members []Matcher
 
-func (members Members) include(login string, groups []string) bool {
-	_, domain, _ := strings.Cut(login, "@")
+func (members Members) include(email string, groups []string) bool {
+	_, domain, _ := strings.Cut(email, "@")
 	return slices.ContainsFunc(members, func(m Matcher) bool {
 		switch m.kind {
 		case byGroup:
@@ -83,38 +66,37 @@ func (members Members) include(login string, groups []string) bool {
 		case byDomain:
 			return m.value == domain
 		}
-		return m.value == login
+		return m.value == email
 	})
 }
 
-// A Matcher selects people by one of the company's groups, their address's domain, or their login.
+// NeedGroups reports whether any of the members are selected by a group.
+func (members Members) NeedGroups() bool {
+	return slices.ContainsFunc(members, func(m Matcher) bool { return m.kind == byGroup })
+}
+
+// A Matcher selects people by one of the company's groups, their address, or its domain.
 type Matcher struct{ kind, value string }
 
 const (
-	byGroup  = "group"
-	byDomain = "domain"
-	byUser   = "user"
+	byGroup   = "group"
+	byDomain  = "domain"
+	byAddress = "address"
 )
 
-// NeedsGroups reports whether the matcher selects by group.
-func (m Matcher) NeedsGroups() bool { return m.kind == byGroup }
-
-// ParseMatcher reads "group:NAME", "domain:NAME", "user:NAME" or an address.
+// ParseMatcher reads "group:NAME", "domain:NAME" or an address.
 func ParseMatcher(text string) (Matcher, error) {
-	kind, value, hasKind := strings.Cut(text, ":")
-	if !hasKind {
-		value = text
-	}
-	login, isAddress := ParseAddress(value)
+	email, isAddress := ParseAddress(text)
+	kind, value, _ := strings.Cut(text, ":")
 	_, isDomain := ParseAddress("someone@" + value)
 	isName := value != "" && value == strings.TrimSpace(value)
 	switch {
-	case !hasKind && isAddress:
-		return Matcher{byUser, login}, nil
-	case kind == byGroup && hasKind && isName:
+	case isAddress:
+		return Matcher{byAddress, email}, nil
+	case kind == byGroup && isName:
 		return Matcher{byGroup, value}, nil
-	case kind == byDomain && hasKind && isDomain, kind == byUser && hasKind && isName:
-		return Matcher{kind, strings.ToLower(value)}, nil
+	case kind == byDomain && isDomain:
+		return Matcher{byDomain, strings.ToLower(value)}, nil
 	}
 	return Matcher{}, errors.New(`write it like "group:finance", "domain:example.com" or ann@example.com`)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,8 +25,8 @@ type Proxy struct {
 	Trusted []netip.Prefix
 	// Secret tells it from any other program at those addresses, such as an agent's shell.
 	Secret string
-	// UserHeader holds an address or a plain name. The other two are optional.
-	UserHeader, GroupsHeader, SubjectHeader string
+	// EmailHeader is required, and the other two are optional.
+	EmailHeader, GroupsHeader, SubjectHeader string
 	// SignOutURL, if set, is where a browser ends its session with the proxy.
 	SignOutURL string
 }
@@ -35,29 +34,27 @@ type Proxy struct {
 // ErrNotFromProxy means that a request names nobody, or that its headers are not to be believed.
 var ErrNotFromProxy = errors.New("the request was not signed in by the proxy")
 
-var userName = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]{0,63}$`)
-
 // Identify returns whom the proxy says that a request is from. Its error is an [ErrNotFromProxy] or an [ErrRefused].
 func (p *Proxy) Identify(r *http.Request) (Identity, error) {
 	switch {
-	case strings.Join(r.Header.Values(p.UserHeader), "") == "":
+	case strings.Join(r.Header.Values(p.EmailHeader), "") == "":
 		return Identity{}, ErrNotFromProxy
 	case !p.trusts(r.RemoteAddr):
 		return Identity{}, fmt.Errorf("%w: it came from %s, which signin.proxy.trusted does not list", ErrNotFromProxy, r.RemoteAddr)
 	case !p.hasSecret(r):
 		return Identity{}, fmt.Errorf("%w: it lacks the secret, in %s or as a Basic password", ErrNotFromProxy, SecretHeader)
 	}
-	for _, name := range []string{p.UserHeader, p.GroupsHeader, p.SubjectHeader} {
+	for _, name := range []string{p.EmailHeader, p.GroupsHeader, p.SubjectHeader} {
 		if len(r.Header.Values(name)) > 1 {
 			return Identity{}, Refusef("The header %s came more than once. The proxy must replace a browser's own, and not add to it.", name)
 		}
 	}
-	user := r.Header.Get(p.UserHeader)
-	_, isAddress := ParseAddress(user)
-	if !isAddress && !userName.MatchString(user) {
-		return Identity{}, Refusef("The header %s holds %.80q, which is neither one e-mail address nor a plain name.", p.UserHeader, user)
+	written := r.Header.Get(p.EmailHeader)
+	email, isAddress := ParseAddress(written)
+	if !isAddress {
+		return Identity{}, Refusef("The header %s holds %.80q, which is not one e-mail address.", p.EmailHeader, written)
 	}
-	id := Identity{Issuer: ProxyIssuer, Subject: r.Header.Get(p.SubjectHeader), Login: strings.ToLower(user)}
+	id := Identity{Issuer: ProxyIssuer, Subject: r.Header.Get(p.SubjectHeader), Email: email}
 	if p.SubjectHeader != "" && id.Subject == "" {
 		return Identity{}, Refusef("The proxy did not send the header %s.", p.SubjectHeader)
 	}

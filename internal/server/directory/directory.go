@@ -43,17 +43,13 @@ type Key struct{ App, Name string }
 type Entry struct {
 	Key
 	Details
-	// Editable is what a form starts from. It differs from Details where company sign-in gives
-	// someone less than they were given by hand.
-	Editable Details
 	// Active means that they have access now.
 	Active bool
 	// Issuer is the provider, or the proxy, that vouches for a company person until ValidUntil.
 	Issuer     string
 	ValidUntil time.Time
-	// FixedAccess and FixedIdentity say what only company sign-in can change: the role, groups and
-	// right to manage people; and the address and display name.
-	FixedAccess, FixedIdentity bool
+	// Linked means that company sign-in gives all their details but Slack.
+	Linked bool
 	// ReadOnly means that the entry covers more than the administrator does.
 	ReadOnly  bool
 	CreatedAt time.Time
@@ -69,7 +65,7 @@ type Manager interface {
 	// List returns those who are listed now, and those who were revoked.
 	List(ctx context.Context) (current, revoked []Entry, err error)
 	// Create returns a sign-in link for a person, and a token for an agent.
-	Create(ctx context.Context, name string, details Details) (secret string, err error)
+	Create(ctx context.Context, name string, details Details) (key Key, secret string, err error)
 	Change(ctx context.Context, key Key, revision string, details Details) error
 	NewLink(ctx context.Context, key Key) (link string, err error)
 	NewToken(ctx context.Context, key Key, revision string) (secret string, err error)

@@ -128,7 +128,7 @@ func (c *Client) identify(ctx context.Context, p *provider, tokens *oauth2.Token
 		source = info
 	}
 	var err error
-	id.Login, err = c.verifiedAddress(source)
+	id.Email, err = c.verifiedAddress(source)
 	return id, err
 }
 

@@ -145,7 +145,13 @@ func (c *Client) Check(ctx context.Context) error {
 	}
 	// A provider looks at the client before it looks at the code.
 	_, err = p.oauth.Exchange(oidc.ClientContext(ctx, c.http), "signoff-check")
-	if errorCode(err) == "invalid_client" {
+	refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err)
+	switch {
+	case err == nil:
+		return nil
+	case !isRefusal || refusal.Response.StatusCode >= http.StatusInternalServerError:
+		return explain("token", err)
+	case refusal.Response.StatusCode == http.StatusUnauthorized, slices.Contains([]string{"invalid_client", "unauthorized_client"}, errorCode(err)):
 		return fmt.Errorf("the issuer %s does not take the client %q with this secret; check client_id and client_secret", c.settings.Issuer, c.settings.ClientID)
 	}
 	return nil

@@ -30,7 +30,7 @@ func ChatUsers(tokens token.Ring) func(*http.Request) (chat.User, error) {
 		case t.Role != inbox.Agent:
 			return chat.User{}, errkind.Errorf(ledger.ErrForbidden, "%s has the role %q, and a chat takes the role %s", t.Name, t.Role, inbox.Agent)
 		}
-		user := chat.User{Name: t.Name, Program: true, Login: "token " + t.Name}
+		user := chat.User{Name: t.Name, Program: true, Login: "token " + t.Name, Owner: t.Owner}
 		named := r.Header.Values(requesterHeader)
 		if len(named) == 0 {
 			return user, nil

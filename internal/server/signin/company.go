@@ -14,22 +14,29 @@ import (
 // A Company is one app's company sign-in.
 type Company struct {
 	settings company.Settings
-	people   token.Ring
 	accounts token.Accounts
 	// provider is nil behind a proxy.
 	provider *openid.Client
-	// names remembers whose each login was, so that most of a proxy's requests read one item.
+	// names remembers whose each address was, so that most of a proxy's requests read one item.
 	names sync.Map
 }
 
 // NewCompany returns the company sign-in of a ring's app. Before it does, it applies the mapping to
 // those who have signed in earlier, so that a changed one holds from the first request.
 func NewCompany(ctx context.Context, people token.Ring, settings company.Settings) (*Company, error) {
-	c := &Company{settings: settings, people: people, accounts: people.Accounts(settings)}
+	c := &Company{settings: settings, accounts: people.Accounts(settings)}
 	if settings.OIDC != nil {
 		c.provider = openid.New(*settings.OIDC)
 	}
 	return c, c.accounts.ApplyMapping(ctx)
+}
+
+// Describe tells an operator how people sign in to an inbox at an address.
+func (c *Company) Describe(address string) string {
+	if c.provider == nil {
+		return "People are signed in by the proxy, which names them in " + c.settings.Proxy.EmailHeader + "."
+	}
+	return "People sign in at " + c.settings.OIDC.Issuer + ", which must know the redirect address " + RedirectURL(address)
 }
 
 // maxUpkeepWait is the longest that [Company.Keep] rests.
@@ -42,24 +49,16 @@ func (c *Company) Keep(ctx context.Context, logger *slog.Logger) {
 			logger.WarnContext(ctx, what, "error", err)
 		}
 	}
-	// Each has a loop of its own, so that a slow provider keeps no delegation alive.
-	var loops sync.WaitGroup
 	if c.provider != nil {
-		loops.Go(func() {
-			warn("company sign-in does not work yet", c.provider.Discover(ctx))
-			every(ctx, min(c.settings.Recheck/2, maxUpkeepWait), func() {
-				warn("some people could not be rechecked, and keep their access until it runs out", c.accounts.RecheckDue(ctx, c.provider.Refresh))
-			})
-		})
+		warn("company sign-in does not work yet", c.provider.Discover(ctx))
 	}
-	loops.Go(func() {
-		every(ctx, maxUpkeepWait, func() {
-			// While servers are being replaced, one with the earlier mapping may have written last.
-			warn("the mapping under signin could not be applied", c.accounts.ApplyMapping(ctx))
-			warn("delegations could not be brought up to date", c.people.SyncDelegations(ctx))
-		})
+	every(ctx, min(c.settings.Recheck/2, maxUpkeepWait), func() {
+		// While servers are being replaced, one with the earlier mapping may have written last.
+		warn("the mapping under signin could not be applied", c.accounts.ApplyMapping(ctx))
+		if c.provider != nil {
+			warn("some people could not be rechecked, and keep their access until it runs out", c.accounts.RecheckDue(ctx, c.provider.Refresh))
+		}
 	})
-	loops.Wait()
 }
 
 func every(ctx context.Context, wait time.Duration, do func()) {

@@ -26,7 +26,7 @@ func (h *handler) namedByProxy(r *http.Request) (token.Token, error) {
 	if err != nil {
 		return token.Token{}, err
 	}
-	remembered, _ := h.company.names.Load(id.Login)
+	remembered, _ := h.company.names.Load(id.Email)
 	name, _ := remembered.(string)
 	person, isCurrent := h.company.accounts.Recall(r.Context(), name, id)
 	if isCurrent {
@@ -34,7 +34,7 @@ func (h *handler) namedByProxy(r *http.Request) (token.Token, error) {
 	}
 	person, err = h.company.accounts.Admit(r.Context(), id)
 	if err == nil {
-		h.company.names.Store(id.Login, person.Name)
+		h.company.names.Store(id.Email, person.Name)
 	}
 	return person, err
 }
@@ -65,7 +65,7 @@ func (h *handler) showProxy(w http.ResponseWriter, r *http.Request) bool {
 // logIgnoredHeader tells an operator why a proxy's people are shown the form. It counts as a failed
 // attempt, so that a stranger cannot fill the log.
 func (h *handler) logIgnoredHeader(r *http.Request, why error) {
-	if r.Header.Get(h.proxy().UserHeader) != "" && !h.failures.fail(r.RemoteAddr) {
-		h.logger.WarnContext(r.Context(), "the header "+h.proxy().UserHeader+" was ignored", "error", why)
+	if r.Header.Get(h.proxy().EmailHeader) != "" && !h.failures.fail(r.RemoteAddr) {
+		h.logger.WarnContext(r.Context(), "the header "+h.proxy().EmailHeader+" was ignored", "error", why)
 	}
 }

@@ -15,29 +15,17 @@ import (
 	"github.com/signoff-go/signoff/ledger"
 )
 
-// An account is what the company last said of a person.
+// An account is what the company last said of a person. An unlinked person has an empty one.
 type account struct {
-	// App is the one whose file has the mapping.
-	App     string `json:"app"`
 	Subject string `json:"subject,omitempty"`
-	// Login and Groups are kept so that a changed mapping can be applied. ConfirmedAt is when the
+	// Email and Groups are kept so that a changed mapping can be applied. ConfirmedAt is when the
 	// company gave them, and zero once it has refused to.
-	Login       string    `json:"login,omitempty"`
+	Email       string    `json:"email,omitempty"`
 	Groups      []string  `json:"groups,omitempty"`
 	ConfirmedAt time.Time `json:"confirmed_at,omitzero"`
-	// Granted is what the mapping gives.
-	Granted company.Access `json:"granted"`
-	// Limit is set for a person who covers the whole ledger. It is what they were given by hand,
-	// which one app's file must not add to.
-	Limit *company.Access `json:"limit,omitempty"`
 }
 
-func (a *account) access() company.Access {
-	if a.Limit == nil {
-		return a.Granted
-	}
-	return a.Granted.Within(*a.Limit)
-}
+func (h holder) isLinked() bool { return h.Account != nil && h.Account.Email != "" }
 
 // Accounts are the people of one app, as its company sign-in finds and updates them.
 type Accounts struct {
@@ -74,7 +62,7 @@ func (a Accounts) StartSession(ctx context.Context, id company.Identity, sealed 
 
 // admit calls also, within the same edit, for someone who is let in.
 func (a Accounts) admit(ctx context.Context, id company.Identity, also func(*edit, holder) error) (Token, error) {
-	hasRole := a.settings.Mapping.Access(id.Login, id.Groups).Role != ""
+	hasRole := a.settings.Mapping.Access(id.Email, id.Groups).Role != ""
 	var person Token
 	err := a.ring.edit(ctx, func(e *edit) error {
 		d, err := a.match(ctx, e, id)
@@ -93,7 +81,7 @@ func (a Accounts) admit(ctx context.Context, id company.Identity, also func(*edi
 		return also(e, d.holder)
 	})
 	if err == nil && !hasRole {
-		err = company.Refusef("You are signed in to your company as %s, but that gives you no role in this inbox. Ask whoever runs it for one.", id.Login)
+		err = company.Refusef("You are signed in to your company as %s, but that gives you no role in this inbox. Ask whoever runs it for one.", id.Email)
 	}
 	if err != nil {
 		return Token{}, err
@@ -102,32 +90,26 @@ func (a Accounts) admit(ctx context.Context, id company.Identity, also func(*edi
 }
 
 // governs reports whether a person's access comes from this app's file.
-func (a Accounts) governs(h holder) bool { return h.Account != nil && h.Account.App == a.ring.app }
+func (a Accounts) governs(h holder) bool { return h.Account != nil && h.App == a.ring.app }
 
 func (h holder) hasSubjectOf(id company.Identity) bool {
 	return id.Subject != "" && h.Account != nil && h.Issuer == id.Issuer && h.Account.Subject == id.Subject
 }
 
-// pick returns the holder whom an identity stands for: by its subject, or else its address, or else its name.
+// pick returns the holder whom an identity stands for: by its subject, or else by its address.
 func pick(all []holder, id company.Identity) (holder, bool) {
-	for _, matches := range []func(holder) bool{
-		func(h holder) bool { return h.hasSubjectOf(id) },
-		func(h holder) bool { return h.Email == id.Login },
-		func(h holder) bool { return sameName(h.Name, id.Login) },
-	} {
-		at := slices.IndexFunc(all, matches)
-		if at >= 0 {
-			return all[at], true
-		}
+	at := slices.IndexFunc(all, func(h holder) bool { return h.hasSubjectOf(id) })
+	if at < 0 {
+		at = slices.IndexFunc(all, func(h holder) bool { return h.Address() == id.Email })
 	}
-	return holder{}, false
+	if at < 0 {
+		return holder{}, false
+	}
+	return all[at], true
 }
 
 // match returns the person whom an identity stands for, who may be new.
 func (a Accounts) match(ctx context.Context, e *edit, id company.Identity) (*draft, error) {
-	if checkName(id.Login) != nil || id.Login == Owner {
-		return nil, company.Refusef("The name %.80q is signoff's own, so nobody can sign in under it.", id.Login)
-	}
 	all, err := e.holders(ctx, holders)
 	if err != nil {
 		return nil, err
@@ -135,12 +117,14 @@ func (a Accounts) match(ctx context.Context, e *edit, id company.Identity) (*dra
 	h, found := pick(all, id)
 	switch {
 	case !found:
-		return &draft{holder: e.newHolder(id.Login, "")}, checkNewcomer(ctx, e, all, id)
+		return &draft{holder: e.newHolder(id.Email, "")}, checkNewcomer(ctx, e, all, id)
 	case h.Role == inbox.Agent:
-		return nil, company.Refusef("%s is the name of an agent here, so nobody can sign in under it.", id.Login)
-	case h.hasFixedIdentity() && id.Subject != "" && !h.hasSubjectOf(id):
+		return nil, company.Refusef("%s is the name of an agent here, so nobody can sign in under it.", id.Email)
+	case h.App != a.ring.app: // or else one app's file would let someone into every app
+		return nil, company.Refusef("%s is the address of %s, who covers the whole ledger, and so signs in with a token.", id.Email, h.Name)
+	case h.Account != nil && h.Account.Subject != "" && !h.hasSubjectOf(id):
 		return nil, company.Refusef("%[1]s belongs to another company account here, that of %[2]s. If you are that person, whoever runs this inbox "+
-			"can unlink the old account, on the People page or with: signoff token change %[2]s --unlink", id.Login, h.Name)
+			"can unlink the old account, on the People page or with: signoff token change %[2]s --unlink", id.Email, h.Name)
 	}
 	return e.open(ctx, h.Name)
 }
@@ -154,14 +138,12 @@ func checkNewcomer(ctx context.Context, e *edit, listed []holder, id company.Ide
 	slices.Reverse(gone)
 	former, wasRevoked := pick(gone, id)
 	if wasRevoked {
-		return company.Refusef("The access of %s was revoked. Whoever runs this inbox can let you back in, by adding %s again with your address.", id.Login, former.Name)
+		return company.Refusef("The access of %s was revoked. Whoever runs this inbox can let you back in, by adding %s again with your address.", id.Email, former.Name)
 	}
-	// One human under two names would count twice in a quorum.
-	user, _, _ := strings.Cut(id.Login, "@")
 	for _, h := range listed {
-		if sameName(h.Name, user) && h.Address() == "" && h.Role != inbox.Agent {
-			return company.Refusef("Someone named %[1]s is listed here with no address, and may be you. Whoever runs this inbox must first give them "+
-				"their address, on the People page or with: signoff token change %[1]s --email ADDRESS", h.Name)
+		if h.CouldBeAnyone() {
+			return company.Refusef("The approver %[1]s is listed here with no address, so signoff cannot tell whether that is you. Whoever runs this inbox "+
+				"must first revoke them, or give them their address with: signoff token change %[1]s --email ADDRESS", h.Name)
 		}
 	}
 	return nil
@@ -170,16 +152,12 @@ func checkNewcomer(ctx context.Context, e *edit, listed []holder, id company.Ide
 // confirm records that the company vouches for a person now.
 func (a Accounts) confirm(ctx context.Context, e *edit, d *draft, id company.Identity) error {
 	var notes []string
-	if d.Account == nil {
-		d.Account, notes = &account{}, []string{"linked a company account"}
-		if d.App != a.ring.app {
-			d.Account.Limit = new(d.access())
-		}
+	if !d.isLinked() {
+		notes = append(notes, "linked a company account")
 	}
 	now := e.items.Now()
-	*d.Account = account{App: a.ring.app, Subject: id.Subject, Login: id.Login, Groups: id.Groups, ConfirmedAt: now, Limit: d.Account.Limit}
-	address, _ := company.ParseAddress(id.Login)
-	d.Issuer, d.Email, d.Unclaimed = id.Issuer, cmp.Or(address, d.Email), false
+	d.Account = &account{Subject: id.Subject, Email: id.Email, Groups: id.Groups, ConfirmedAt: now}
+	d.Issuer, d.Email, d.Unclaimed = id.Issuer, id.Email, false
 	if isPlainText(id.DisplayName) {
 		d.DisplayName = cmp.Or(strings.TrimSpace(id.DisplayName), d.DisplayName)
 	}
@@ -187,22 +165,22 @@ func (a Accounts) confirm(ctx context.Context, e *edit, d *draft, id company.Ide
 	a.applyMapping(d)
 	err := e.save(ctx, d, notes...)
 	if errors.Is(err, ledger.ErrConflict) {
-		return company.Refusef("Your address, %s, is that of someone else here. Whoever runs this inbox must change or revoke that person.", id.Login)
+		return company.Refusef("Your address, %s, is that of someone else here. Whoever runs this inbox must change or revoke that person.", id.Email)
 	}
 	return err
 }
 
 // applyMapping gives a person what the file now makes of the company's last word. It never extends their time.
 func (a Accounts) applyMapping(d *draft) {
-	d.Account.Granted = company.Access{}
-	if !d.Account.ConfirmedAt.IsZero() {
-		d.Account.Granted = a.settings.Mapping.Access(d.Account.Login, d.Account.Groups)
-		end := d.Account.ConfirmedAt.Add(a.settings.ValidFor)
-		if end.Before(d.ValidUntil) {
-			d.ValidUntil = end
-		}
+	if d.Account.ConfirmedAt.IsZero() {
+		d.setAccess(company.Access{})
+		return
 	}
-	d.setAccess(d.Account.access())
+	d.setAccess(a.settings.Mapping.Access(d.Account.Email, d.Account.Groups))
+	end := d.Account.ConfirmedAt.Add(a.settings.ValidFor)
+	if end.Before(d.ValidUntil) {
+		d.ValidUntil = end
+	}
 }
 
 // ApplyMapping brings everyone's access in line with the file.
@@ -226,7 +204,7 @@ func (a Accounts) ApplyMapping(ctx context.Context) error {
 // remap applies the mapping, and reports whether that changed anything.
 func (a Accounts) remap(d *draft) bool {
 	a.applyMapping(d)
-	return !d.Account.Granted.Equal(d.before.Account.Granted) || !d.ValidUntil.Equal(d.before.ValidUntil)
+	return !d.access().Equal(d.before.access()) || !d.ValidUntil.Equal(d.before.ValidUntil)
 }
 
 // maxProxyQuiet is the longest that a proxy's word goes unrecorded while it stays the same.
@@ -240,8 +218,7 @@ func (a Accounts) Recall(ctx context.Context, name string, id company.Identity) 
 		return Token{}, false
 	}
 	now, known := a.ring.items.Now(), h.Account
-	isSame := h.Issuer == id.Issuer && known.Subject == id.Subject && known.Login == id.Login && slices.Equal(known.Groups, id.Groups)
-	isStillTheirs := h.Email == id.Login || sameName(h.Name, id.Login)
+	isSame := h.Issuer == id.Issuer && known.Subject == id.Subject && known.Email == id.Email && slices.Equal(known.Groups, id.Groups)
 	isRecent := now.Sub(known.ConfirmedAt) < min(maxProxyQuiet, a.settings.ValidFor/10)
-	return h.Token, isSame && isStillTheirs && isRecent && h.ActiveAt(now)
+	return h.Token, isSame && isRecent && h.ActiveAt(now)
 }

@@ -58,8 +58,8 @@ func (a admin) List(ctx context.Context) (current, gone []directory.Entry, err e
 
 func (a admin) entry(h holder) directory.Entry {
 	return directory.Entry{
-		Key: directory.Key{App: h.App, Name: h.Name}, Details: h.details(), Editable: h.editable(),
-		Issuer: h.Issuer, ValidUntil: h.ValidUntil, FixedAccess: h.hasFixedAccess(), FixedIdentity: h.hasFixedIdentity(),
+		Key: directory.Key{App: h.App, Name: h.Name}, Details: h.details(),
+		Issuer: h.Issuer, ValidUntil: h.ValidUntil, Linked: h.isLinked(),
 		ReadOnly:  !a.me.Covers(h.App),
 		CreatedAt: h.CreatedAt, CreatedBy: h.CreatedBy, Changes: h.Changes, Revision: h.revision(),
 	}
@@ -81,13 +81,13 @@ func (a admin) ringOf(ctx context.Context, key directory.Key) (Ring, error) {
 	return ring, nil
 }
 
-func (a admin) Create(ctx context.Context, name string, details directory.Details) (string, error) {
+func (a admin) Create(ctx context.Context, name string, details directory.Details) (directory.Key, string, error) {
+	key := directory.Key{App: a.ring.app, Name: name}
 	secret, err := a.ring.Add(ctx, name, details)
-	if err != nil || details.Role == string(inbox.Agent) {
-		return secret, err
+	if err == nil && details.Role != string(inbox.Agent) {
+		secret, err = a.NewLink(ctx, key)
 	}
-	secret, err = a.ring.Link(ctx, name, "")
-	return a.linkTo(secret), err
+	return key, secret, err
 }
 
 func (a admin) update(ctx context.Context, key directory.Key, update Update) (string, error) {
@@ -122,7 +122,10 @@ func (a admin) NewLink(ctx context.Context, key directory.Key) (string, error) {
 		return "", err
 	}
 	secret, err := ring.Link(ctx, key.Name, "")
-	return a.linkTo(secret), err
+	if err != nil {
+		return "", err
+	}
+	return a.linkTo(secret), nil
 }
 
 func (a admin) Revoke(ctx context.Context, key directory.Key) error {

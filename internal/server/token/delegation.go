@@ -3,20 +3,38 @@ package token
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/ledger"
 )
 
-// SyncDelegations ends the delegations of company people whose time has run out, which no edit
-// marks, and mends any that an edit was cut off from updating.
-func (r Ring) SyncDelegations(ctx context.Context) error {
-	all, err := r.List(ctx)
-	if err != nil {
-		return err
+// A delegation holds a copy of its giver's groups, and the ledger knows nothing of roles. So the
+// directory updates delegations when it changes someone, and again before a delegate acts: the
+// giver's time may have run out, which no edit marks.
+
+func (r Ring) delegations(ctx context.Context) ([]ledger.Delegation, error) {
+	return r.ledger.View(ledger.Scope{AllApps: true, AllRuns: true}).Delegations(ctx)
+}
+
+// updateDelegationsTo makes those that a person holds true to what their givers are now. It leaves
+// alone those of givers who are not listed, who are another login's users.
+func (r Ring) updateDelegationsTo(ctx context.Context, delegate Token) error {
+	delegations, err := r.delegations(ctx)
+	for _, d := range delegations {
+		if !sameName(d.To, delegate.Name) {
+			continue
+		}
+		giver, stored, err := r.Of(d.App).holder(ctx, d.From)
+		if err == nil && stored.Body != nil {
+			err = r.updateDelegation(ctx, d, []Token{giver.Token})
+		}
+		if err != nil {
+			return fmt.Errorf("checking whom %s covers for: %w", delegate.Name, err)
+		}
 	}
-	return r.updateDelegations(ctx, slices.DeleteFunc(all, func(t Token) bool { return t.Issuer == "" }))
+	return err
 }
 
 // updateDelegations makes the delegations from and to these people true to what they are now.
@@ -24,7 +42,7 @@ func (r Ring) updateDelegations(ctx context.Context, people []Token) error {
 	if len(people) == 0 {
 		return nil
 	}
-	delegations, err := r.ledger.View(ledger.Scope{AllApps: true, AllRuns: true}).Delegations(ctx)
+	delegations, err := r.delegations(ctx)
 	for _, d := range delegations {
 		err = errors.Join(err, r.updateDelegation(ctx, d, people))
 	}
@@ -33,7 +51,7 @@ func (r Ring) updateDelegations(ctx context.Context, people []Token) error {
 
 func (r Ring) updateDelegation(ctx context.Context, d ledger.Delegation, people []Token) error {
 	find := func(name string) *Token {
-		at := slices.IndexFunc(people, func(t Token) bool { return sameName(t.Name, name) && (d.AllApps || t.Covers(d.App)) })
+		at := slices.IndexFunc(people, func(t Token) bool { return sameName(t.Name, name) && t.Covers(d.App) })
 		if at < 0 {
 			return nil
 		}

@@ -29,9 +29,6 @@ var (
 // maxText bounds a display name, and a group's name, in characters.
 const maxText = 200
 
-// groupPrefix is how a list of approvers marks a group.
-const groupPrefix = "group:"
-
 func invalidf(format string, a ...any) error { return errkind.Errorf(ledger.ErrInvalid, format, a...) }
 
 func checkName(name string) error {
@@ -60,23 +57,9 @@ func (t Token) access() company.Access {
 
 func (t *Token) setAccess(a company.Access) { t.Role, t.Groups, t.Admin = a.Role, a.Groups, a.Admin }
 
-// editable returns the details as they were given by hand.
-func (h holder) editable() directory.Details {
-	if h.Account != nil && h.Account.Limit != nil {
-		h.setAccess(*h.Account.Limit)
-	}
-	return h.details()
-}
-
-// hasFixedAccess reports whether only company sign-in gives the role, groups and right to manage people.
-func (h holder) hasFixedAccess() bool { return h.Account != nil && h.Account.Limit == nil }
-
-// hasFixedIdentity reports whether company sign-in keeps the address and the display name up to date.
-func (h holder) hasFixedIdentity() bool { return h.Account != nil && h.Account.Subject != "" }
-
 // setDetails gives a draft details that someone has typed, if they are valid for it.
 func (e *edit) setDetails(ctx context.Context, d *draft, typed directory.Details) error {
-	was := d.editable()
+	was := d.details()
 	now, err := tidy(typed, was)
 	if err != nil {
 		return err
@@ -84,11 +67,11 @@ func (e *edit) setDetails(ctx context.Context, d *draft, typed directory.Details
 	access := company.Access{Role: inbox.Role(now.Role), Groups: now.Groups, Admin: now.Admin}
 	wasAgent, isAgent := d.Role == inbox.Agent, access.Role == inbox.Agent
 	switch {
-	case d.hasFixedAccess() && !access.Equal(d.access()):
+	case d.Account != nil && !access.Equal(d.access()):
 		return invalidf("the role, groups and rights of %s come from company sign-in; change them at the provider, or under signin in the file", d.Name)
-	case d.hasFixedIdentity() && (now.Email != was.Email || now.DisplayName != was.DisplayName):
+	case d.isLinked() && (now.Email != was.Email || now.DisplayName != was.DisplayName):
 		return invalidf("the address and display name of %s come from company sign-in; change them at the provider", d.Name)
-	case !d.hasFixedAccess() && !slices.Contains([]inbox.Role{inbox.Viewer, inbox.Approver, inbox.Agent}, access.Role):
+	case d.Account == nil && !slices.Contains([]inbox.Role{inbox.Viewer, inbox.Approver, inbox.Agent}, access.Role):
 		return invalidf("a token's role must be viewer, approver or agent; give one with --role")
 	case wasAgent != isAgent && d.before.ID != "":
 		return invalidf("a person cannot become an agent, or an agent a person; make a token of another name")
@@ -104,13 +87,7 @@ func (e *edit) setDetails(ctx context.Context, d *draft, typed directory.Details
 		}
 	}
 	d.Owner, d.DisplayName, d.Email, d.Slack = now.Owner, now.DisplayName, now.Email, now.Slack
-	switch {
-	case d.Account == nil:
-		d.setAccess(access)
-	case d.Account.Limit != nil:
-		d.Account.Limit = &access
-		d.setAccess(d.Account.access())
-	}
+	d.setAccess(access)
 	return nil
 }
 
@@ -135,8 +112,8 @@ func tidy(d, was directory.Details) (directory.Details, error) {
 	var groups []string
 	for _, typed := range d.Groups {
 		group := strings.TrimSpace(typed)
-		if group == "" || !isPlainText(group) || strings.HasPrefix(group, groupPrefix) || strings.Contains(group, ",") {
-			return d, invalidf("%.80q cannot name a group; give each name by itself, like finance, with no comma and no %q before it", typed, groupPrefix)
+		if group == "" || !isPlainText(group) || strings.HasPrefix(group, ledger.GroupPrefix) || strings.Contains(group, ",") {
+			return d, invalidf("%.80q cannot name a group; give each name by itself, like finance, with no comma and no %q before it", typed, ledger.GroupPrefix)
 		}
 		groups = append(groups, group)
 	}

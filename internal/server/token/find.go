@@ -41,7 +41,7 @@ func (r Ring) SlackUser(ctx context.Context, team, user, email string) (Token, e
 	if len(found) != 1 {
 		return Token{}, ErrStranger
 	}
-	if err := r.checkActive(ctx, found[0]); err != nil {
+	if err := r.checkAccess(ctx, found[0]); err != nil {
 		return Token{}, err
 	}
 	return found[0], nil

@@ -73,7 +73,7 @@ func (r Ring) Change(ctx context.Context, name string, update Update) (secret st
 			notes = append(notes, "unlinked the company account")
 		}
 		if update.Details != nil {
-			details := d.editable()
+			details := d.details()
 			update.Details(&details)
 			if err := e.setDetails(ctx, d, details); err != nil {
 				return err
@@ -92,7 +92,7 @@ func (r Ring) Change(ctx context.Context, name string, update Update) (secret st
 }
 
 func (h holder) revision() string {
-	return ids.Sum(h.ID, h.editable().Sum(), strconv.Itoa(h.Generation))
+	return ids.Sum(h.ID, h.details().Sum(), strconv.Itoa(h.Generation))
 }
 
 // unlink leaves them a company person with no access, so that nothing outlives the account.
@@ -101,7 +101,7 @@ func (d *draft) unlink() error {
 		return invalidf("%s has not come by company sign-in, so there is no account to unlink", d.Name)
 	}
 	d.ID, d.Slack, d.ValidUntil = ids.New("token"), "", time.Time{}
-	d.Account = &account{App: d.Account.App, Limit: d.Account.Limit}
+	d.Account = &account{}
 	d.setAccess(company.Access{})
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,7 +70,8 @@ const (
 )
 
 // makeOwner makes the [Owner] if this is the first start that covers the ring's app. It
-// records the start even if a person has made an owner, which must not come back once revoked.
+// records the start even if a person has made an owner, which must not come back once revoked,
+// or if people come by company sign-in: see [Token.CouldBeAnyone].
 func (r Ring) makeOwner(ctx context.Context) error {
 	start, overlapping := ledgerStarted, anyAppStarted
 	if r.app != "" {
@@ -82,16 +84,17 @@ func (r Ring) makeOwner(ctx context.Context) error {
 	if err != nil || earlier.Body != nil {
 		return err
 	}
-	owners, err := r.Named(ctx, Owner)
+	listed, err := r.List(ctx)
 	if err != nil {
 		return err
 	}
 	started := desk.NewItem(settings, start, r.items.Now(), true)
-	if len(owners) > 0 {
+	needsNone := slices.ContainsFunc(listed, func(t Token) bool { return sameName(t.Name, Owner) || t.Issuer != "" })
+	if needsNone {
 		return desk.IgnoreChanged(r.items.Swap(ctx, started))
 	}
 	h := r.By("the first start").newHolder(Owner, inbox.Approver)
-	h.Unclaimed, h.Admin = true, true
+	h.Unclaimed = true
 	return desk.IgnoreChanged(r.items.Swap(ctx, started, h.item()))
 }
 

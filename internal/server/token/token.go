@@ -61,6 +61,11 @@ func (t Token) Address() string {
 	return cmp.Or(t.Email, fromName)
 }
 
+// CouldBeAnyone reports whether this is an approver with no address. If company sign-in listed the same
+// human under another name, they would count twice in a quorum. So it lists nobody beside such an
+// approver, and none is made beside the people whom it has listed.
+func (t Token) CouldBeAnyone() bool { return t.Role == inbox.Approver && t.Address() == "" }
+
 // Covers reports whether the token is good for an app's runs.
 func (t Token) Covers(app string) bool { return t.App == "" || t.App == app }
 
@@ -232,7 +237,7 @@ func (r Ring) lookUp(ctx context.Context, kind, secret string) (h holder, held, 
 	case !r.has(h.Token):
 		return holder{}, held, used, ErrOtherApp
 	}
-	if err := r.checkActive(ctx, h.Token); err != nil {
+	if err := r.checkAccess(ctx, h.Token); err != nil {
 		return holder{}, held, used, err
 	}
 	return h, held, used, nil
@@ -244,18 +249,23 @@ func (c credential) leadsTo(h holder) bool {
 	return h.ID != "" && h.ID == c.Holder && !isReplaced && !isTooLate
 }
 
-// checkActive returns [ErrLapsed] unless someone has access now. An agent has it only while its
-// owner does, or else whoever left could go on acting through theirs.
-func (r Ring) checkActive(ctx context.Context, t Token) error {
+// checkAccess is the last step of finding who someone is, at any door. It returns [ErrLapsed] unless
+// they have access now. An agent has it only while its owner does, or else whoever left could go on
+// acting through theirs.
+func (r Ring) checkAccess(ctx context.Context, t Token) error {
+	person := t
 	if t.Owner != "" {
 		owner, _, err := r.Of(t.App).holder(ctx, t.Owner)
 		if err != nil {
 			return fmt.Errorf("checking a token: %w", err)
 		}
-		t = owner.Token
+		person = owner.Token
 	}
-	if !t.ActiveAt(r.items.Now()) {
+	if !person.ActiveAt(r.items.Now()) {
 		return ErrLapsed
 	}
-	return nil
+	if t.Role != inbox.Approver {
+		return nil
+	}
+	return r.updateDelegationsTo(ctx, t)
 }

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/signoff-go/signoff/internal/cli/config"
+	"github.com/signoff-go/signoff/internal/server/openid"
+	"github.com/signoff-go/signoff/internal/server/signin"
+	"github.com/signoff-go/signoff/internal/server/token"
+)
+
+// prepareSignIn readies the file's company sign-in, if it has one.
+func (s *serveCmd) prepareSignIn(ctx context.Context) error {
+	if s.file == nil {
+		return nil
+	}
+	settings, err := s.file.SignIn()
+	if err != nil {
+		return &exitError{exitUsage, err}
+	}
+	if settings != nil {
+		s.company, err = signin.NewCompany(ctx, token.In(s.ledger).Of(s.file.App), *settings)
+	}
+	return err
+}
+
+// checkSignIn returns what is wrong with the file's provider or client, and warns of what else would keep people out.
+func (a *app) checkSignIn(ctx context.Context, file *config.File, warn func(error)) error {
+	settings, missing := file.SignIn()
+	warn(missing)
+	if settings == nil {
+		return nil
+	}
+	if a.ledger != nil {
+		people, err := token.In(a.ledger).Of(file.App).List(ctx)
+		warn(err)
+		for _, gap := range a.signInGaps(people) {
+			warn(gap)
+		}
+	}
+	if settings.OIDC == nil {
+		return nil
+	}
+	if err := openid.New(*settings.OIDC).Check(ctx); err != nil {
+		return fmt.Errorf("signin: %w", err)
+	}
+	return nil
+}
+
+// signInGaps names the approvers because of whom company sign-in lists nobody new.
+func (a *app) signInGaps(people []token.Token) (gaps []error) {
+	for _, t := range people {
+		if t.CouldBeAnyone() {
+			gaps = append(gaps, fmt.Errorf("company sign-in lets nobody new in while the approver %s has no address, since one person could then count twice; revoke them, or run: %s",
+				t.Name, a.commandLineWithConfig("token", "change", t.Name, "--email", "ADDRESS")))
+		}
+	}
+	return gaps
+}
