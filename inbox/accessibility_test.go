@@ -63,7 +63,7 @@ func TestBrowserAxeFindsNothingSeriousOnAnyPage(t *testing.T) {
 	axe := browser.Axe(t)
 	o := newOffice(t)
 	ann := o.seat("ann")
-	audited := map[string]bool{}
+	audited := map[string]bool{"people": true, "person": true} // they take another login, and have a test of their own
 	visit := func(paths []string) {
 		for _, path := range paths {
 			ann.visit(path)
