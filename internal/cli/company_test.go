@@ -37,6 +37,7 @@ func newCompanyShop(t *testing.T, issuer, more string) *shop {
 func serveWithProvider(t *testing.T, more string) (*served, *oidctest.Provider) {
 	provider := oidctest.Start(t)
 	server := newCompanyShop(t, provider.Issuer, more).serve()
+	t.Cleanup(func() { t.Log(server.stop()) })
 	provider.Register(server.URL + "/signin/callback")
 	provider.SetAccount("1", employee("ann@example.com", "finance"))
 	return server, provider

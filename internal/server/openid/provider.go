@@ -45,7 +45,9 @@ type provider struct {
 func New(settings company.OIDC) *Client {
 	// A redirect would take the client's secret, or a token, to an address that nobody has checked.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{settings: settings, http: &http.Client{Timeout: requestTimeout, CheckRedirect: stay}}
+	// A code cannot be sent twice, so it must not be lost on a connection that the provider is closing.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	return &Client{settings: settings, http: &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: stay}}
 }
 
 // IsPrivate reports whether what is sent to an address is hidden from the network: by TLS, or

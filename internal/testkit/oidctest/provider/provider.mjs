@@ -37,6 +37,7 @@ function start(client) {
     if (context.body?.refresh_token) refreshTokens.push(context.body.refresh_token);
     if (context.body?.id_token && fault) context.body.id_token = spoil(context.body.id_token);
   });
+  provider.on("server_error", (_, error) => console.error(error));
   const callback = provider.callback();
   handle = (request, response) => request.url.startsWith("/interaction/") ? interact(provider, request, response) : callback(request, response);
 }
