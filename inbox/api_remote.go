@@ -14,6 +14,7 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/errkind"
+	"github.com/signoff-go/signoff/internal/server/directory"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
 )
@@ -62,7 +63,11 @@ type proposeInput struct {
 }
 
 func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*reply[ledger.Call], error) {
-	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: in.Body.Requester, Note: in.Body.Note, Data: map[string]string{}, Agent: RemoteAgent, AgentOwner: v.Owner}
+	requester, err := directory.From(ctx).RequesterName(ctx, in.Body.Requester)
+	if err != nil {
+		return nil, err
+	}
+	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: requester, Note: in.Body.Note, Data: map[string]string{}, Agent: RemoteAgent, AgentOwner: v.Owner}
 	maps.Copy(p.Data, v.Data)
 	for key, value := range in.Body.Data {
 		if own, confined := v.Data[key]; confined && own != value {

@@ -254,21 +254,25 @@ func TestAToolDoesNotGetTheProxysSecret(t *testing.T) {
 	}
 }
 
-func TestAnAgentsOwnerIsItsRequesterInTheAPIAndInAChat(t *testing.T) {
+func TestNeitherAnAgentsOwnerNorTheUserItNamesByAddressApprovesItsCalls(t *testing.T) {
 	t.Parallel()
-	s := newShop(t, `rules: [{tool: pay, then: ask, approvers: ["group:finance"]}]`)
-	ann := s.output("token", "create", "ann", "--role", "approver", "--group", "finance")
+	s := newShop(t, `rules: [{then: ask, approvers: ["group:finance"]}]`)
+	ann := s.output("token", "create", "ann", "--role", "approver", "--group", "finance", "--email", "ann@example.com")
 	bob := s.output("token", "create", "bob", "--role", "approver", "--group", "finance")
 	agent := s.output("token", "create", "laptop", "--role", "agent", "--owner", "Ann")
+	backend := s.output("token", "create", "backend", "--role", "agent")
 	server := s.serve()
-	post := func(token string, status int, path, body string) {
+	post := func(token string, status int, path, body string, headers ...string) {
 		t.Helper()
-		server.want(status, "POST", path, body, "Authorization", "Bearer "+token, "Content-Type", "application/json")
+		server.want(status, "POST", path, body, append(headers, "Authorization", "Bearer "+token, "Content-Type", "application/json")...)
 	}
 	post(agent, 201, "/v1/runs", `{"agent":"shop","input":"{\"amount\":1}"}`)
-	post(agent, 200, "/v1/chat/shop", `{"id":"c","messages":[{"id":"m","role":"user","parts":[{"type":"text","text":"{\"amount\":2}"}]}]}`)
+	const message = `{"id":"c","messages":[{"id":"m","role":"user","parts":[{"type":"text","text":"{\"amount\":2}"}]}]}`
+	post(agent, 200, "/v1/chat/shop", message)
+	post(backend, 200, "/v1/chat/shop", message, "Signoff-Requester", "Ann@example.com")
+	post(backend, 201, "/v1/calls", `{"tool":"wire","args":{},"requester":"ann@example.com"}`)
 	var waiting []ledger.Call
-	for len(waiting) < 2 {
+	for len(waiting) < 4 {
 		s.ok(json.Unmarshal([]byte(s.output("pending", "--json")), &waiting))
 	}
 	for _, call := range waiting {

@@ -132,8 +132,8 @@ const onlyAgents = "the gateway takes only an agent's, so that no client holds o
 func (g *gatewayCmd) authenticate(ctx context.Context, secret string) (gateway.Caller, error) {
 	t, err := token.In(g.ledger).Of(g.file.App).Bearer(ctx, secret)
 	switch {
-	case errors.Is(err, token.ErrOtherApp):
-		err = fmt.Errorf("%w: it is of another app", gateway.ErrNoCaller)
+	case errors.Is(err, token.ErrOtherApp), errors.Is(err, token.ErrLapsed):
+		err = fmt.Errorf("%w: %s", gateway.ErrNoCaller, err.Error())
 	case errors.Is(err, token.ErrUnknown):
 		err = fmt.Errorf("%w: it is mistyped or revoked", gateway.ErrNoCaller)
 	case err == nil && t.Role != inbox.Agent:

@@ -31,6 +31,9 @@ func (a *app) bearer(ctx context.Context) (token.Token, error) {
 		return token.Token{Name: whoami()}, nil
 	}
 	t, err := token.In(a.ledger).Bearer(ctx, secret)
+	if errors.Is(err, token.ErrLapsed) {
+		return t, errkind.Errorf(ledger.ErrForbidden, "SIGNOFF_TOKEN does not work now: %v", err)
+	}
 	if errors.Is(err, token.ErrUnknown) {
 		err = errkind.Errorf(ledger.ErrForbidden, "SIGNOFF_TOKEN is no token of this ledger: it is mistyped or revoked; correct it, or unset it")
 	}

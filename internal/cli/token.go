@@ -149,7 +149,7 @@ func (t *tokenCmd) list(ctx context.Context, _ []string) error {
 	}
 	none := "There are no tokens. To make one: " + t.commandLineWithConfig("token", "create", "NAME", "--role", "approver")
 	return printTable(t.app, all, none, "NAME\tROLE\tGROUPS\tDETAILS\tCREATED\tAPP", func(one token.Token) []string {
-		return []string{one.Name, cmp.Or(string(one.Role), "none"), cmp.Or(strings.Join(one.Groups, ","), "-"), describeToken(one), terminal.Time(one.CreatedAt), cmp.Or(one.App, "(all)")}
+		return []string{one.Name, cmp.Or(string(one.Role), "none"), cmp.Or(strings.Join(one.Groups, ","), "-"), describeToken(one, all), terminal.Time(one.CreatedAt), cmp.Or(one.App, "(all)")}
 	})
 }
 

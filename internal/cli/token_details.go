@@ -96,7 +96,7 @@ func (t *tokenCmd) applyFlags(d *directory.Details) {
 }
 
 // describeToken words the details that have no column of their own.
-func describeToken(t token.Token) string {
+func describeToken(t token.Token, all []token.Token) string {
 	var details []string
 	add := func(applies bool, text string) {
 		if applies {
@@ -107,7 +107,7 @@ func describeToken(t token.Token) string {
 	add(t.Email != "" && t.Email != t.Name, t.Email)
 	add(t.Slack != "", "Slack "+t.Slack)
 	add(t.Admin, "admin")
-	isActive := t.ActiveAt(time.Now())
+	isActive := t.ActiveAmong(all, time.Now())
 	add(t.Issuer != "" && isActive, "company sign-in until "+terminal.Time(t.ValidUntil))
 	add(!isActive, "no access")
 	return cmp.Or(strings.Join(details, ", "), "-")

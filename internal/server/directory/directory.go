@@ -1,6 +1,6 @@
-// Package directory is what the inbox's People page knows of the people and agents of
+// Package directory is what the inbox knows of the people and agents of
 // `signoff serve`. It travels in a request's context, so that it is no part of the inbox's
-// public API, and an inbox behind another login has no such page.
+// public API, and an inbox behind another login has no People page.
 package directory
 
 import (
@@ -76,18 +76,31 @@ type Manager interface {
 // An Opener returns the manager of someone who is signed in, or nil if they may not manage people.
 type Opener func(ctx context.Context, user Key) (Manager, error)
 
-type openerKey struct{}
-
-// NewContext returns a context in which [Open] asks open.
-func NewContext(ctx context.Context, open Opener) context.Context {
-	return context.WithValue(ctx, openerKey{}, open)
+// A Directory is that of one inbox.
+type Directory struct {
+	Open Opener
+	// RequesterName returns the name of the person whom an agent names by their address, and any other text as it is.
+	RequesterName func(ctx context.Context, given string) (string, error)
 }
 
-// Open is the context's [Opener]. Without one, nobody manages people.
-func Open(ctx context.Context, user Key) (Manager, error) {
-	open, ok := ctx.Value(openerKey{}).(Opener)
+// none lists nobody, and has no administrator.
+var none = Directory{
+	Open:          func(context.Context, Key) (Manager, error) { return nil, nil },
+	RequesterName: func(_ context.Context, given string) (string, error) { return given, nil },
+}
+
+type contextKey struct{}
+
+// NewContext returns a context that carries a directory.
+func NewContext(ctx context.Context, d Directory) context.Context {
+	return context.WithValue(ctx, contextKey{}, d)
+}
+
+// From returns the context's directory, or else an empty one.
+func From(ctx context.Context) Directory {
+	d, ok := ctx.Value(contextKey{}).(Directory)
 	if !ok {
-		return nil, nil
+		return none
 	}
-	return open(ctx, user)
+	return d
 }

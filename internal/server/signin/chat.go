@@ -39,7 +39,10 @@ func ChatUsers(tokens token.Ring) func(*http.Request) (chat.User, error) {
 		if len(named) > 1 || strings.TrimSpace(named[0]) == "" {
 			return chat.User{}, errkind.Errorf(ledger.ErrForbidden, "%s must name one end user, or be left out", requesterHeader)
 		}
-		user.Name, user.Program = named[0], false
+		user.Program = false
+		if user.Name, err = tokens.RequesterName(r.Context(), named[0]); err != nil {
+			return chat.User{}, err
+		}
 
 		// The API shows an agent the runs that were started in its name.
 		namesakes, err := tokens.Named(r.Context(), user.Name)

@@ -32,9 +32,8 @@ type handler struct {
 	tokens token.Ring
 	site   *origin.Site
 	// company is nil without company sign-in.
-	company *Company
-	// managers gives the inbox its People page.
-	managers directory.Opener
+	company   *Company
+	directory directory.Directory
 	// routes has the login's own pages, by method and path. All else goes to the inbox.
 	routes   map[string]http.HandlerFunc
 	inbox    http.Handler
@@ -66,7 +65,10 @@ func CompanyInbox(runner *signoff.Runner, config inbox.Config, c *Company) (http
 	if h.hasOIDC() {
 		h.routes["POST "+startPath], h.routes["GET "+callbackPath] = h.startOIDC, h.finishOIDC
 	}
-	h.managers = h.tokens.Managers(func(secret string) string { return Link(address.String(), secret) })
+	h.directory = directory.Directory{
+		Open:          h.tokens.Managers(func(secret string) string { return Link(address.String(), secret) }),
+		RequesterName: h.tokens.Of(runner.App).RequesterName,
+	}
 	config.Authorize, config.SignInURL, config.SignOutURL = h.authorize, address.Path+"/signin", address.Path+"/signout"
 	config.FindApprover = func(ctx context.Context, user inbox.User, typed string) (string, error) {
 		if config.AllApps {
@@ -81,7 +83,7 @@ func CompanyInbox(runner *signoff.Runner, config inbox.Config, c *Company) (http
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	handle := h.routes[r.Method+" "+h.site.RelativePath(r)]
 	if handle == nil {
-		h.inbox.ServeHTTP(w, r.WithContext(directory.NewContext(r.Context(), h.managers)))
+		h.inbox.ServeHTTP(w, r.WithContext(directory.NewContext(r.Context(), h.directory)))
 		return
 	}
 	if status, err := h.site.Guard(w, r); err != nil {

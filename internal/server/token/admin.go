@@ -38,15 +38,13 @@ func (a admin) List(ctx context.Context) (current, gone []directory.Entry, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	now := a.ring.items.Now()
+	var tokens []Token
+	for _, h := range listed {
+		tokens = append(tokens, h.Token)
+	}
 	for _, h := range listed {
 		entry := a.entry(h)
-		entry.Active = h.ActiveAt(now)
-		if h.Owner != "" {
-			entry.Active = slices.ContainsFunc(listed, func(owner holder) bool {
-				return sameName(owner.Name, h.Owner) && owner.Covers(h.App) && owner.ActiveAt(now)
-			})
-		}
+		entry.Active = h.ActiveAmong(tokens, a.ring.items.Now())
 		current = append(current, entry)
 	}
 	former, err := a.ring.holders(ctx, revoked)

@@ -2,7 +2,6 @@ package token
 
 import (
 	"context"
-	"slices"
 
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/spelling"
@@ -15,10 +14,7 @@ func (r Ring) FindApprover(ctx context.Context, typed string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	at := slices.IndexFunc(all, func(t Token) bool { return sameName(t.Name, typed) })
-	if at < 0 {
-		at = slices.IndexFunc(all, func(t Token) bool { return t.Email != "" && sameName(t.Email, typed) })
-	}
+	at := indexOf(all, typed)
 	switch {
 	case at < 0:
 		var names []string

@@ -129,10 +129,7 @@ func (e *edit) findOwner(ctx context.Context, app, typed string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	at := slices.IndexFunc(all, func(t Token) bool { return sameName(t.Name, typed) })
-	if at < 0 {
-		at = slices.IndexFunc(all, func(t Token) bool { return sameName(t.Email, typed) })
-	}
+	at := indexOf(all, typed)
 	switch {
 	case at < 0:
 		var names []string

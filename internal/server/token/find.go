@@ -47,6 +47,30 @@ func (r Ring) SlackUser(ctx context.Context, team, user, email string) (Token, e
 	return found[0], nil
 }
 
+// indexOf finds who has a name or, failing that, an address. It returns -1 for nobody.
+func indexOf(all []Token, typed string) int {
+	at := slices.IndexFunc(all, func(t Token) bool { return sameName(t.Name, typed) })
+	if at < 0 {
+		at = slices.IndexFunc(all, func(t Token) bool { return t.Email != "" && sameName(t.Email, typed) })
+	}
+	return at
+}
+
+// RequesterName returns the name under which to record the end user whom an agent names. That is the
+// one given, unless it is the address of someone with another name, who could then vote on their own call.
+func (r Ring) RequesterName(ctx context.Context, given string) (string, error) {
+	address, isAddress := company.ParseAddress(strings.TrimSpace(given))
+	if !isAddress {
+		return given, nil
+	}
+	all, err := r.List(ctx)
+	at := indexOf(all, address)
+	if at < 0 || sameName(all[at].Name, address) {
+		return given, err
+	}
+	return all[at].Name, err
+}
+
 // sameSlackUser reports whether two links could be of one user. One with no workspace is of any.
 func sameSlackUser(a, b string) bool {
 	if a == "" || b == "" {

@@ -55,6 +55,16 @@ func (t Token) ActiveAt(now time.Time) bool {
 	return t.Role != "" && (t.Issuer == "" || now.Before(t.ValidUntil))
 }
 
+// ActiveAmong is [Token.ActiveAt] with an agent's owner, who is looked for among all.
+func (t Token) ActiveAmong(all []Token, now time.Time) bool {
+	if t.Owner == "" {
+		return t.ActiveAt(now)
+	}
+	return slices.ContainsFunc(all, func(owner Token) bool {
+		return sameName(owner.Name, t.Owner) && owner.Covers(t.App) && owner.ActiveAt(now)
+	})
+}
+
 // Address returns their e-mail address, which may be their name, or "".
 func (t Token) Address() string {
 	fromName, _ := company.ParseAddress(t.Name)
