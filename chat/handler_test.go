@@ -270,6 +270,20 @@ func TestAProgramCannotConfirm(t *testing.T) {
 	})
 }
 
+func TestAProgramsOwnerConfirmsOutsideTheChat(t *testing.T) {
+	onSite(t, func(s *site) {
+		s.config.Authorize = func(*http.Request) (chat.User, error) {
+			return chat.User{Name: "bot", Program: true, Owner: "ann"}, nil
+		}
+		s.want(post, s.message("refund 20"), 200, `"status":"waiting"`, "!approval")
+		s.want(post, approval(chat.ConfirmationID(s.call())), 200)
+		s.is(ledger.Pending, 0)
+		if confirmer := s.call().Confirmer; confirmer != "ann" {
+			t.Errorf("the call waits for %q", confirmer)
+		}
+	})
+}
+
 func TestAnExpiredConfirmationRunsNothing(t *testing.T) {
 	onSite(t, func(s *site) {
 		s.agent.Tools[0].Expires = time.Hour

@@ -127,10 +127,10 @@ func (a *app) hintPending(ctx context.Context, call ledger.Call) {
 	case call.Confirming:
 		a.stderr.Say("  Only %s can confirm or decline it. To end its run: %s", escape.Line(call.Confirmer), a.commandLine("cancel", call.Run))
 		return
-	case call.Confirmer != "":
-		a.stderr.Say("  With the token of an approver other than %s in SIGNOFF_TOKEN:", escape.Line(call.Confirmer))
 	case len(call.Quorums) > 0:
 		a.hintVoter(ctx, call)
+	case call.Confirmer != "":
+		a.stderr.Say("  With the token of an approver other than %s in SIGNOFF_TOKEN:", escape.Line(call.Confirmer))
 	}
 	digest := call.Digest[:min(shortDigest, len(call.Digest))]
 	a.stderr.Say("  %s\n  %s", a.decisionCommand(ctx, call, "approve", "--digest", digest), a.decisionCommand(ctx, call, "reject"))
