@@ -79,6 +79,19 @@ func (v *View) withRepeats(ctx context.Context, stored *journal.Call) (call Call
 	return call, err
 }
 
+// Similar returns the id of a recent call that a call from outside may be a reworded retry of, or "".
+func (v *View) Similar(ctx context.Context, id string) (string, error) {
+	stored, err := v.runs.Call(ctx, id)
+	if err != nil || stored.Outside == nil {
+		return "", err
+	}
+	similar, err := v.runs.Similar(ctx, &stored)
+	if similar == nil {
+		return "", err
+	}
+	return similar.ID, nil
+}
+
 // Calls is [Ledger.Calls] within the view.
 func (v *View) Calls(ctx context.Context, f Filter) ([]Call, error) {
 	if len(f.Statuses) > 0 {

@@ -2,9 +2,7 @@ package desk
 
 import (
 	"context"
-	"time"
 
-	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
@@ -35,7 +33,7 @@ func (d *Desk) Card(ctx context.Context, c Call) (card Card, err error) {
 	card.Likeness = c.stored.Likeness()
 	card.Twin, err = d.related(ctx, c, d.bounds.Twin)
 	if err == nil && card.Twin == nil && c.Outside {
-		card.Similar, err = d.related(ctx, c, d.similar)
+		card.Similar, err = d.related(ctx, c, d.bounds.Similar)
 	}
 	if err == nil && c.Resembles != "" {
 		var similar Call
@@ -68,19 +66,4 @@ func (d *Desk) related(ctx context.Context, c Call, search func(context.Context,
 	}
 	found, err := d.reader(ctx)(stored)
 	return &found.Call, err
-}
-
-// A call from outside is compared with its caller's last maxRecent calls, within recentWindow.
-const (
-	maxRecent    = 50
-	recentWindow = 15 * time.Minute
-)
-
-// similar returns a recent call that an outside call may be a reworded retry of, or nil.
-func (d *Desk) similar(ctx context.Context, c *journal.Call) (*journal.Call, error) {
-	q := journal.Query{App: &c.App, By: c.RequestedBy, After: c.ID, Newest: true, Limit: maxRecent}
-	return d.bounds.First(ctx, q, func(o *journal.Call) bool {
-		mayHaveEffect := !o.Ended() || o.State == journal.Succeeded
-		return o.Tool == c.Tool && mayHaveEffect && c.RequestedAt.Sub(o.RequestedAt) < recentWindow && args.Resemble(c.Args, o.Args)
-	})
 }

@@ -3,6 +3,9 @@ package journal
 import (
 	"context"
 	"maps"
+	"time"
+
+	"github.com/signoff-go/signoff/internal/args"
 )
 
 // maxTwins bounds the search for a twin with the same data, since a query also finds runs with more.
@@ -30,6 +33,21 @@ func (v *View) Repeats(ctx context.Context, c *Call) (string, error) {
 		return "", err
 	}
 	return twin.ID, nil
+}
+
+// A call from outside is compared with its caller's last maxRecent calls, within recentWindow.
+const (
+	maxRecent    = 50
+	recentWindow = 15 * time.Minute
+)
+
+// Similar returns a recent call that an outside call may be a reworded retry of, or nil.
+func (v *View) Similar(ctx context.Context, c *Call) (*Call, error) {
+	q := Query{App: &c.App, By: c.RequestedBy, After: c.ID, Newest: true, Limit: maxRecent}
+	return v.First(ctx, q, func(o *Call) bool {
+		mayHaveEffect := !o.Ended() || o.State == Succeeded
+		return o.Tool == c.Tool && mayHaveEffect && c.RequestedAt.Sub(o.RequestedAt) < recentWindow && args.Resemble(c.Args, o.Args)
+	})
 }
 
 // First returns the first call that fits, among the first q.Limit that match, or nil.
