@@ -73,6 +73,7 @@ type loader struct {
 	secrets secrets
 
 	webhookURLs []string
+	slack       *slackApp
 }
 
 func (l *loader) load(data []byte) error {
