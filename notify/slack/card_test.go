@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/testkit/fakeslack"
 	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/notify"
 	"github.com/signoff-go/signoff/policy"
 )
 
@@ -94,6 +96,27 @@ func askingAgain(s *scene) {
 	s.has(s.slack.Messages()[0].Text(), "it asks again")
 	s.has(s.click(bob, m, "Approve"), "changed nothing")
 	s.want(call, ledger.Pending, 1)
+}
+
+func confirmationFirst(s *scene) {
+	s.rule(policy.Rule{Then: policy.Confirm}, policy.Rule{})
+	s.start()
+	run, err := s.runner.Do(s.Context(), s.agent(`{}`), signoff.Request{Prompt: "go", By: "ann"})
+	s.ok(err)
+	call := run.Pending()[0]
+	s.ok(s.runner.Ledger.Decide(s.Context(), call.Approve().As("ann")))
+	m := s.latest()
+	s.has(m.Text(), "Needs: an approver other than ann")
+	s.has(s.click(ann, m, "Approve"), "now needs someone else")
+	s.click(bob, m, "Approve")
+	s.want(call, ledger.Approved, 2)
+}
+
+func prunedCall(s *scene) {
+	_, channel := s.channel(fakeslack.Channel)
+	s.ok(channel.Send(s.Context(), notify.Notice{Type: notify.Decided, Data: notify.Summary{ID: "call_1", Tool: "pay"}}))
+	s.has(s.latest().Text(), "can no longer show this call: pay")
+	s.wantButtons(s.latest(), "")
 }
 
 func noWayToClick(s *scene) {

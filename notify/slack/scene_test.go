@@ -1,6 +1,7 @@
 package slack_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -155,11 +156,13 @@ func (s *scene) bySignedRequests() {
 	s.config.AppToken, s.config.SigningSecret = "", fakeslack.SigningSecret
 }
 
-// rule has one decide about the tool.
-func (s *scene) rule(r policy.Rule) {
+// rule sets those about the tool. They ask, unless they say otherwise.
+func (s *scene) rule(rules ...policy.Rule) {
 	var err error
-	r.Tools, r.Then = []string{"pay"}, policy.Ask
-	s.runner.Policy, err = policy.New([]*signoff.Tool{s.tool}, r)
+	for i, r := range rules {
+		rules[i].Tools, rules[i].Then = []string{"pay"}, cmp.Or(r.Then, policy.Ask)
+	}
+	s.runner.Policy, err = policy.New([]*signoff.Tool{s.tool}, rules...)
 	s.ok(err)
 }
 

@@ -39,6 +39,8 @@ var scenarios = map[string]func(*scene){
 	"the longest message":         longestMessage,
 	"a reworded retry":            rewordedRetry,
 	"asking again":                askingAgain,
+	"a confirmation first":        confirmationFirst,
+	"a pruned call":               prunedCall,
 	"no way to click":             noWayToClick,
 	"reminders and escalation":    remindersAndEscalation,
 	"an unknown outcome":          unknownOutcome,

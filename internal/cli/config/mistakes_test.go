@@ -189,6 +189,8 @@ func TestMistakes(t *testing.T) {
 		{"reminder of an allowed call", "rules: [{tool: '*', then: allow, remind: 1h}]", "1: remind does not apply to a rule that does not ask"},
 		{"channel with no address", "notify: [{events: waiting}]", "1: this item of notify has no address"},
 		{"unknown event", "notify: [{webhook: 'https://hooks.example', events: [wating]}]", `1: there is no event "wating"; did you mean "call.waiting"?`},
+		{"Slack with no token", "notify: [{slack: C012AB3CD}]", "1: this Slack channel has no token"},
+		{"two Slack apps", "notify: [{slack: C012AB3CD, bot_token: xoxb-1}, {slack: C045EF6GH, bot_token: xoxb-2}]", "1: a file has one Slack app"},
 		{"unsigned webhook", "notify: [{webhook: 'https://hooks.example'}]", "1: this webhook has no secret"},
 		{"weak webhook secret", "notify: [{webhook: 'https://hooks.example', secret: '${HIDDEN}'}]", "1: a webhook's secret must be whsec_"},
 		{"webhook that is no URL", "notify: [{webhook: '${HIDDEN}'}]", "1: webhook does not expand to an http or https URL"},
