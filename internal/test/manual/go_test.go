@@ -28,7 +28,7 @@ type compiler struct {
 func newCompiler() *compiler {
 	c, exports := &compiler{files: token.NewFileSet(), header: "package snippet\n"}, map[string]string{}
 	list := exec.Command("go", strings.Fields(`list -export -deps -f {{.ImportPath}}|{{.DepOnly}}|{{.Export}}
-		context encoding/json fmt net/http time go.opentelemetry.io/otel . ./chat ./inbox ./policy ./ledger/... ./model/... ./tool/...`)...)
+		context encoding/json fmt net/http time go.opentelemetry.io/otel . ./chat ./inbox ./policy ./ledger/... ./model/... ./notify/... ./tool/...`)...)
 	list.Dir = root
 	for line := range strings.Lines(string(must(list.Output()))) {
 		fields := strings.SplitN(strings.TrimSpace(line), "|", 3)
