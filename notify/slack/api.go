@@ -81,7 +81,7 @@ func (a *App) callForHeader(ctx context.Context, method string, args, result any
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxPayload))
 	if err := errors.Join(notify.ResponseError(resp), err); err != nil {
-		return nil, fmt.Errorf("Slack's %s failed: %w", method, err)
+		return nil, fmt.Errorf("the call of Slack's %s failed: %w", method, err)
 	}
 	return resp.Header, readAnswer(method, body, result)
 }

@@ -9,7 +9,7 @@
 // Make the Slack app from manifest.json, in this package's folder. Clicks come by Socket Mode, to
 // [App.Listen], or as signed requests, to [App.ServeHTTP].
 //
-// It calls Slack's Web API directly: the seven methods that it needs are each one POST.
+// It calls Slack's Web API directly: the few methods that it needs are each one POST.
 package slack
 
 import (
@@ -93,9 +93,9 @@ func New(config Config) (*App, error) {
 	a.client = http.Client{Transport: config.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	switch {
 	case !botToken.MatchString(config.BotToken):
-		return nil, errors.New("Slack's bot token must start with xoxb-; copy it from the app's OAuth & Permissions page")
+		return nil, errors.New("the bot token must start with xoxb-; copy it from the app's OAuth & Permissions page")
 	case config.AppToken != "" && !appToken.MatchString(config.AppToken):
-		return nil, errors.New("Slack's app token must start with xapp-; make one on the app's Basic Information page, with the scope connections:write")
+		return nil, errors.New("the app token must start with xapp-; make one on the app's Basic Information page, with the scope connections:write")
 	case a.takesClicks() && config.Identify == nil:
 		return nil, errors.New("a Slack app that takes clicks needs an Identify, to say who may decide")
 	}

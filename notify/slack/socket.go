@@ -31,7 +31,7 @@ const (
 // app's sockets, of which it allows ten.
 func (a *App) Listen(ctx context.Context) error {
 	if a.config.AppToken == "" {
-		return errors.New("Socket Mode takes an AppToken")
+		return errors.New("a Slack app takes an AppToken to listen by Socket Mode")
 	}
 	var closing sync.WaitGroup
 	defer closing.Wait()
@@ -124,7 +124,7 @@ func (s *socket) receive(ctx context.Context) error {
 		case err != nil:
 			return err
 		case e.Type == "disconnect" && e.Reason == "link_disabled":
-			return errors.New("Socket Mode has been turned off in the app's settings")
+			return errors.New("someone has turned Socket Mode off in the app's settings")
 		case e.Type == "disconnect":
 			return nil
 		case e.ID != "":
