@@ -1,5 +1,5 @@
-// Package webhook is a [notify.Channel] that posts each notice to an address, as Standard
-// Webhooks says.
+// Package webhook is a [notify.Channel] that posts each notice to an address: signed, as Standard
+// Webhooks says, or as a message for a chat service.
 package webhook
 
 import (
@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -24,7 +25,11 @@ import (
 type Config struct {
 	// URL is the receiver's. Only its host is logged, since the rest may be a key.
 	URL string
+	// Format can be left out. It is then the one that [FormatOf] finds, if that is certain or there
+	// are no Secrets, and otherwise [Standard].
+	Format Format
 	// Secrets each sign every request. One is "whsec_" and then 24 to 64 random bytes in base64.
+	// The standard format needs one.
 	Secrets []string
 	// Transport is [http.DefaultTransport] if nil.
 	Transport http.RoundTripper
@@ -33,9 +38,15 @@ type Config struct {
 // A Channel posts notices to one address.
 type Channel struct {
 	url, host string
-	signers   []*webhooks.Webhook
-	client    http.Client
+	// target is the address, with any parameter that the format adds.
+	target  string
+	format  Format
+	signers []*webhooks.Webhook
+	client  http.Client
 }
+
+// ErrNoSecret is the error of [New] for the standard format without a secret.
+var ErrNoSecret = errors.New("this webhook has no secret to sign with")
 
 // New returns a channel.
 func New(config Config) (*Channel, error) {
@@ -43,8 +54,23 @@ func New(config Config) (*Channel, error) {
 	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
 		return nil, errors.New("a webhook's address must be a whole URL, such as https://hooks.example/signoff")
 	}
+	if err := checkAddress(address); err != nil {
+		return nil, err
+	}
+	c := &Channel{url: config.URL, host: address.Host, target: config.URL}
+	if c.format, err = chooseFormat(config); err != nil {
+		return nil, err
+	}
+	if c.format == Standard && len(config.Secrets) == 0 {
+		return nil, ErrNoSecret
+	}
+	if c.format == Discord { // which otherwise reports success before it has stored the message
+		query := address.Query()
+		query.Set("wait", "true")
+		address.RawQuery = query.Encode()
+		c.target = address.String()
+	}
 	// Only a 2xx from the address itself is a success, so no redirect is followed.
-	c := &Channel{url: config.URL, host: address.Host}
 	c.client = http.Client{Transport: config.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	for _, secret := range config.Secrets {
 		signer, err := newSigner(secret)
@@ -78,33 +104,51 @@ func (c *Channel) String() string { return "the webhook at " + c.host }
 
 // Send implements [notify.Channel].
 func (c *Channel) Send(ctx context.Context, n notify.Notice) error {
-	body, err := json.Marshal(n)
+	body, err := json.Marshal(bodyOf(c.format, n))
 	if err != nil {
 		return err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.target, bytes.NewReader(body))
 	if err != nil {
 		return withoutURL(err)
 	}
-	now := time.Now()
-	signatures := make([]string, len(c.signers))
-	for i, signer := range c.signers {
-		if signatures[i], err = signer.Sign(n.ID, now, body); err != nil {
-			return err
-		}
-	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "signoff")
-	req.Header.Set(webhooks.HeaderWebhookID, n.ID)
-	req.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	req.Header.Set(webhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
+	if err := c.sign(req.Header, n.ID, body); err != nil {
+		return err
+	}
 	resp, err := c.client.Do(req)
 	if err != nil {
 		return withoutURL(err)
 	}
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, 64<<10) // so that the connection can be used again
-	return notify.ResponseError(resp)
+	err = notify.ResponseError(resp)
+	switch {
+	case resp.StatusCode == http.StatusBadRequest:
+		return fmt.Errorf("%w; check the address, and that it takes the format %s", err, c.format)
+	case resp.StatusCode == http.StatusNotFound:
+		return fmt.Errorf("%w; check the address", err)
+	}
+	return err
+}
+
+// sign adds the headers of Standard Webhooks, if there is a secret.
+func (c *Channel) sign(header http.Header, id string, body []byte) (err error) {
+	if len(c.signers) == 0 {
+		return nil
+	}
+	now := time.Now()
+	signatures := make([]string, len(c.signers))
+	for i, signer := range c.signers {
+		if signatures[i], err = signer.Sign(id, now, body); err != nil {
+			return err
+		}
+	}
+	header.Set(webhooks.HeaderWebhookID, id)
+	header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(webhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
+	return nil
 }
 
 func withoutURL(err error) error {

@@ -39,6 +39,7 @@ type opener func(host ChannelHost, all *Channels) (notify.Channel, error)
 // channelReaders has a reader for each kind of item, by the key that gives the kind away. Each
 // reads its own keys together with the limits, which all kinds share.
 var channelReaders = map[string]func(l *loader, n *node, limits keys) (opener, error){
+	"email":   (*loader).readEmail,
 	"webhook": (*loader).readWebhook,
 }
 

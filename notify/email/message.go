@@ -1,0 +1,112 @@
+package email
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/mail"
+	"strings"
+
+	gomail "github.com/wneessen/go-mail"
+
+	"github.com/signoff-go/signoff/ledger"
+	"github.com/signoff-go/signoff/notify"
+)
+
+// What a model or a user wrote is in a mail only as [notify.Code]. It thus stays on its line, and
+// cannot pass for a card's link, which a reader would make of any address in plain text.
+
+func compose(from *mail.Address, l *letter) *gomail.Msg {
+	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
+	message.FromMailAddress(from)
+	message.ToMailAddress(l.to)
+	message.Subject("[signoff] " + subject(l.notices))
+	message.SetMessageIDWithValue(messageID(from, l))
+	message.SetGenHeader("Auto-Submitted", "auto-generated") // so that nobody's absence is answered
+	message.SetGenHeader("X-Auto-Response-Suppress", "All")
+	message.SetBodyString(gomail.TypeTextPlain, body(l.notices))
+	return message
+}
+
+// messageID is the same if a letter is sent again, so that a mailbox can drop the repeat.
+func messageID(from *mail.Address, l *letter) string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, mailbox(l.to))
+	for _, n := range l.notices {
+		fmt.Fprintln(hash, n.ID)
+	}
+	domain := from.Address[strings.LastIndex(from.Address, "@"):]
+	return fmt.Sprintf("%x%s", hash.Sum(nil)[:16], domain)
+}
+
+var headlines = map[string]string{
+	notify.Waiting: "Waiting", notify.Reminder: "Still waiting", notify.Escalated: "Escalated", notify.Decided: "Decided",
+	notify.Expired: "Expired", notify.Canceled: "Canceled", notify.Unknown: "Needs checking",
+}
+
+func subject(notices []notify.Notice) string {
+	calls, waiting := map[string]bool{}, map[string]bool{}
+	for _, n := range notices {
+		calls[n.Data.ID] = true
+		if asks(n) && stillWaits(n) {
+			waiting[n.Data.ID] = true
+		}
+	}
+	last := notices[len(notices)-1]
+	switch {
+	case last.Type == notify.Test:
+		return "Test"
+	case len(calls) == 1 && asks(last) && !stillWaits(last):
+		return "No longer waiting: " + toolName(last)
+	case len(calls) == 1:
+		return headlines[last.Type] + ": " + toolName(last)
+	case len(waiting) == len(calls):
+		return fmt.Sprintf("%d calls are waiting", len(calls))
+	}
+	return fmt.Sprintf("News of %d calls, %d waiting", len(calls), len(waiting))
+}
+
+// toolName is fit for a header, in which "=?" would start an encoded word.
+func toolName(n notify.Notice) string {
+	name := notify.Code(fmt.Sprintf("%.64s", n.Data.Tool))
+	return strings.ReplaceAll(strings.Trim(name, "`"), "=?", "=？")
+}
+
+// asks reports whether a notice asks its reader to act.
+func asks(n notify.Notice) bool {
+	return n.Type == notify.Waiting || n.Type == notify.Reminder || n.Type == notify.Escalated || n.Type == notify.Unknown
+}
+
+// stillWaits reports whether a notice's call has not been seen to while the mail was held back.
+func stillWaits(n notify.Notice) bool {
+	unread := n.Call.ID == ""
+	return unread || n.Call.State == ledger.Pending || n.Call.State == ledger.External || n.Call.State == ledger.Unknown
+}
+
+func body(notices []notify.Notice) string {
+	var entries []string
+	for _, n := range notices {
+		entries = append(entries, entry(n))
+	}
+	return strings.Join(entries, "\n\n") + "\n\n-- \nSent by signoff. Opening a link decides nothing, and neither does a reply.\n"
+}
+
+func entry(n notify.Notice) string {
+	sentence, _, _ := strings.Cut(n.Text, "\n")
+	lines := []string{sentence}
+	if asks(n) && n.Data.Reason != "" {
+		lines = append(lines, "Reason: "+notify.Code(n.Data.Reason))
+	}
+	switch {
+	case asks(n) && !stillWaits(n):
+		lines = append(lines, fmt.Sprintf("It no longer waits. Its state is now: %s.", n.Call.State))
+	case asks(n) && !n.Data.ExpiresAt.IsZero():
+		lines = append(lines, "Expires: "+n.Data.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"))
+	}
+	switch {
+	case n.URL != "":
+		lines = append(lines, n.URL)
+	case n.Data.ID != "":
+		lines = append(lines, "Call: "+n.Data.ID)
+	}
+	return strings.Join(lines, "\n")
+}
