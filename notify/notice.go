@@ -49,6 +49,11 @@ type Notice struct {
 	Call ledger.Call `json:"-"`
 }
 
+// Asks reports whether the notice asks its reader to act, and is not only news.
+func (n Notice) Asks() bool {
+	return n.Type == Waiting || n.Type == Reminder || n.Type == Escalated || n.Type == Unknown
+}
+
 // A Summary is the part of a [ledger.Call] that says what it is about, under the same names. It
 // leaves out arguments over 16 KiB.
 type Summary struct {
