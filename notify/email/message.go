@@ -47,7 +47,7 @@ func subject(notices []notify.Notice) string {
 	calls, waiting := map[string]bool{}, map[string]bool{}
 	for _, n := range notices {
 		calls[n.Data.ID] = true
-		if asks(n) && stillWaits(n) {
+		if n.Asks() && stillWaits(n) {
 			waiting[n.Data.ID] = true
 		}
 	}
@@ -55,7 +55,7 @@ func subject(notices []notify.Notice) string {
 	switch {
 	case last.Type == notify.Test:
 		return "Test"
-	case len(calls) == 1 && asks(last) && !stillWaits(last):
+	case len(calls) == 1 && last.Asks() && !stillWaits(last):
 		return "No longer waiting: " + toolName(last)
 	case len(calls) == 1:
 		return headlines[last.Type] + ": " + toolName(last)
@@ -69,11 +69,6 @@ func subject(notices []notify.Notice) string {
 func toolName(n notify.Notice) string {
 	name := notify.Code(fmt.Sprintf("%.64s", n.Data.Tool))
 	return strings.ReplaceAll(strings.Trim(name, "`"), "=?", "=？")
-}
-
-// asks reports whether a notice asks its reader to act.
-func asks(n notify.Notice) bool {
-	return n.Type == notify.Waiting || n.Type == notify.Reminder || n.Type == notify.Escalated || n.Type == notify.Unknown
 }
 
 // stillWaits reports whether a notice's call has not been seen to while the mail was held back.
@@ -93,13 +88,13 @@ func body(notices []notify.Notice) string {
 func entry(n notify.Notice) string {
 	sentence, _, _ := strings.Cut(n.Text, "\n")
 	lines := []string{sentence}
-	if asks(n) && n.Data.Reason != "" {
+	if n.Asks() && n.Data.Reason != "" {
 		lines = append(lines, "Reason: "+notify.Code(n.Data.Reason))
 	}
 	switch {
-	case asks(n) && !stillWaits(n):
+	case n.Asks() && !stillWaits(n):
 		lines = append(lines, fmt.Sprintf("It no longer waits. Its state is now: %s.", n.Call.State))
-	case asks(n) && !n.Data.ExpiresAt.IsZero():
+	case n.Asks() && !n.Data.ExpiresAt.IsZero():
 		lines = append(lines, "Expires: "+n.Data.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"))
 	}
 	switch {

@@ -25,8 +25,7 @@ type span struct {
 
 func newMessage(n notify.Notice) message {
 	text, _, _ := strings.Cut(n.Text, "\n")
-	needsPerson := n.Type == notify.Waiting || n.Type == notify.Reminder || n.Type == notify.Escalated || n.Type == notify.Unknown
-	if needsPerson && n.Data.Reason != "" {
+	if n.Asks() && n.Data.Reason != "" {
 		text += " Reason: " + notify.Code(n.Data.Reason)
 	}
 	m := message{url: n.URL}
