@@ -38,9 +38,9 @@ func newMessage(n notify.Notice) message {
 	return m
 }
 
-// shorten cuts the longest spans of code until the message fits. Each stays closed, and the link whole.
+// shorten cuts a fifth off the longest span of code until the message fits. The link stays whole.
 func (m message) shorten() {
-	const step, shortest = 20, 40
+	const shortest = 40
 	for len(utf16.Encode([]rune(m.markdown()))) > maxMessage {
 		longest := &span{}
 		for i, s := range m.spans {
@@ -51,7 +51,7 @@ func (m message) shorten() {
 		if len(longest.text) < shortest {
 			return
 		}
-		longest.text = append(longest.text[:len(longest.text)-step], '…')
+		longest.text = append(longest.text[:len(longest.text)*4/5], '…')
 	}
 }
 

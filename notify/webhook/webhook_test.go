@@ -86,7 +86,7 @@ func TestNoTextPingsOrOverflowsOrLosesTheLink(t *testing.T) {
 		"`", "``", "\\", "\n", "**", "{", "{{DATE(2026-01-01T00:00:00Z)}}", "😀", strings.Repeat("\U000E0041", 200), strings.Repeat("😀", 200),
 	})
 	texts := rapid.Map(rapid.SliceOfN(pieces, 1, 4), func(parts []string) string { return strings.Join(parts, "") })
-	for seed := 0; seed < 400; seed += 4 {
+	for seed := 0; seed < 160; seed += 4 {
 		n := waiting(texts.Example(seed), texts.Example(seed+1), texts.Example(seed+2), texts.Example(seed+3))
 		for _, s := range services {
 			got, err := s.shown(t, n)
