@@ -67,16 +67,20 @@ func run(ctx context.Context, out *log.Logger) error {
 
 	// The first of the three to end stops the others.
 	ctx, stop := context.WithCancel(ctx)
-	ended := make(chan error, 3)
+	defer stop()
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	ended := make(chan error)
 	go func() { ended <- notifier.Run(ctx) }()
 	go func() { ended <- runner.Work(ctx, signoff.WorkOptions{Agents: []*signoff.Agent{agent}}) }()
 	go func() { ended <- server.Serve(listener) }()
-	err = <-ended
-	stop()
-	err = errors.Join(err, server.Close())
-	<-ended
-	<-ended
-	return err
+	var failures error
+	for range 3 {
+		if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+			failures = errors.Join(failures, err)
+		}
+		stop()
+	}
+	return failures
 }
 
 func newAgent(out *log.Logger) *signoff.Agent {

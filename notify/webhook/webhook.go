@@ -124,10 +124,10 @@ func (c *Channel) Send(ctx context.Context, n notify.Notice) error {
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, 64<<10) // so that the connection can be used again
 	err = notify.ResponseError(resp)
-	switch {
-	case resp.StatusCode == http.StatusBadRequest:
+	switch resp.StatusCode {
+	case http.StatusBadRequest:
 		return fmt.Errorf("%w; check the address, and that it takes the format %s", err, c.format)
-	case resp.StatusCode == http.StatusNotFound:
+	case http.StatusNotFound:
 		return fmt.Errorf("%w; check the address", err)
 	}
 	return err
