@@ -40,6 +40,7 @@ type opener func(host ChannelHost, all *Channels) (notify.Channel, error)
 // reads its own keys together with the limits, which all kinds share.
 var channelReaders = map[string]func(l *loader, n *node, limits keys) (opener, error){
 	"slack":   (*loader).readSlack,
+	"email":   (*loader).readEmail,
 	"webhook": (*loader).readWebhook,
 }
 
