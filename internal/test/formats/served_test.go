@@ -73,7 +73,7 @@ func throughGateway(t *testing.T, l *ledger.Ledger, hold time.Duration) (answer 
 	near, far := mcp.NewInMemoryTransports()
 	var tasks sync.WaitGroup
 	defer func() { stop(); g.Close(); tasks.Wait() }()
-	tasks.Go(func() { check(g.Serve(ctx, far, "bot")) })
+	tasks.Go(func() { check(g.Serve(ctx, far, gateway.Caller{Name: "bot"})) })
 	tasks.Go(func() { check(runner.Work(ctx, signoff.WorkOptions{Agents: g.Agents(), Takes: g.Takes})) })
 
 	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, near, nil))
