@@ -73,6 +73,7 @@ type loader struct {
 	secrets secrets
 
 	webhookURLs []string
+	slack       *slackApp
 }
 
 func (l *loader) load(data []byte) error {
@@ -92,6 +93,7 @@ func (l *loader) load(data []byte) error {
 		"budgets": items("a budget", "{name: refunds, limit: 100, per: day}", l.readBudget),
 		"notify":  items("an item of notify", `{webhook: "${HOOK_URL}", secret: "${HOOK_SECRET}"}`, l.readChannel),
 
+		"signin":       l.readSignIn,
 		"model_prices": each(l.readModelPrice),
 
 		"mcpServers": each(l.readPastedServer),

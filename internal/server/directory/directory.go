@@ -1,6 +1,6 @@
-// Package directory is what the inbox's People page knows of the people and agents of
+// Package directory is what the inbox knows of the people and agents of
 // `signoff serve`. It travels in a request's context, so that it is no part of the inbox's
-// public API, and an inbox behind another login has no such page.
+// public API, and an inbox behind another login has no People page.
 package directory
 
 import (
@@ -43,17 +43,13 @@ type Key struct{ App, Name string }
 type Entry struct {
 	Key
 	Details
-	// Editable is what a form starts from. It differs from Details where company sign-in gives
-	// someone less than they were given by hand.
-	Editable Details
 	// Active means that they have access now.
 	Active bool
 	// Issuer is the provider, or the proxy, that vouches for a company person until ValidUntil.
 	Issuer     string
 	ValidUntil time.Time
-	// FixedAccess and FixedIdentity say what only company sign-in can change: the role, groups and
-	// right to manage people; and the address and display name.
-	FixedAccess, FixedIdentity bool
+	// Linked means that company sign-in gives all their details but Slack.
+	Linked bool
 	// ReadOnly means that the entry covers more than the administrator does.
 	ReadOnly  bool
 	CreatedAt time.Time
@@ -69,7 +65,7 @@ type Manager interface {
 	// List returns those who are listed now, and those who were revoked.
 	List(ctx context.Context) (current, revoked []Entry, err error)
 	// Create returns a sign-in link for a person, and a token for an agent.
-	Create(ctx context.Context, name string, details Details) (secret string, err error)
+	Create(ctx context.Context, name string, details Details) (key Key, secret string, err error)
 	Change(ctx context.Context, key Key, revision string, details Details) error
 	NewLink(ctx context.Context, key Key) (link string, err error)
 	NewToken(ctx context.Context, key Key, revision string) (secret string, err error)
@@ -80,18 +76,31 @@ type Manager interface {
 // An Opener returns the manager of someone who is signed in, or nil if they may not manage people.
 type Opener func(ctx context.Context, user Key) (Manager, error)
 
-type openerKey struct{}
-
-// NewContext returns a context in which [Open] asks open.
-func NewContext(ctx context.Context, open Opener) context.Context {
-	return context.WithValue(ctx, openerKey{}, open)
+// A Directory is that of one inbox.
+type Directory struct {
+	Open Opener
+	// RequesterName returns the name of the person whom an agent names by their address, and any other text as it is.
+	RequesterName func(ctx context.Context, given string) (string, error)
 }
 
-// Open is the context's [Opener]. Without one, nobody manages people.
-func Open(ctx context.Context, user Key) (Manager, error) {
-	open, ok := ctx.Value(openerKey{}).(Opener)
+// none lists nobody, and has no administrator.
+var none = Directory{
+	Open:          func(context.Context, Key) (Manager, error) { return nil, nil },
+	RequesterName: func(_ context.Context, given string) (string, error) { return given, nil },
+}
+
+type contextKey struct{}
+
+// NewContext returns a context that carries a directory.
+func NewContext(ctx context.Context, d Directory) context.Context {
+	return context.WithValue(ctx, contextKey{}, d)
+}
+
+// From returns the context's directory, or else an empty one.
+func From(ctx context.Context) Directory {
+	d, ok := ctx.Value(contextKey{}).(Directory)
 	if !ok {
-		return nil, nil
+		return none
 	}
-	return open(ctx, user)
+	return d
 }

@@ -45,7 +45,9 @@ type provider struct {
 func New(settings company.OIDC) *Client {
 	// A redirect would take the client's secret, or a token, to an address that nobody has checked.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{settings: settings, http: &http.Client{Timeout: requestTimeout, CheckRedirect: stay}}
+	// A code cannot be sent twice, so it must not be lost on a connection that the provider is closing.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	return &Client{settings: settings, http: &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: stay}}
 }
 
 // IsPrivate reports whether what is sent to an address is hidden from the network: by TLS, or
@@ -145,7 +147,13 @@ func (c *Client) Check(ctx context.Context) error {
 	}
 	// A provider looks at the client before it looks at the code.
 	_, err = p.oauth.Exchange(oidc.ClientContext(ctx, c.http), "signoff-check")
-	if errorCode(err) == "invalid_client" {
+	refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err)
+	switch {
+	case err == nil:
+		return nil
+	case !isRefusal || refusal.Response.StatusCode >= http.StatusInternalServerError:
+		return explain("token", err)
+	case refusal.Response.StatusCode == http.StatusUnauthorized, slices.Contains([]string{"invalid_client", "unauthorized_client"}, errorCode(err)):
 		return fmt.Errorf("the issuer %s does not take the client %q with this secret; check client_id and client_secret", c.settings.Issuer, c.settings.ClientID)
 	}
 	return nil

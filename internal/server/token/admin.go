@@ -38,15 +38,13 @@ func (a admin) List(ctx context.Context) (current, gone []directory.Entry, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	now := a.ring.items.Now()
+	var tokens []Token
+	for _, h := range listed {
+		tokens = append(tokens, h.Token)
+	}
 	for _, h := range listed {
 		entry := a.entry(h)
-		entry.Active = h.ActiveAt(now)
-		if h.Owner != "" {
-			entry.Active = slices.ContainsFunc(listed, func(owner holder) bool {
-				return sameName(owner.Name, h.Owner) && owner.Covers(h.App) && owner.ActiveAt(now)
-			})
-		}
+		entry.Active = h.ActiveAmong(tokens, a.ring.items.Now())
 		current = append(current, entry)
 	}
 	former, err := a.ring.holders(ctx, revoked)
@@ -58,8 +56,8 @@ func (a admin) List(ctx context.Context) (current, gone []directory.Entry, err e
 
 func (a admin) entry(h holder) directory.Entry {
 	return directory.Entry{
-		Key: directory.Key{App: h.App, Name: h.Name}, Details: h.details(), Editable: h.editable(),
-		Issuer: h.Issuer, ValidUntil: h.ValidUntil, FixedAccess: h.hasFixedAccess(), FixedIdentity: h.hasFixedIdentity(),
+		Key: directory.Key{App: h.App, Name: h.Name}, Details: h.details(),
+		Issuer: h.Issuer, ValidUntil: h.ValidUntil, Linked: h.isLinked(),
 		ReadOnly:  !a.me.Covers(h.App),
 		CreatedAt: h.CreatedAt, CreatedBy: h.CreatedBy, Changes: h.Changes, Revision: h.revision(),
 	}
@@ -81,13 +79,13 @@ func (a admin) ringOf(ctx context.Context, key directory.Key) (Ring, error) {
 	return ring, nil
 }
 
-func (a admin) Create(ctx context.Context, name string, details directory.Details) (string, error) {
+func (a admin) Create(ctx context.Context, name string, details directory.Details) (directory.Key, string, error) {
+	key := directory.Key{App: a.ring.app, Name: name}
 	secret, err := a.ring.Add(ctx, name, details)
-	if err != nil || details.Role == string(inbox.Agent) {
-		return secret, err
+	if err == nil && details.Role != string(inbox.Agent) {
+		secret, err = a.NewLink(ctx, key)
 	}
-	secret, err = a.ring.Link(ctx, name, "")
-	return a.linkTo(secret), err
+	return key, secret, err
 }
 
 func (a admin) update(ctx context.Context, key directory.Key, update Update) (string, error) {
@@ -122,7 +120,10 @@ func (a admin) NewLink(ctx context.Context, key directory.Key) (string, error) {
 		return "", err
 	}
 	secret, err := ring.Link(ctx, key.Name, "")
-	return a.linkTo(secret), err
+	if err != nil {
+		return "", err
+	}
+	return a.linkTo(secret), nil
 }
 
 func (a admin) Revoke(ctx context.Context, key directory.Key) error {

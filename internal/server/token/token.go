@@ -55,11 +55,26 @@ func (t Token) ActiveAt(now time.Time) bool {
 	return t.Role != "" && (t.Issuer == "" || now.Before(t.ValidUntil))
 }
 
+// ActiveAmong is [Token.ActiveAt] with an agent's owner, who is looked for among all.
+func (t Token) ActiveAmong(all []Token, now time.Time) bool {
+	if t.Owner == "" {
+		return t.ActiveAt(now)
+	}
+	return slices.ContainsFunc(all, func(owner Token) bool {
+		return sameName(owner.Name, t.Owner) && owner.Covers(t.App) && owner.ActiveAt(now)
+	})
+}
+
 // Address returns their e-mail address, which may be their name, or "".
 func (t Token) Address() string {
 	fromName, _ := company.ParseAddress(t.Name)
 	return cmp.Or(t.Email, fromName)
 }
+
+// CouldBeAnyone reports whether this is an approver with no address. If company sign-in listed the same
+// human under another name, they would count twice in a quorum. So it lists nobody beside such an
+// approver, and none is made beside the people whom it has listed.
+func (t Token) CouldBeAnyone() bool { return t.Role == inbox.Approver && t.Address() == "" }
 
 // Covers reports whether the token is good for an app's runs.
 func (t Token) Covers(app string) bool { return t.App == "" || t.App == app }
@@ -232,7 +247,7 @@ func (r Ring) lookUp(ctx context.Context, kind, secret string) (h holder, held, 
 	case !r.has(h.Token):
 		return holder{}, held, used, ErrOtherApp
 	}
-	if err := r.checkActive(ctx, h.Token); err != nil {
+	if err := r.checkAccess(ctx, h.Token); err != nil {
 		return holder{}, held, used, err
 	}
 	return h, held, used, nil
@@ -244,18 +259,23 @@ func (c credential) leadsTo(h holder) bool {
 	return h.ID != "" && h.ID == c.Holder && !isReplaced && !isTooLate
 }
 
-// checkActive returns [ErrLapsed] unless someone has access now. An agent has it only while its
-// owner does, or else whoever left could go on acting through theirs.
-func (r Ring) checkActive(ctx context.Context, t Token) error {
+// checkAccess is the last step of finding who someone is, at any door. It returns [ErrLapsed] unless
+// they have access now. An agent has it only while its owner does, or else whoever left could go on
+// acting through theirs.
+func (r Ring) checkAccess(ctx context.Context, t Token) error {
+	person := t
 	if t.Owner != "" {
 		owner, _, err := r.Of(t.App).holder(ctx, t.Owner)
 		if err != nil {
 			return fmt.Errorf("checking a token: %w", err)
 		}
-		t = owner.Token
+		person = owner.Token
 	}
-	if !t.ActiveAt(r.items.Now()) {
+	if !person.ActiveAt(r.items.Now()) {
 		return ErrLapsed
 	}
-	return nil
+	if t.Role != inbox.Approver {
+		return nil
+	}
+	return r.updateDelegationsTo(ctx, t)
 }
