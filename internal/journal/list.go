@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"iter"
 )
@@ -21,12 +22,13 @@ func (c *Call) Size() int {
 	return size + MapSize(c.Data) + MapSize(c.Metadata) + MapSize(c.DecisionMetadata)
 }
 
-// Calls yields every call that matches. It reads up to q.Limit at a time, which must
-// be set, and fewer if they are large.
+const defaultBatch = 100
+
+// Calls yields every call that matches. It reads up to q.Limit at a time, and fewer if they are large.
 func (j *Journal) Calls(ctx context.Context, q Query) iter.Seq2[*Call, error] {
 	return func(yield func(*Call, error) bool) {
-		q, maxLimit := q, q.Limit
-		q.Bytes = BatchBytes
+		q, maxLimit := q, cmp.Or(q.Limit, defaultBatch)
+		q.Limit, q.Bytes = maxLimit, BatchBytes
 		for {
 			calls, err := j.store.Calls(ctx, q)
 			if err != nil {

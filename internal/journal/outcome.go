@@ -25,6 +25,9 @@ func (c *Call) applyOutcome(e *Event) error {
 	}
 	latest := e.Attempt == c.LastAttempt()
 	awaited := latest && c.State == Running
+	if e.Type == CallHandedOver && !awaited {
+		return fmt.Errorf("%s cannot be handed over, since its state is %s", c.ID, c.State)
+	}
 	if awaited || latest && c.State == Unknown {
 		c.Verbatim = e.Verbatim
 	}

@@ -17,7 +17,7 @@ var everyCallEvent = map[string]string{
 	"resolved": "resolved action=succeed", "told": "told", "requested": "requested",
 	"succeeded": "succeeded attempt=a", "failed": "failed attempt=a", "lost": "lost attempt=a",
 	"asked": "asked attempt=a", "withdrawn": "withdrawn attempt=a", "began a job": "deferred attempt=a text=job",
-	"reminded": "reminded", "escalated": "escalated",
+	"reminded": "reminded", "escalated": "escalated", "handed_over": "handed_over attempt=a",
 	"confirmed": "confirmed", "repriced": "repriced", "acknowledged": "acknowledged", "settled": "settled cost=1", // there is no charge to settle
 }
 
@@ -56,7 +56,11 @@ func TestEveryEventFromEveryState(t *testing.T) {
 		}},
 		"in its tool": {running, journal.Running, leadsTo{
 			"succeeded": journal.Succeeded, "failed": journal.Failed, "lost": journal.Unknown,
-			"asked": journal.Pending, "withdrawn": journal.Approved, "began a job": journal.External,
+			"asked": journal.Pending, "withdrawn": journal.Approved, "began a job": journal.External, "handed_over": journal.HandedOver,
+		}},
+		"handed over": {running + ", handed_over attempt=a", journal.HandedOver, leadsTo{
+			"told": journal.HandedOver, "succeeded": journal.Succeeded, "failed": journal.Failed, "lost": journal.HandedOver,
+			"asked": journal.Failed, "withdrawn": journal.Failed, "began a job": journal.HandedOver,
 		}},
 		"in an agent": {"approve, entered", journal.Running, leadsTo{"canceled": journal.Canceled, "returned": journal.Succeeded}},
 		"external":    {"deferred", journal.External, leadsTo{"expired": journal.Expired, "canceled": journal.Canceled, "resolved": journal.Succeeded}},
