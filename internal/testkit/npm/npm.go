@@ -1,4 +1,4 @@
-// Package npm lets tests use the chat clients that .ci/run installs.
+// Package npm lets tests use the packages that .ci/run installs.
 package npm
 
 import (
@@ -9,7 +9,7 @@ import (
 )
 
 // requireVar, when set, makes missing packages fail tests, not skip them.
-const requireVar = "SIGNOFF_REQUIRE_CHAT_CLIENTS"
+const requireVar = "SIGNOFF_REQUIRE_NPM"
 
 // Project returns a copy of a folder, in which the packages can be imported. It skips the test where
 // one is not installed. They are looked for beside the tsc that is on the PATH.
@@ -23,7 +23,7 @@ func Project(t testing.TB, folder string, packages ...string) string {
 		}
 	}
 	if err != nil && os.Getenv(requireVar) == "" {
-		t.Skipf("the chat clients are not installed; .ci/run installs them: %v", err)
+		t.Skipf("npm packages are not installed; .ci/run installs them: %v", err)
 	}
 	dir := t.TempDir()
 	if err == nil {
