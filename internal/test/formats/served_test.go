@@ -98,7 +98,7 @@ func (to receiver) RoundTrip(r *http.Request) (*http.Response, error) {
 func nextWebhook(t *testing.T, l *ledger.Ledger) webhook {
 	got := make(receiver)
 	n := notify.Notifier{
-		Ledger: l, App: desk, Routes: []notify.Route{{Channel: must(hook.New(hook.Config{URL: "https://hooks.example", Transport: got}))}}, GiveUpAfter: math.MaxInt64,
+		Ledger: l, App: desk, Routes: []notify.Route{{Channel: must(hook.New(hook.Config{URL: "https://hooks.example", Secrets: []string{"whsec_" + strings.Repeat("A", 32)}, Transport: got}))}}, GiveUpAfter: math.MaxInt64,
 		Logger: slog.New(slog.DiscardHandler), InboxURL: address,
 	}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
