@@ -50,7 +50,8 @@ func TestAToolThatIsNotRemoteAlwaysAsks(t *testing.T) {
 	o := newOffice(t)
 	o.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) { return signoff.Allow(), nil }
 	for body, want := range map[string]ledger.State{
-		`{"tool":"wire","args":{"amount":1}}`: ledger.Approved, `{"tool":"wire","args":{"amount":"1"}}`: ledger.Failed,
+		`{"tool":"wire","args":{"amount":1},"conversation":"c"}`: ledger.Approved, `{"tool":"wire","args":{"amount":"1"}}`: ledger.Failed,
+		`{"tool":"wire","args":{"amount":1}}`:            ledger.Pending, // a budget per run cannot count it
 		`{"tool":"wire","args":{"amount":1,"amount":2}}`: ledger.Failed, `{"tool":"pay","args":{"amount":1}}`: ledger.Pending, `{"tool":"launch"}`: ledger.Pending,
 	} {
 		o.equal(o.propose(body).State, want)
@@ -92,17 +93,24 @@ func TestACallersConversationIsOnItsCardAndTakesAnAlways(t *testing.T) {
 	o.equal([]ledger.State{o.propose(next).State, o.propose(next).State}, []ledger.State{ledger.Approved, ledger.Pending})
 }
 
-func TestAToolThatIsNotDefinedTakesAnAlwaysToo(t *testing.T) {
+func TestAToolThatIsNotDefinedIsEditedByItsCallersSchemaAndNoAlwaysCoversIt(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t)
 	const body = `{"tool":"mystery","conversation":"c","schema":{"type":"object","properties":{"size":{"enum":["small","huge"]}}},"args":{"size":"small"}}`
 	call := o.propose(body)
 	o.get("ann", "/calls/"+call.ID+"/edit").is(200, "huge")
 	o.post("ann", "/v1/calls/"+call.ID+"/approve", `{"always":true}`).is(200)
-	covered := o.propose(body)
-	o.post("agent", "/v1/calls/"+covered.ID+"/claim", `{"hand_over":true}`).is(200, `"state":"handed_over"`)
-	o.get("ann", "/calls/"+covered.ID).is(200, "Handed over", "has not said how it went")
-	o.get("ann", "/history?state=handed_over").is(200, covered.ID)
+	o.equal(o.propose(body).State, ledger.Pending)
+}
+
+func TestACallThatIsHandedOverSaysSo(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	call := o.propose(`{"tool":"mystery"}`)
+	o.post("ann", "/v1/calls/"+call.ID+"/approve", "").is(200)
+	o.post("agent", "/v1/calls/"+call.ID+"/claim", `{"hand_over":true}`).is(200, `"state":"handed_over"`)
+	o.get("ann", "/calls/"+call.ID).is(200, "Handed over", "has not said how it went")
+	o.get("ann", "/history?state=handed_over").is(200, call.ID)
 }
 
 func TestAJSONResultComesBackAsJSON(t *testing.T) {
