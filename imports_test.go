@@ -21,7 +21,9 @@ const modulePath = "github.com/signoff-go/signoff"
 var floors = byPath([][]string{
 	{"/internal/own", "/internal/bridge/hook", "/internal/ids", "/internal/errkind", "/money"},
 	{"/internal/redact", "/internal/shellwords", "/internal/mcp/connection"},
-	{"/internal/source", "/internal/traits", "/internal/shellcmd", "/internal/sse"},
+	{"/internal/shellcmd"},
+	{"/internal/readonly"},
+	{"/internal/source", "/internal/traits", "/internal/sse"},
 	{
 		"/model", "/internal/args", "/internal/glob", "/internal/patch", "/internal/process", "/internal/server/origin", "/internal/spelling",
 		"/internal/sumetest", "/internal/escape", "/internal/mcp/mcpname", "/internal/mcp/oauth", "/internal/testkit",

@@ -149,6 +149,13 @@ func (v Verdict) AlsoNamed(rules ...string) Verdict {
 	return v
 }
 
+// Marking names a part of a shell's command line that makes the call ask, by its place in bytes.
+// The card marks it. On the zero Verdict, it is a part that the policy would not allow.
+func (v Verdict) Marking(start, end int) Verdict {
+	v.v.Marks = append(slices.Clip(v.v.Marks), journal.Span{Start: start, End: end})
+	return v
+}
+
 // With returns v with metadata for the call's [Call.Metadata].
 func (v Verdict) With(metadata map[string]string) Verdict {
 	v.v.Metadata = journal.BoundedMap(metadata)

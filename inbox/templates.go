@@ -49,7 +49,7 @@ func parseTemplates(base string) map[string]*template.Template {
 		"summary": summarize, "tree": argumentTree, "diff": diffLines, "label": stateLabel, "needed": desk.DescribeQuorums,
 		"ago": ago, "left": timeLeft, "stamp": stamp, "sentence": sentence, "gauge": newGauge,
 		"credits": credits, "verdict": verdictWord, "verdictSource": verdictSource, "settlers": settlers, "describeAct": describeAct,
-		"chargeName": chargeName, "callLabel": callLabel, "approvers": desk.DescribeApprovers, "confirmedFirstBy": confirmedFirstBy, "capitalize": capitalize,
+		"chargeName": chargeName, "callLabel": callLabel, "approvers": desk.DescribeApprovers, "confirmedFirstBy": confirmedFirstBy, "capitalize": capitalize, "marked": marked,
 		"votes": desk.DescribeVotes, "escalatedTo": desk.EscalatedTo, "escalatesTo": desk.EscalatesTo, "withOwner": desk.WithOwner,
 	}).ParseFS(pageFiles, "pages/_*.html"))
 	all := map[string]*template.Template{}

@@ -203,6 +203,14 @@ type Call struct {
 	CallerConversation string `json:"caller_conversation,omitempty"`
 	// ResultJSON is Result, if its caller reported that as JSON and it was stored whole.
 	ResultJSON json.RawMessage `json:"result_json,omitempty"`
+	// Marked holds the parts of a shell's command line that made it ask, if the rest would have passed.
+	Marked []Span `json:"marked,omitempty"`
+}
+
+// A Span is a part of a text, and its place there in bytes.
+type Span struct {
+	Start int    `json:"start"`
+	Text  string `json:"text"`
 }
 
 // Like describes the commands that an "always" approval of a shell's call would cover, as

@@ -57,6 +57,11 @@ func newCall(c *journal.Call) Call {
 	call.Conversation, call.Joins, call.Resembles = c.Conversation, c.Joins, c.Resembles
 	call.Confirmer, call.ConfirmReason, call.Confirming, call.ConfirmOnly = c.Confirmer, c.ConfirmReason, c.Confirming(), c.ConfirmOnly
 	call.App, call.AgentOwner, call.ForOwner, call.EscalatesAt = c.App, c.AgentOwner, c.ForOwner, c.EscalatesAt()
+	for _, s := range c.Marks {
+		if line := journal.CommandLine(c.Shell, c.Args); s.End <= len(line) {
+			call.Marked = append(call.Marked, Span{Start: s.Start, Text: line[s.Start:s.End]})
+		}
+	}
 	call.Reminders, call.RemindsAt = c.Wait.Reminders, c.RemindsAt()
 	call.Votes, call.Ballots = journal.Voters(c.Votes), newVotes(c.Votes)
 	call.addPeople(c)

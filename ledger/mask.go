@@ -84,6 +84,7 @@ func (m *mask) Call(c Call) Call {
 	if m.view.reveal {
 		return c
 	}
+	unmasked := string(c.Args)
 	switch {
 	case c.Args == nil:
 	case c.Edited:
@@ -93,6 +94,9 @@ func (m *mask) Call(c Call) Call {
 	}
 	if c.ProposedArgs != nil {
 		c.ProposedArgs = json.RawMessage(m.Learn(string(c.ProposedArgs), c.SecretArgs))
+	}
+	if string(c.Args) != unmasked { // a part of a secret would not be known as one
+		c.Marked = nil
 	}
 	c.RawArgs = m.Learn(c.RawArgs, c.SecretArgs)
 	c.Trail = slices.Clone(c.Trail)

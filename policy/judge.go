@@ -4,142 +4,203 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
 	"github.com/signoff-go/signoff/internal/traits"
 )
 
 type ruleSet []rule
 
-// A subject is a call, as rules read it.
-type subject struct {
-	names []string
-	facts *expr.Facts
-	line  *commandLine // nil unless the tool is a shell
-	// onlyForDenies means that no rule asks on its account.
-	onlyForDenies bool
-}
+// A trial gathers what the rules say of one call.
+type trial struct {
+	reading
+	subjects []subject
 
-func subjectOf(call signoff.Call) subject {
-	tool := expr.Tool{Name: call.Tool, Server: call.Server, ServerTool: call.ServerTool}
-	return subject{names: tool.Names(), facts: expr.About(call), line: commandLineOf(call)}
-}
-
-// subjectsOf returns a call, and then those that it amounts to. The requester of an agent's call
-// is the agent's owner, but a rule that would stop the agent under its own name still does.
-func subjectsOf(call signoff.Call) []subject {
-	subjects := append([]subject{subjectOf(call)}, impliedBy(call)...)
-	if call.ForOwner {
-		call.ForOwner = false
-		subjects = append(subjects, subjectsOf(call)...)
-	}
-	return subjects
+	// applying holds the rules that are about its tool, and concerned those that ask, or may.
+	applying, concerned []*rule
+	// met identifies the ask rules that hold.
+	met []string
+	// Each of these is the rule that speaks for its kind. One that is unsure would have had a say,
+	// if the command line had been plain.
+	asking, confirming, broken, unsure *rule
+	failure                            error
+	// allowing holds the rule that allows the call or, for a shell's line, each of its steps.
+	allowing []*rule
 }
 
 func (rules ruleSet) judge(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
-	subjects := subjectsOf(call)
-	compound := subjects[0].line.compound()
-
-	var allowing, confirming, asking, broken, unsure *rule
-	var applying, concerned []*rule
-	var met []string
-	var failure error
+	t := trial{reading: readingOf(ctx, call)}
+	t.subjects, t.allowing = t.all(), make([]*rule, max(len(t.steps), 1))
 	for i := range rules {
 		r := &rules[i]
-		applies, holds, err := r.try(ctx, subjects)
-		if !applies {
+		if r.Then == Allow {
+			t.tryAllow(ctx, r)
 			continue
 		}
-		applying = append(applying, r)
-		mayHold := holds || err != nil || compound && r.readsArgv
-		if r.Then == Ask && mayHold {
-			concerned = append(concerned, r)
-		}
-		if r.Then == Confirm {
-			if mayHold {
-				confirming = cmp.Or(confirming, r)
-			}
-			// It spares the call an approval only where an allow rule would.
-			if holds {
-				_, holds, err = r.asAllow().try(ctx, subjects)
-			}
-		}
-		switch {
-		case holds && r.Then == Deny:
+		if t.tryAgainst(ctx, r) && r.Then == Deny {
 			return signoff.Deny(r.reason("denies")).Named(r.Name), nil
-		case holds && r.Then == Ask:
-			met = append(met, r.id)
-			if asking == nil || r.votes() && !asking.votes() { // its reason explains the vote
-				asking = r
-			}
-		case err != nil:
-			broken, failure = cmp.Or(broken, r), cmp.Or(failure, err)
-		case compound && (holds || r.readsArgv):
-			unsure = cmp.Or(unsure, r)
-		case holds:
-			allowing = cmp.Or(allowing, r)
 		}
 	}
+	v := t.verdict(ctx)
+	if t.broken != nil {
+		return v, traits.ConditionError{Err: fmt.Errorf("%s: %w", t.broken.Name, t.failure)}
+	}
+	return v, nil
+}
 
-	var v signoff.Verdict
-	switch {
-	case broken != nil:
-		v, failure = v.Named(broken.Name), traits.ConditionError{Err: fmt.Errorf("%s: %w", broken.Name, failure)}
-	case asking != nil:
-		v = signoff.Ask(asking.reason("asks about")).Named(asking.Name)
-	case unsure != nil:
-		v = signoff.Ask("no rule allows a compound command, or one with expansions").Named(unsure.Name)
-	case allowing != nil:
-		v = allowance(allowing, applying)
+func (t *trial) noteFailure(r *rule, err error) {
+	if err != nil && t.broken == nil {
+		t.broken, t.failure = r, err
 	}
-	if confirming != nil {
-		if v.Allows() {
-			v = v.Named(confirming.Name)
+}
+
+// tryAllow notes what a rule lets through.
+func (t *trial) tryAllow(ctx context.Context, r *rule) {
+	if !glob.MatchAny(t.whole.names, r.Tools...) {
+		return
+	}
+	if r.Then == Allow {
+		t.applying = append(t.applying, r)
+	}
+	for i, s := range t.steps {
+		passes, err := s.passes(ctx, r)
+		t.noteFailure(r, err)
+		if passes {
+			t.allowing[i] = cmp.Or(t.allowing[i], r)
 		}
-		v = v.AndConfirm(confirming.Reason)
 	}
-	for _, r := range concerned {
+	if t.whole.line != nil && !t.opaque() {
+		return
+	}
+	holds := r.readsArgv && t.opaque()
+	if !holds {
+		var err error
+		holds, err = r.matches(ctx, t.whole)
+		t.noteFailure(r, err)
+	}
+	switch {
+	case holds && t.opaque():
+		t.unsure = cmp.Or(t.unsure, r)
+	case holds:
+		t.allowing[0] = cmp.Or(t.allowing[0], r)
+	}
+}
+
+// tryAgainst notes what a rule that denies, asks or confirms says, and reports whether it holds.
+func (t *trial) tryAgainst(ctx context.Context, r *rule) bool {
+	applies, holds, err := r.try(ctx, t.subjects)
+	if !applies {
+		return false
+	}
+	t.applying = append(t.applying, r)
+	t.noteFailure(r, err)
+	unsure := !holds && r.readsArgv && t.opaque() && !t.seenThrough()
+	if unsure {
+		t.unsure = cmp.Or(t.unsure, r)
+	}
+	mayHold := holds || err != nil || unsure
+	switch {
+	case r.Then == Confirm && mayHold:
+		t.confirming = cmp.Or(t.confirming, r)
+		if holds { // it spares the call an approval only where an allow rule would
+			t.tryAllow(ctx, r)
+		}
+	case r.Then == Ask && mayHold:
+		t.concerned = append(t.concerned, r)
+	}
+	if r.Then == Ask && holds {
+		t.met = append(t.met, r.id)
+		if t.asking == nil || r.votes() && !t.asking.votes() { // its reason explains the vote
+			t.asking = r
+		}
+	}
+	return holds
+}
+
+func (t *trial) allowed() bool { return !slices.Contains(t.allowing, nil) }
+
+func (t *trial) verdict(ctx context.Context) (v signoff.Verdict) {
+	switch {
+	case t.broken != nil:
+		v = t.markWhere(ctx, v.Named(t.broken.Name), t.broken)
+	case t.asking != nil:
+		v = t.markWhere(ctx, signoff.Ask(t.asking.reason("asks about")).Named(t.asking.Name), t.asking)
+	case t.allowed():
+		v = t.allowance()
+	case t.unsure != nil:
+		v = t.markUnallowed(signoff.Ask("no rule allows a command with expansions, assignments or redirections").Named(t.unsure.Name))
+	default:
+		v = t.markUnallowed(v)
+	}
+	if t.confirming != nil {
+		if v.Allows() {
+			v = v.Named(t.confirming.Name)
+		}
+		v = v.AndConfirm(t.confirming.Reason)
+	}
+	for _, r := range t.concerned {
 		v = v.AlsoNamed(r.Name).RemindsEvery(r.Remind)
 		if r.votes() {
 			v = v.NeedsQuorum(r.quorum())
 		}
 	}
-	return v.Matching(met...), failure
+	return v.Matching(t.met...)
 }
 
-func (r *rule) asAllow() *rule {
-	allow := *r
-	allow.Then = Allow
-	return &allow
-}
-
-// allowance returns the verdict of the rule that allows a call. That also rests on the arguments
-// which kept the other rules from denying it, or from asking.
-func allowance(allowing *rule, applying []*rule) signoff.Verdict {
-	v := signoff.Allow().Named(allowing.allowing)
-	var read []string
-	for _, r := range applying {
-		if r.when == nil || r.Then == Allow && r != allowing {
-			continue
+// allowance returns the verdict on a call that is allowed. That also rests on the arguments which
+// kept the other rules from denying it, or from asking.
+func (t *trial) allowance() signoff.Verdict {
+	var names, read []string
+	known := true
+	for _, r := range t.applying {
+		allows := slices.Contains(t.allowing, r)
+		if allows {
+			names = append(names, r.allowing)
 		}
-		arguments, known := r.when.Arguments()
-		if !known {
-			return v
+		if r.when != nil && (allows || r.Then != Allow) {
+			arguments, told := r.when.Arguments()
+			read, known = append(read, arguments...), known && told
 		}
-		read = append(read, arguments...)
+	}
+	v := signoff.Allow().Named(strings.Join(names, " and "))
+	if !known {
+		return v
 	}
 	return v.Reading(read...)
 }
 
-// try holds the rule against a call, which is the first of the subjects, and against the
-// calls that it amounts to. Those can only count against it. An error counts only if the
-// rule holds for none.
-func (r *rule) try(ctx context.Context, subjects []subject) (applies, holds bool, failure error) {
-	if r.Then == Allow {
-		subjects = subjects[:1]
+// markWhere marks the steps for which a rule holds, or may.
+func (t *trial) markWhere(ctx context.Context, v signoff.Verdict, r *rule) signoff.Verdict {
+	return t.mark(v, func(i int) bool {
+		holds, err := r.matches(ctx, t.steps[i].subject)
+		return holds && r.Then != Allow || err != nil
+	})
+}
+
+func (t *trial) markUnallowed(v signoff.Verdict) signoff.Verdict {
+	return t.mark(v, func(i int) bool { return t.allowing[i] == nil })
+}
+
+// mark marks some of a line's steps. To mark all would say nothing.
+func (t *trial) mark(unmarked signoff.Verdict, asks func(step int) bool) signoff.Verdict {
+	v, count := unmarked, 0
+	for i, s := range t.steps {
+		if asks(i) {
+			v, count = v.Marking(s.Start, s.End), count+1
+		}
 	}
+	if count == len(t.steps) {
+		return unmarked
+	}
+	return v
+}
+
+// try holds a rule that denies, asks or confirms against a call and all that it amounts to. An
+// error counts only if the rule holds for none.
+func (r *rule) try(ctx context.Context, subjects []subject) (applies, holds bool, failure error) {
 	for _, s := range subjects {
 		if !glob.MatchAny(s.names, r.Tools...) || s.onlyForDenies && r.Then != Deny {
 			continue
@@ -159,8 +220,6 @@ func (r *rule) matches(ctx context.Context, s subject) (bool, error) {
 		return true, nil
 	case s.line == nil || !r.readsArgv:
 		return r.when.Holds(ctx, s.facts)
-	case r.Then == Allow:
-		return s.line.is(ctx, r.when, s.facts)
 	}
 	return s.line.runs(ctx, r.when, s.facts)
 }

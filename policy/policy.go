@@ -1,10 +1,11 @@
 // Package policy makes a [signoff.Policy] of rules that are written in CEL.
 //
-// A rule's condition can read args, tool, server, agent, requester, cost, priced, data and, for a
-// shell tool, argv. Numbers compare by their value, and arithmetic on them is decimal.
+// A rule's condition can read args, tool, server, agent, requester, cost, priced, data,
+// reads_only and, for a shell tool, argv. Numbers compare by their value, and arithmetic on them is decimal.
 //
 // A deny or ask rule on argv is tried on every command of a line, and on those that
-// wrappers such as env, xargs and sh -c run. An allow rule sees only the words as written.
+// wrappers such as env, xargs and sh -c run. An allow rule sees only the words as written, and a
+// pipeline or a list passes if each of its commands does.
 package policy
 
 import (

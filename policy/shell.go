@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/readonly"
 	"github.com/signoff-go/signoff/internal/shellcmd"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // A commandLine is what a shell tool was asked to run.
@@ -46,16 +49,66 @@ func commandLineOf(call signoff.Call) *commandLine {
 	return line
 }
 
-// compound reports whether there is a line, and it is anything but one program and fixed words.
-func (l *commandLine) compound() bool { return l != nil && !l.Simple }
+// A step is one of a line's commands.
+type step struct {
+	subject
+	shellcmd.Step
+	readsOnly func() bool
+}
 
-// is reports whether a condition holds for the line just as it is written. That is all that
-// an allow rule gets to see.
-func (l *commandLine) is(ctx context.Context, when *expr.Expr, facts *expr.Facts) (bool, error) {
-	if l.compound() {
+// steps returns the line's steps, and whether they all only read. Files are not looked at until
+// a condition needs that.
+func (l *commandLine) steps(ctx context.Context, call signoff.Call, tool traits.Judged) (steps []step, readsOnly func() bool) {
+	// Another step could feed one that cannot be read.
+	readable := l.Err == nil || len(l.Steps) == 1
+	reads := sync.OnceValue(func() []bool {
+		if tool.Place == nil || l.Err != nil {
+			return make([]bool, len(l.Steps))
+		}
+		return readonly.Steps(ctx, l.Line, tool.Place(call.Data))
+	})
+	for i, s := range l.Steps {
+		alone := call
+		if len(l.Steps) > 1 || s.Redirected {
+			alone.Args = withCommand(call.Args, s.Text)
+		}
+		if !readable {
+			s.Command = nil
+		}
+		next := step{subject: subjectOf(alone), Step: s, readsOnly: func() bool { return reads()[i] }}
+		next.facts.SetReadsOnly(next.readsOnly)
+		steps = append(steps, next)
+	}
+	return steps, func() bool { return readonly.All(reads()) }
+}
+
+func withCommand(args json.RawMessage, command string) json.RawMessage {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(args, &fields) // the line came from there
+	fields["command"], _ = json.Marshal(command)
+	args, _ = json.Marshal(fields)
+	return args
+}
+
+// passes reports whether an allow rule lets the step through. It sees the words as they are
+// written. If those do not say all that the step will get, as with a glob, the rule must rest on
+// reads_only, which has looked at the rest.
+func (s step) passes(ctx context.Context, r *rule) (bool, error) {
+	switch {
+	case s.Command == nil:
+		return false, nil
+	case s.Plain() && r.when == nil:
+		return true, nil
+	case s.Plain():
+		return r.when.HoldsFor(ctx, s.facts, s.Command)
+	case r.when == nil || !r.when.Reads("reads_only") || !s.readsOnly():
 		return false, nil
 	}
-	return when.HoldsFor(ctx, facts, l.Commands[0])
+	holds, err := r.when.SurelyHoldsFor(ctx, s.facts, s.Command)
+	s.facts.SetReadsOnly(func() bool { return false })
+	defer s.facts.SetReadsOnly(s.readsOnly)
+	holdsAnyway, _ := r.when.SurelyHoldsFor(ctx, s.facts, s.Command)
+	return holds && !holdsAnyway, err
 }
 
 // runs reports whether a condition holds for any command that the line runs. If it holds

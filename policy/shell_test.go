@@ -21,10 +21,10 @@ func command(line string) string {
 	return string(text)
 }
 
-func TestNoRuleAllowsACompoundCommand(t *testing.T) {
+func TestNoRuleOnWordsAllowsALineThatMayDoMore(t *testing.T) {
 	for _, line := range []string{
-		"ls; id", "ls && id", "ls || id", "ls | sh", "ls\nid", "ls &", "! ls", "(ls)", "{ ls; }", "if ls; then id; fi", "ls() { id; }",
-		"ls > x", "ls < x", "ls 2>&1", "ls <<E\n$(id)\nE", "ls $(id)", "ls `id`", `ls "$(id)"`, "ls $HOME", "ls $((1))", "ls <(id)", `ls $'\x41'`,
+		"ls | sh", "ls &", "! ls", "(ls)", "{ ls; }", "if ls; then id; fi", "ls() { id; }", "ls; ls > x", "ls 2>x", "ls >&x", "ls 3>&1", "ls >/dev/null/../x", "ls >$null",
+		"ls > x", "ls < x", "ls <<E\n$(id)\nE", "ls $(id)", "ls `id`", `ls "$(id)"`, "ls $HOME", "ls $((1))", "ls <(id)", `ls $'\x41'`,
 		"ls *", "ls ?", "ls [a]", "ls {a,b}", "ls ~", "ls a=~", "PATH=. ls", "ls &>x", "[[ a ]]", "ls @(a)", `ls $"a"`, `printf -v 'a[$(id)]' 1`, "ls\r#; id", "ls 'a", "", "# ls", "ls " + strings.Repeat("a", 17<<10),
 	} {
 		for _, when := range []string{"", `argv[0] == "ls"`, `args.command.startsWith("ls")`} {
@@ -35,11 +35,37 @@ func TestNoRuleAllowsACompoundCommand(t *testing.T) {
 	}
 }
 
+func TestALinePassesIfEachOfItsCommandsDoes(t *testing.T) {
+	rules := []policy.Rule{
+		rule("shell", `argv[0] in ["ls", "wc"]`, policy.Allow), rule("shell", `args.command.startsWith("make ")`, policy.Allow),
+		rule("shell", `args.command == "make clean"`, policy.Deny), rule("shell", `"-R" in argv`, policy.Ask),
+	}
+	for _, tt := range []struct {
+		line   string
+		want   ledger.State
+		marked string
+	}{
+		{"ls 2>&1", ledger.Approved, ""}, {"ls >/dev/null 2>&1 </dev/null", ledger.Approved, ""}, {"ls | wc -l", ledger.Approved, ""},
+		{"make all && ls || ls; wc x\nls", ledger.Approved, ""},
+		{"make all; id", ledger.Pending, "id"}, {"id | ls && ls >out; wc", ledger.Pending, "id, ls >out"}, {"ls é; ls -R; id", ledger.Pending, "ls -R"},
+		{"id; who", ledger.Pending, ""}, {"ls; make clean", ledger.Rejected, ""}, {"make 2>&1 clean", ledger.Rejected, ""},
+	} {
+		call := explain(t, signoff.AlwaysAsk, "shell", command(tt.line), rules...)
+		var marked []string
+		for _, span := range call.Marked {
+			marked = append(marked, span.Text)
+		}
+		if call.State != tt.want || strings.Join(marked, ", ") != tt.marked {
+			t.Errorf("%q is %s (%s) with %q marked, want %s with %q", tt.line, call.State, call.Reason, marked, tt.want, tt.marked)
+		}
+	}
+}
+
 func TestDenyLooksIntoEachCommandAndDoubtsTheRest(t *testing.T) {
 	for line, want := range map[string]ledger.State{
 		"ls rm": ledger.Approved, `echo "a; rm x" # ; rm`: ledger.Approved,
 		"rm x": ledger.Rejected, `\r"m" *`: ledger.Rejected, "ls; rm x": ledger.Rejected, "A=1 rm x": ledger.Rejected, `echo "$(rm x)"`: ledger.Rejected,
-		"$(echo rm) x": ledger.Pending, "ls | wc": ledger.Pending, "rm 'x": ledger.Pending, strings.Repeat("ls;", 99) + "rm x": ledger.Pending,
+		"$(echo rm) x": ledger.Pending, "ls | wc": ledger.Approved, "ls > x": ledger.Pending, "rm 'x": ledger.Pending, strings.Repeat("ls;", 99) + "rm x": ledger.Pending,
 	} {
 		if call := explain(t, signoff.NeverAsk, "shell", command(line), rule("shell", `argv[0] == "rm"`, policy.Deny)); call.State != want {
 			t.Errorf("%.40q is %s (%s), want %s", line, call.State, call.Reason, want)
@@ -64,7 +90,7 @@ func TestArgvOfAnAllowedCommandIsWhatTheShellSees(t *testing.T) {
 	allowed := 0
 	for seed := range 1500 {
 		line := `printf '%s\0' x ` + strings.Join(lines.Example(seed), "")
-		if explain(t, signoff.AlwaysAsk, "shell", command(line), rule("shell", "", policy.Allow)).State != ledger.Approved {
+		if explain(t, signoff.AlwaysAsk, "shell", command(line), rule("shell", `argv[0] == "printf"`, policy.Allow)).State != ledger.Approved {
 			continue
 		}
 		allowed++

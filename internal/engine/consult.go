@@ -89,16 +89,18 @@ func (d *driver) askRules(ctx context.Context, c *journal.Call, arguments string
 		call.Args, call.Cost, call.Priced = []byte(arguments), cost, quote.Priced()
 		return call
 	}
-	if rule := agent.toolOf(c).Rule; rule != nil {
+	tool := agent.toolOf(c)
+	if rule := tool.Rule; rule != nil {
 		r.Rule = askRule(ctx, "the tool's rule", costing(quote.Cost), func(ctx context.Context, _ ledger.Call) (gate.Verdict, error) { return rule(ctx, arguments) })
 	}
 	if r.Rule.Kind == gate.KindDeny {
 		return r, true
 	}
 	r.Policies = make([]gate.Verdict, len(d.books))
+	judging := traits.WithJudged(ctx, traits.Judged{Traits: &tool.Traits, ReadOnly: tool.Safety == journal.ReadOnly})
 	for i, book := range d.books {
 		if book.Policy != nil {
-			r.Policies[i] = askRule(ctx, "the policy", costing(quote.CostIn(i)), book.Policy)
+			r.Policies[i] = askRule(judging, "the policy", costing(quote.CostIn(i)), book.Policy)
 		}
 	}
 	if slices.ContainsFunc(r.Policies, func(v gate.Verdict) bool { return v.Kind == gate.KindDeny }) {
@@ -127,6 +129,7 @@ func askRule(ctx context.Context, name string, call ledger.Call, rule func(conte
 	}
 	// Whom it has named counts even beside an error.
 	asks.Quorums, asks.Confirm, asks.ConfirmReason = verdict.Quorums, verdict.Confirm, verdict.ConfirmReason
+	asks.Marks = verdict.Marks
 	return asks
 }
 

@@ -7,7 +7,7 @@ import "cel.dev/cel-go/common/ast"
 func (e *Expr) Arguments() (names []string, known bool) { return e.arguments() }
 
 func (e *Expr) findArguments() (names []string, known bool) {
-	if e.Reads("cost") || e.Reads("argv") {
+	if e.Reads("cost") || e.Reads("argv") || e.Reads("reads_only") {
 		return nil, false
 	}
 	for _, mention := range mentions(e.ast.NativeRep(), "args") {

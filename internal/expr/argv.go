@@ -19,17 +19,28 @@ import (
 // $F, stands as it is written. If the condition is false and looked at one, that is an
 // error, since it may be true of what the word becomes.
 func (e *Expr) HoldsFor(ctx context.Context, facts *Facts, command shellcmd.Command) (bool, error) {
+	holds, guessed, err := e.withArgv(ctx, facts, command)
+	if !holds && guessed != nil {
+		return false, fmt.Errorf("it depends on %.100q, which is not known until the command runs", guessed.Text)
+	}
+	return holds, err
+}
+
+// SurelyHoldsFor is for a rule that allows. It is false if the condition looked at an unknown word.
+func (e *Expr) SurelyHoldsFor(ctx context.Context, facts *Facts, command shellcmd.Command) (bool, error) {
+	holds, guessed, err := e.withArgv(ctx, facts, command)
+	return holds && guessed == nil, err
+}
+
+func (e *Expr) withArgv(ctx context.Context, facts *Facts, command shellcmd.Command) (holds bool, guessed *shellcmd.Word, err error) {
 	texts := make([]string, len(command))
 	for i, word := range command {
 		texts[i] = word.Text
 	}
 	list := &argv{Lister: types.NewStringList(types.DefaultTypeAdapter, texts), words: command}
 	facts.argv, facts.variables["argv"] = list, list
-	holds, err := e.Holds(ctx, facts)
-	if !holds && list.consulted != nil {
-		return false, fmt.Errorf("it depends on %.100q, which is not known until the command runs", list.consulted.Text)
-	}
-	return holds, err
+	holds, err = e.Holds(ctx, facts)
+	return holds, list.consulted, err
 }
 
 // An argv is a list of words that notes when an answer depends on an unknown one.

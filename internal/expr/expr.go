@@ -32,7 +32,7 @@ const (
 var variables = map[string]*cel.Type{
 	"args": cel.MapType(cel.StringType, cel.DynType), "argv": cel.ListType(cel.StringType),
 	"tool": cel.StringType, "server": cel.StringType, "agent": cel.StringType, "requester": cel.StringType,
-	"cost": cel.DynType, "priced": cel.BoolType, "data": cel.MapType(cel.StringType, cel.StringType),
+	"reads_only": cel.BoolType, "cost": cel.DynType, "priced": cel.BoolType, "data": cel.MapType(cel.StringType, cel.StringType),
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
@@ -66,8 +66,8 @@ func Condition(text string) (*Expr, error) {
 // Amount compiles an expression that gives a cost: a number, or one as text.
 func Amount(text string) (*Expr, error) {
 	e, err := compile(text, "an amount; write one such as args.seconds * 0.25", "number", "string")
-	if err == nil && (e.Reads("cost") || e.Reads("priced") || e.Reads("argv")) {
-		return nil, errors.New("a price cannot depend on cost, priced or argv; use args, tool, server, agent or data")
+	if err == nil && slices.ContainsFunc([]string{"cost", "priced", "argv", "reads_only"}, e.Reads) {
+		return nil, errors.New("a price cannot depend on cost, priced, argv or reads_only; use args, tool, server, agent or data")
 	}
 	return e, err
 }
@@ -113,7 +113,7 @@ var (
 )
 
 func explain(e *cel.Error) error {
-	const all = "args, argv, tool, server, agent, cost, priced and data"
+	const all = "args, argv, reads_only, tool, server, agent, requester, cost, priced and data"
 	if m := undeclared.FindStringSubmatch(e.Message); m != nil {
 		guess := spelling.Guess(m[1], slices.Sorted(maps.Keys(variables)))
 		return fmt.Errorf("%q is no variable or function; %sthe variables are %s, and text goes in quotes", m[1], guess, all)

@@ -46,10 +46,16 @@ func About(call ledger.Call) *Facts {
 		}),
 		"argv": types.NewErr("the call has no argv"),
 		"tool": call.Tool, "server": call.Server, "agent": call.Agent, "requester": requester,
-		"cost": cost, "priced": call.Cost != "", "data": call.Data,
+		"reads_only": false, "cost": cost, "priced": call.Cost != "", "data": call.Data,
 		self: f,
 	}
 	return f
+}
+
+// SetReadsOnly gives that variable, which is false at first, a function for its value. It is not
+// called unless an expression reads it.
+func (f *Facts) SetReadsOnly(readsOnly func() bool) {
+	f.variables["reads_only"] = func() ref.Val { return types.Bool(readsOnly()) }
 }
 
 // A hook is evaluated in place of a step, which it can evaluate with next.

@@ -235,7 +235,7 @@ func (t *threadGate) setTerms(c *journal.Call, j judgement) {
 // setQuestion says why a call asks, and who must approve it.
 func (t *threadGate) setQuestion(c *journal.Call, j judgement) {
 	c.Rule, c.AskRules, c.Quorums = j.Rule, j.AskRules, j.Quorums
-	c.RemindMillis = j.Remind.Milliseconds()
+	c.RemindMillis, c.Marks = j.Remind.Milliseconds(), journal.MergeSpans(j.Marks)
 	c.OtherRules = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(j.OtherRules))), func(rule string) bool { return rule == "" || rule == j.Rule })
 	c.Confirmer, c.ConfirmReason, c.ConfirmOnly = "", "", j.Kind == KindConfirm
 	if j.Confirm || c.Confirmed { // whoever has confirmed a call never gives the approval that it needs later

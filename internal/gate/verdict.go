@@ -30,6 +30,8 @@ type Verdict struct {
 	// Remind is the time between reminders, and OtherRules names the rules besides Rule that ask.
 	Remind     time.Duration
 	OtherRules []string
+	// Marks are the parts of a shell's command line that make it ask.
+	Marks []journal.Span
 
 	failures failures
 	// individual means that no "always" answers the question, even once its cause has passed.
@@ -159,7 +161,7 @@ func (v Verdict) and(other Verdict) Verdict {
 	if other.Kind > v.Kind {
 		both = other
 	}
-	both.AskRules = slices.Concat(v.AskRules, other.AskRules)
+	both.AskRules, both.Marks = slices.Concat(v.AskRules, other.AskRules), slices.Concat(v.Marks, other.Marks)
 	return both.with(v, other).confirmedLike(v, other)
 }
 
@@ -174,6 +176,9 @@ func (v Verdict) overriding(own Verdict, ownIsRule bool) Verdict {
 	}
 	if stands.Metadata == nil {
 		stands.Metadata = own.Metadata
+	}
+	if stands.Marks == nil && v.Kind == KindNone && !ownIsRule { // what the policy would not allow
+		stands.Marks = v.Marks
 	}
 	if stands.Kind != KindAllow {
 		stands.AskRules = slices.Concat(own.AskRules, v.AskRules)

@@ -315,6 +315,8 @@ type Question struct {
 	RemindMillis int64 `json:"remind_millis,omitzero"`
 	// OtherRules names the rules and budgets that ask about the call, besides Rule.
 	OtherRules []string `json:"other_rules,omitempty"`
+	// Marks are the parts of a shell's command line that made it ask, in order.
+	Marks []Span `json:"marks,omitempty"`
 }
 
 // Why returns all that the approver is told of why the call asks.

@@ -11,7 +11,15 @@ func CommandPattern(shell bool, arguments string) string {
 	if !shell {
 		return ""
 	}
+	return shellwords.Like(CommandLine(shell, arguments))
+}
+
+// CommandLine returns what a shell's call would run, and "" for any other call.
+func CommandLine(shell bool, arguments string) string {
+	if !shell {
+		return ""
+	}
 	object, _ := args.Parse(arguments) // unusable arguments have no command
 	line, _ := object["command"].(string)
-	return shellwords.Like(line)
+	return line
 }

@@ -177,7 +177,7 @@ func (c *Call) edit(text string) {
 	}
 	c.Requote = c.Priced()
 	c.Cost, c.Estimate = "", ""
-	c.Flaw, c.Preview, c.Votes, c.Failures = "", "", nil, nil
+	c.Flaw, c.Preview, c.Votes, c.Failures, c.Marks = "", "", nil, nil, nil
 	c.Proposed = cmp.Or(c.Proposed, c.Args)
 	c.Args, c.Edited, c.Confirmed = text, true, false
 	c.Digest = c.Request.Digest()

@@ -39,6 +39,22 @@ func Files() []string {
 	return paths
 }
 
+// SideFiles are the endings of the files that SQLite keeps beside a database, and of the database.
+var SideFiles = []string{"", "-wal", "-shm", "-journal"}
+
+// FilesWithSideFiles returns the [Files] as they really lead, each with its [SideFiles].
+func FilesWithSideFiles() (paths []string) {
+	for _, path := range Files() {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		for _, ending := range SideFiles {
+			paths = append(paths, path+ending)
+		}
+	}
+	return paths
+}
+
 // AddSecret notes a key or a password that signoff itself uses.
 func AddSecret(value string) { add(&secrets, value) }
 

@@ -42,7 +42,7 @@ func TestCodeThatBashFindsInTextIsNeverPassed(t *testing.T) {
 		for _, dialect := range []Dialect{Sh, Bash} {
 			line := Read(text, dialect)
 			// Where sh parses it, "! (rm x)" is the only reading.
-			if line.Simple || line.Err == nil && !runsRm(line) {
+			if line.Plain() || line.Err == nil && !runsRm(line) {
 				t.Errorf("%q was read as %v", text, line.Commands)
 			}
 		}
@@ -55,10 +55,10 @@ func TestCodeThatBashFindsInTextIsNeverPassed(t *testing.T) {
 func isRmX(argv []string) bool { return slices.Equal(argv, []string{"rm", "x"}) }
 
 func TestAnEscapeThatSomeLocalesSwallowIsNotSimple(t *testing.T) {
-	if line := Read(`echo 中\; rm x`, Bash); line.Simple || line.Err == nil {
+	if line := Read(`echo 中\; rm x`, Bash); line.Plain() || line.Err == nil {
 		t.Errorf("it was read as %v", line.Commands)
 	}
-	if !Read(`printf "é\n"`, Bash).Simple {
+	if !Read(`printf "é\n"`, Bash).Plain() {
 		t.Error("an escaped letter is not simple")
 	}
 }

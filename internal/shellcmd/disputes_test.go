@@ -19,7 +19,7 @@ func TestACommandThatTheParserMissesIsNeverPassed(t *testing.T) {
 	} {
 		for _, dialect := range []Dialect{Sh, Bash} {
 			line := Read(text, dialect)
-			if line.Simple || line.Err == nil && !runsRm(line) {
+			if line.Plain() || line.Err == nil && !runsRm(line) {
 				t.Errorf("%q was read as %v", text, line.Commands)
 			}
 		}

@@ -22,8 +22,9 @@ const (
 
 // A Line is what can be told of a command line without running it.
 type Line struct {
-	// Simple means that it is one program and fixed words, which are the first of Commands.
-	Simple bool
+	// Steps holds the commands that it joins, as they are written. It is empty if the line may
+	// not be what it seems.
+	Steps []Step
 	// Commands holds each command in it as it is written and, after a wrapper, what that runs.
 	Commands []Command
 	// Err says why it may run more than these.
@@ -62,23 +63,18 @@ var variants = map[Dialect]syntax.LangVariant{Sh: syntax.LangPOSIX, Bash: syntax
 func Read(text string, dialect Dialect) Line {
 	var line Line
 	file := reader{line: &line, dialect: dialect}.script(text)
-	line.Simple = file != nil && simple(file) && !line.misleads
+	if file != nil && !line.misleads && !line.cutOff {
+		line.Steps = stepsOf(file, text)
+	}
 	return line
 }
 
-func simple(file *syntax.File) bool {
-	if len(file.Stmts) != 1 {
-		return false
-	}
-	s := file.Stmts[0]
-	if timed, ok := s.Cmd.(*syntax.TimeClause); ok && timed.Stmt != nil && bare(s) {
-		s = timed.Stmt
-	}
-	call, ok := s.Cmd.(*syntax.CallExpr)
-	if !ok || !bare(s) || len(call.Assigns) > 0 {
-		return false
-	}
-	return !slices.ContainsFunc(call.Args, func(w *syntax.Word) bool { return !fixed(w.Parts, false) })
+// Plain reports whether the line is nothing but plain steps. A single one may be a wrapper that
+// cannot be read, since whoever allows its words has seen all of it. Among several, another step
+// could feed it.
+func (l Line) Plain() bool {
+	allPlain := !slices.ContainsFunc(l.Steps, func(s Step) bool { return !s.Plain() })
+	return allPlain && (len(l.Steps) == 1 || len(l.Steps) > 1 && l.Err == nil)
 }
 
 // bare reports whether a statement is nothing but its command.
@@ -127,10 +123,7 @@ func (r reader) script(text string) *syntax.File {
 		r.checkNode(node, text)
 		switch node := node.(type) {
 		case *syntax.TimeClause:
-			timed[node.Stmt] = Command{known("time")}
-			if node.PosixFormat {
-				timed[node.Stmt] = Command{known("time"), known("-p")}
-			}
+			timed[node.Stmt] = timeCommand(node)
 		case *syntax.BinaryCmd:
 			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
 				piped[node.Y] = outputOf(node.X, text)
@@ -148,6 +141,13 @@ func (r reader) script(text string) *syntax.File {
 		return true
 	})
 	return file
+}
+
+func timeCommand(clause *syntax.TimeClause) Command {
+	if clause.PosixFormat {
+		return Command{known("time"), known("-p")}
+	}
+	return Command{known("time")}
 }
 
 func parse(text string, dialect Dialect) (*syntax.File, error) {

@@ -196,7 +196,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for dialect := range variants {
 			line := Read(text, dialect)
-			if line.Simple && len(line.Commands) == 0 || len(line.Commands) > maxCommands {
+			if line.Plain() && len(line.Commands) == 0 || len(line.Commands) > maxCommands {
 				t.Fatalf("%d commands", len(line.Commands))
 			}
 			for _, c := range line.Commands {

@@ -86,6 +86,32 @@ func (r reader) option(program string, list optionList, args []Word) (found opti
 	return found, rest, true
 }
 
+// An Option is one that a command was given.
+type Option struct {
+	Name, Value string
+	// Detached means that its value was a word of its own.
+	Detached bool
+}
+
+// ReadOption reads the first of args, which is a long option or a run of short ones, and returns the
+// rest. The list names those that are known, with "=" after one that takes a value, and "?" after one
+// that may have a value attached.
+func ReadOption(list string, args Command) (found []Option, rest Command, ok bool) {
+	r := reader{line: new(Line)}
+	options, rest, ok := r.option("", optionList(list), args)
+	for _, o := range options {
+		found = append(found, Option{Name: o.name, Value: o.value.Text})
+		ok = ok && !o.value.Unknown
+	}
+	if ok && len(rest) == len(args)-2 {
+		found[len(found)-1].Detached = true
+	}
+	return found, rest, ok && r.line.Err == nil
+}
+
+// Known returns a word that is the text, whenever the line runs.
+func Known(text string) Word { return known(text) }
+
 // single notes a word before a wrapper's command that may shift where that starts.
 func (r reader) single(program string, w Word) {
 	if w.Splits {

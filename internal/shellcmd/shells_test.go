@@ -68,16 +68,16 @@ func (s shells) check(t *testing.T, text string) {
 		dialect Dialect
 	}{{"bash", Bash}, {"bash", Sh}, {"dash", Sh}} {
 		line := Read(text, tc.dialect)
-		if _, err := exec.LookPath(tc.shell); err != nil || line.Err != nil && !line.Simple {
+		if _, err := exec.LookPath(tc.shell); err != nil || line.Err != nil && !line.Plain() {
 			continue
 		}
 		ran := s.run(t, tc.shell, text)
 		for _, argv := range ran {
 			if !slices.ContainsFunc(line.Commands, func(c Command) bool { return mayBe(c, argv) }) {
-				t.Errorf("%q: %s runs %q, but dialect %d reads %q (simple: %v)", text, tc.shell, argv, tc.dialect, line.Commands, line.Simple)
+				t.Errorf("%q: %s runs %q, but dialect %d reads %q (simple: %v)", text, tc.shell, argv, tc.dialect, line.Commands, line.Plain())
 			}
 		}
-		if line.Simple && len(ran) > 1 {
+		if line.Plain() && len(ran) > len(line.Steps) {
 			t.Errorf("%q is simple, but %s runs %q", text, tc.shell, ran)
 		}
 	}

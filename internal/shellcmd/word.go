@@ -17,6 +17,10 @@ type Word struct {
 	// Splits means that it may then become several words, or none.
 	Splits bool
 
+	// Glob is set if the word is a pattern for file names with nothing special in it but * and ?.
+	// It is then the word without its quotes.
+	Glob string
+
 	// value is the word without its quotes, and with its expansions as they are written.
 	value string
 	// Whatever an unknown word becomes starts with prefix, and ends with suffix.
@@ -141,6 +145,9 @@ func (b *wordBuilder) word(node syntax.Node) Word {
 	w.Splits = b.anything || strings.ContainsAny(string(b.bare), "*?[{")
 	if !b.anything {
 		w.prefix, w.suffix = value[:start], value[end:]
+	}
+	if !strings.ContainsAny(string(b.bare), "$[{~") {
+		w.Glob = value
 	}
 	return w
 }

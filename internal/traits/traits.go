@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/signoff-go/signoff/internal/mcp/connection"
+	"github.com/signoff-go/signoff/internal/readonly"
 )
 
 // Traits stay with a tool through copies, wrappers, previews and prices.
@@ -22,12 +23,36 @@ type Traits struct {
 	// Stamp notes the state of what a call would change. It stands in when a preview gives
 	// no stamp, and so it must not fail: what it could not see must count as changed later.
 	Stamp func(args string) string
+	// Place says where a shell would run a call that has this data. Without it, no command is known
+	// only to read.
+	Place func(data map[string]string) readonly.Place
 	// Connection is the history of the tool's server, if that may keep state between calls.
 	Connection *connection.History
 }
 
 // Of returns the traits of a *signoff.Tool, to be read or set. Package signoff provides it.
 var Of func(tool any) *Traits
+
+// A Judged tool is the one whose call a policy is asked about.
+type Judged struct {
+	*Traits
+	ReadOnly bool
+}
+
+type judgedKey struct{}
+
+// WithJudged returns the context for a policy.
+func WithJudged(ctx context.Context, tool Judged) context.Context {
+	return context.WithValue(ctx, judgedKey{}, tool)
+}
+
+// JudgedFrom returns the tool of [WithJudged] or, in another context, one of which nothing is known.
+func JudgedFrom(ctx context.Context) Judged {
+	if tool, ok := ctx.Value(judgedKey{}).(Judged); ok {
+		return tool
+	}
+	return Judged{Traits: new(Traits)}
+}
 
 type recordedKey struct{}
 

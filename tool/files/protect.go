@@ -18,9 +18,6 @@ import (
 var errOwnFile = errors.New("it is signoff's own ledger, configuration or logins, or a link to those, which no file tool may touch: " +
 	"they decide what an agent may do")
 
-// sideFiles are the endings of the files that SQLite keeps beside a database, and of the database.
-var sideFiles = []string{"", "-wal", "-shm", "-journal"}
-
 // anywhere is the whole file system.
 type anywhere struct{}
 
@@ -36,7 +33,7 @@ func ownRoutes() (routes []route) {
 			names = append(names, r.resolved)
 		}
 		for _, name := range names {
-			for _, ending := range sideFiles {
+			for _, ending := range own.SideFiles {
 				r, err := follow(anywhere{}, name+ending, true)
 				if err != nil {
 					r.resolved = name + ending

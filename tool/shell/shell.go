@@ -13,6 +13,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/process"
+	"github.com/signoff-go/signoff/internal/readonly"
 	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/source"
 	"github.com/signoff-go/signoff/internal/traits"
@@ -82,7 +83,7 @@ func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
 	tool.Shell = true
 	s.traits = traits.Of(tool)
 	s.traits.Format1Source = source.IfChanged(process.Format1Shell(s.root, cfg.Env, cfg.Secrets), tool.Source)
-	s.traits.ClassifiesErrors = true
+	s.traits.ClassifiesErrors, s.traits.Place = true, s.place
 	return tool
 }
 
@@ -94,6 +95,11 @@ type shell struct {
 	err     error // why nothing can start
 	// traits are read for each call, since a configuration file sets its own Format1Source.
 	traits *traits.Traits
+}
+
+func (s *shell) place(map[string]string) readonly.Place {
+	env, _ := s.env.Entries(s.root) // after an error, no command starts
+	return readonly.Place{Root: s.root, Env: env}
 }
 
 // programFor returns the shell that a call was approved for. In format 1 that was always sh.

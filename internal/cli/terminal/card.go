@@ -39,6 +39,9 @@ func (s *Screen) Card(call ledger.Call) string {
 	c.line("Agent", cmp.Or(strings.Join(call.Path, " → "), call.Agent))
 	c.line("Source", call.Source)
 	c.arguments(call)
+	for _, part := range call.Marked {
+		c.block("Asks for", part.Text)
+	}
 	c.changes(call)
 	c.block("Preview", strings.TrimSuffix(call.Preview, "\n"))
 	c.line("Cost", DescribeCost(call))
