@@ -68,6 +68,8 @@ var routes = []struct {
 	{"GET /runs", "", [4]int{401, 200, 200, 403}},
 	{"POST /runs/{id}/cancel", "", [4]int{401, 403, 303, 403}},
 	{"POST /runs/{id}/resume", "", [4]int{401, 403, 303, 403}},
+	{"GET /stats", "", [4]int{401, 200, 200, 403}},
+	{"GET /v1/stats", "", [4]int{401, 200, 200, 403}},
 	{"GET /spending", "", [4]int{401, 200, 200, 403}},
 	{"GET /spending.csv", "", [4]int{401, 200, 200, 403}},
 	{"GET /spending/costs", "", [4]int{401, 200, 200, 403}},
@@ -79,6 +81,7 @@ var routes = []struct {
 var reports = []string{
 	"/runs", "/standing", "/spending?by=tenant", "/spending.csv?by=tenant", "/spending/costs",
 	"/v1/runs", "/v1/standing", "/v1/spend?by=tenant", "/v1/budgets",
+	"/stats", "/v1/stats",
 }
 
 // try sends a route's request about a new call, and returns its status and whether the ledger changed.

@@ -52,6 +52,7 @@ func (o *office) fillEveryPage() []string {
 	paths := []string{
 		"/", "/history", "/runs", "/runs/" + failed, "/runs/" + given.Run, "/standing?call=" + ended.ID + "#" + given.ID,
 		"/spending", "/spending?by=day,tenant,agent,tool,model,team", "/spending?zone=Mars", "/spending/costs", "/budgets", "/budgets?budget=each+tenant",
+		"/stats", "/stats?zone=Mars",
 		"/calls/" + pending.ID + "/edit", "/calls/" + pending.ID + "/edit?json", "/review?call=" + pending.ID + "&call=" + edited.ID, "/calls/call_none",
 	}
 	for _, call := range []ledger.Call{pending, edited, covered, contradicted, abandoned, lost} {
@@ -72,7 +73,7 @@ func TestBrowserAxeFindsNothingSeriousOnAnyPage(t *testing.T) {
 			audited[ann.Eval("document.querySelector('main').className")] = true
 		}
 	}
-	visit([]string{"/", "/runs", "/standing", "/spending", "/conversations", "/cover"}) // while they are empty
+	visit([]string{"/", "/runs", "/standing", "/spending", "/stats", "/conversations", "/cover"}) // while they are empty
 	visit(o.fillEveryPage())
 
 	templates, err := filepath.Glob("pages/[a-z]*.html")

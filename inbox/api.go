@@ -118,6 +118,7 @@ func (b *inbox) routeAPI() {
 	route(b, api, deciders, post("resumeRun", "/v1/runs/{id}/resume", "Have a worker go on at once with a run that met an error", http.StatusOK), b.resumeRun)
 	route(b, api, readers, get("listBudgets", "/v1/budgets", "List how the budgets stand now"), listBudgets)
 	route(b, api, readers, get("getSpending", "/v1/spend", "Add up what tools and models have cost"), getSpending)
+	route(b, api, readers, get("getStats", "/v1/stats", "Count what people are asked about, and how they answer"), getStats)
 	route(b, api, readers, get("listStanding", "/v1/standing", "List the standing decisions in force, oldest first"), listStanding)
 	route(b, api, deciders, get("listDelegations", "/v1/delegations", "List the delegations from you and to you"), listDelegations)
 	route(b, api, deciders, post("delegate", "/v1/delegations", "Have someone cover for you, in place of anyone who does", http.StatusOK), b.postDelegation)
@@ -141,6 +142,7 @@ func (b *inbox) routeAPI() {
 	for _, answer := range []string{
 		"Act", "Balance", "BalanceList", "Call", "CallList", "Charge", "Delegation", "DelegationList", "ErrorDetail", "ErrorModel", "Event", "Health",
 		"Quorum", "Run", "RunList", "Spending", "SpendingGroup", "Standing", "StandingList", "Sums", "Usage", "Vote",
+		"Stats", "StatsGroup", "Tally",
 	} {
 		schemas[answer].AdditionalProperties = true // so that a later version can add to it
 	}

@@ -190,6 +190,7 @@ func TestAnswersFitTheOpenAPIDocument(t *testing.T) {
 	for path, name := range map[string]string{
 		"/v1/calls": "CallList", "/v1/runs/" + call.Run: "Run", "/v1/runs/" + flawed.Run: "Run", "/v1/runs": "RunList",
 		"/v1/budgets": "BalanceList", "/v1/standing": "StandingList", "/v1/spend": "Spending", "/v1/spend?by=tool": "Spending",
+		"/v1/stats": "Stats",
 	} {
 		schema, err := compiler.Compile("api.json#/components/schemas/" + name)
 		o.ok(err)

@@ -18,6 +18,7 @@ func (b *inbox) routePages() {
 	b.mux.HandleFunc("GET /history", b.page(readers, (*request).history))
 	b.mux.HandleFunc("GET /history.csv", b.page(readers, (*request).exportCSV))
 	b.mux.HandleFunc("GET /history.jsonl", b.page(readers, (*request).exportLines))
+	b.mux.HandleFunc("GET /stats", b.page(readers, (*request).stats))
 	b.mux.HandleFunc("GET /budgets", b.page(readers, (*request).budgets))
 	b.mux.HandleFunc("GET /spending", b.page(readers, (*request).spending))
 	b.mux.HandleFunc("GET /spending.csv", b.page(readers, (*request).exportSpending))

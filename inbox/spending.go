@@ -39,19 +39,25 @@ func (in *spendingInput) query() (ledger.SpendingQuery, error) {
 		}
 	}
 	var err error
-	q.Zone, err = zoneNamed(in.Zone)
+	q.From, q.Before, q.Zone, err = readPeriod(in.From, in.To, in.Zone)
+	return q, err
+}
+
+// readPeriod returns the bounds of a report from its first and last day, either of which may be empty.
+func readPeriod(firstDay, lastDay, zoneName string) (from, before time.Time, zone *time.Location, err error) {
+	zone, err = zoneNamed(zoneName)
 	if err != nil {
-		return q, err
+		return from, before, nil, err
 	}
-	q.From, err = midnightAfter(in.From, 0, q.Zone)
+	from, err = midnightAfter(firstDay, 0, zone)
 	if err != nil {
-		return q, err
+		return from, before, nil, err
 	}
-	q.Before, err = midnightAfter(in.To, 1, q.Zone)
-	if err == nil && in.To != "" && !q.From.Before(q.Before) {
+	before, err = midnightAfter(lastDay, 1, zone)
+	if err == nil && lastDay != "" && !from.Before(before) {
 		err = errkind.Errorf(ledger.ErrInvalid, "the period ends before it begins; swap its dates")
 	}
-	return q, err
+	return from, before, zone, err
 }
 
 // spendingInput reads the page's form.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/signoff-go/signoff/internal/cli/config"
-	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
@@ -22,9 +19,9 @@ import (
 type spendCmd struct {
 	*app
 	selection
-	by                     []string
-	model                  string
-	since, until, timezone string
+	period
+	by    []string
+	model string
 }
 
 // spendingKeys are the keys of --by that are not keys of the runs' data.
@@ -46,9 +43,7 @@ count against budgets, and in the period in which their attempt began.`,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&s.by, "by", []string{"tool", "model"}, "break it down by these `KEYS`: "+strings.Join(spendingKeys, ", ")+", or a key of the runs' data, such as tenant")
-	flags.StringVar(&s.since, "since", "", "from the start of this `DATE`, such as 2026-12-01")
-	flags.StringVar(&s.until, "until", "", "to the end of this `DATE`")
-	flags.StringVar(&s.timezone, "timezone", "UTC", "the `ZONE` in which days and months begin, such as Europe/Paris")
+	s.registerPeriodFlags(cmd)
 	flags.StringVar(&s.model, "model", "", "only the turns of the model with this `NAME`")
 	s.registerRunFlags(cmd)
 	s.registerToolFlag(cmd)
@@ -106,49 +101,8 @@ func (s *spendCmd) query() (q ledger.SpendingQuery, err error) {
 	if len(q.By) == 0 {
 		return q, usageErrorf("--by is empty; give it a value, or leave it out")
 	}
-	var known bool
-	if q.Zone, known = config.ParseZone(s.timezone); !known {
-		return q, usageErrorf("--timezone cannot be %q; write UTC, or a name such as America/New_York", s.timezone)
-	}
-	if q.From, err = midnightFlag("since", s.since, 0, q.Zone); err != nil {
-		return q, err
-	}
-	if q.Before, err = midnightFlag("until", s.until, 1, q.Zone); err != nil {
-		return q, err
-	}
-	if s.until != "" && s.until < s.since {
-		return q, usageErrorf("--until is before --since; swap them")
-	}
-	return q, nil
-}
-
-// midnightFlag returns the start of the day that comes some days after a flag's date, or the zero
-// time if the flag is absent.
-func midnightFlag(name, date string, daysLater int, zone *time.Location) (time.Time, error) {
-	start, ok := desk.Midnight(date, daysLater, zone)
-	if !ok {
-		return start, usageErrorf("--%s cannot be %q; write a date as year, month and day, like 2026-12-31", name, date)
-	}
-	return start, nil
-}
-
-func timeOrNil(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &t
-}
-
-func (s *spendCmd) describePeriod() string {
-	switch {
-	case s.since != "" && s.until != "":
-		return fmt.Sprintf("from %s through %s", s.since, s.until)
-	case s.since != "":
-		return "since " + s.since
-	case s.until != "":
-		return "through " + s.until
-	}
-	return "of all time"
+	q.From, q.Before, q.Zone, err = s.bounds()
+	return q, err
 }
 
 // warnOfUnusedKeys points out a key that is taken for one of the runs' data, and may be mistyped.
