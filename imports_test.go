@@ -41,7 +41,7 @@ var floors = byPath([][]string{
 	{"/internal/desk"},
 	{"/internal/server/draft", "/internal/server/demochat", "/internal/server/directory"},
 	{"/tool", "/chat", "/internal/cli/terminal", "/policy", "/inbox", "/notify", "/internal/mcp/mcpclient", "/internal/testkit/tooltest"},
-	{"/internal/server/company"},
+	{"/internal/server/company", "/internal/suggest"},
 	{"/internal/server/openid"},
 	{"/tool/mcptool", "/notify/webhook", "/notify/slack", "/notify/email", "/internal/server/token", "/internal/mcp/gateway"},
 	{"/internal/cli/config", "/internal/server/signin"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,11 +23,11 @@ import (
 func (a *app) policyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "policy",
-		Short: "Try the file's rules, on one call or on past ones",
+		Short: "Try the file's rules, on one call or on past ones, and find new ones",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.explainCommand(), a.replayCommand())
+	cmd.AddCommand(a.explainCommand(), a.replayCommand(), a.suggestCommand())
 	return cmd
 }
 
@@ -42,6 +43,8 @@ type verdict struct {
 	// Confirmer must confirm the call: alone under the verdict confirm, and first under ask.
 	Confirmer     string `json:"confirmer,omitempty"`
 	ConfirmReason string `json:"confirm_reason,omitempty"`
+	// Marked holds the parts of a shell's line that make it ask, if the rest would pass.
+	Marked []ledger.Span `json:"marked,omitempty"`
 }
 
 // words returns the verdict as a person reads it.
@@ -71,6 +74,7 @@ func verdictOn(call ledger.Call) verdict {
 		}
 	case ledger.Pending:
 		v.Verdict, v.Confirmer, v.ConfirmReason = askingVerdict(call).Verdict, call.Confirmer, call.ConfirmReason
+		v.Marked = call.Marked
 	case ledger.Rejected:
 		v.Verdict = "deny"
 	}
@@ -81,15 +85,17 @@ func (a *app) explainCommand() *cobra.Command {
 	var agent, requester, owner string
 	var data pairs
 	cmd := &cobra.Command{
-		Use:   "explain TOOL [ARGS]",
+		Use:   "explain TOOL [ARGS | -]",
 		Short: "Show the verdict on one call",
 		Long: `Show whether a call with these JSON arguments would be allowed, confirmed, asked
-about or denied now, and why. Nothing is run or recorded.`,
+about or denied now, and why. Nothing is run or recorded.
+
+With -, read one JSON object of arguments a line, and print one verdict a line.`,
 		Args: wantArgs(1, 2, "a tool's name, and its arguments as JSON in single quotes"),
 		RunE: runE(func(ctx context.Context, args []string) error {
 			call := ledger.Call{Tool: args[0], Args: json.RawMessage(append(args, "{}")[1]), Data: data, RequestedBy: cmp.Or(requester, whoami())}
 			call.AgentOwner, call.ForOwner = owner, owner != ""
-			if !json.Valid(call.Args) {
+			if !json.Valid(call.Args) && string(call.Args) != fromStdin {
 				return usageErrorf(`the arguments are not valid JSON; write an object in single quotes, such as '{"amount": 20}'`)
 			}
 			return a.explain(ctx, agent, call)
@@ -120,20 +126,37 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 	}
 	call.Server = file.HostOf(call.Tool)
 	call.Hosted, call.Outside = call.Server != "", agent.Model == nil
-	if call, err = runner.Explain(ctx, agent, call); err != nil {
+	judge := func(arguments json.RawMessage) (ledger.Call, error) {
+		call.Args = arguments
+		explained, err := runner.Explain(ctx, agent, call)
+		return desk.Whole(runner.Ledger, a.reveal).Mask().Call(explained), err
+	}
+	if string(call.Args) == fromStdin {
+		return a.explainLines(ctx, os.Stdin, judge)
+	}
+	explained, err := judge(call.Args)
+	if err != nil {
 		return err
 	}
-	v := verdictOn(desk.Whole(runner.Ledger, a.reveal).Mask().Call(call))
+	return a.printVerdict(agent.Name, explained)
+}
+
+func (a *app) printVerdict(agent string, call ledger.Call) error {
+	v := verdictOn(call)
 	if a.json {
 		return a.printJSON(v)
 	}
-	rows := [][]string{{"Verdict", v.words()}, {"Rule", v.Rule}, {"Why", v.Reason}, {"Confirmer", v.Confirmer}, {"Needs", desk.DescribeQuorums(call.Quorums)}}
+	rows := [][]string{{"Verdict", v.words()}, {"Rule", v.Rule}, {"Why", v.Reason}}
+	for _, part := range v.Marked {
+		rows = append(rows, []string{"Asks for", part.Text})
+	}
+	rows = append(rows, []string{"Confirmer", v.Confirmer}, []string{"Needs", desk.DescribeQuorums(call.Quorums)})
 	for _, q := range call.Quorums {
 		if len(q.EscalateTo) > 0 {
 			rows = append(rows, []string{"Escalates", fmt.Sprintf("to %s, after %v", strings.Join(q.EscalateTo, ", "), q.EscalateAfter)})
 		}
 	}
-	rows = append(rows, []string{"Agent", agent.Name}, []string{"Cost", terminal.DescribeCost(call)})
+	rows = append(rows, []string{"Agent", agent}, []string{"Cost", terminal.DescribeCost(call)})
 	for _, b := range v.Budgets {
 		rows = append(rows, []string{"Budget", terminal.DescribeBalance(b, "")})
 	}

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/ledger"
@@ -20,11 +19,10 @@ import (
 
 // A replay is the command policy test, and what it prints as JSON.
 type replay struct {
-	*app
-	file   *config.File
+	replayer
 	runner *signoff.Runner
-	// past is the call that is being replayed.
-	past ledger.Call
+	// all has every call listed, and not only each group of them.
+	all bool
 
 	Calls   int `json:"calls"`
 	Allowed int `json:"allowed"`
@@ -51,15 +49,15 @@ type replayed struct {
 }
 
 func (a *app) replayCommand() *cobra.Command {
-	r := &replay{app: a, LetThrough: []replayed{}, Changed: []replayed{}}
+	r := &replay{replayer: replayer{app: a}, LetThrough: []replayed{}, Changed: []replayed{}}
 	var appName string
 	var strict bool
 	cmd := &cobra.Command{
 		Use:   "test [FILE]",
 		Short: "Replay past calls against a changed file",
 		Long: `Judge the ledger's past calls by the file's rules, and show those whose verdict
-would differ: first of all, what a person rejected or edited that would now run
-unasked. Budgets and standing decisions are left aside. Nothing is run or recorded.`,
+would differ, in groups: first of all, what a person rejected or edited that would now
+run unasked. Budgets and standing decisions are left aside. Nothing is run or recorded.`,
 		Args: wantArgs(0, 1, "a file, or none"),
 		RunE: runE(func(ctx context.Context, args []string) (err error) {
 			if r.file, err = a.loadConfig(append(args, a.configPath())[0]); err != nil {
@@ -79,12 +77,12 @@ unasked. Budgets and standing decisions are left aside. Nothing is run or record
 	}
 	cmd.Flags().StringVar(&appName, "app", "", "replay the calls of the app with this `NAME` (default the file's or, if that has none, all)")
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 if a call that a person refused would now run unasked")
+	cmd.Flags().BoolVar(&r.all, "all", false, "list every call, in place of groups")
 	return cmd
 }
 
 func (r *replay) replayAll(ctx context.Context, appName string) error {
-	// Rules have to meet the arguments as they were. What is printed is masked afterwards.
-	past := desk.New(r.ledger, ledger.Scope{App: cmp.Or(appName, r.file.App), AllRuns: true, Reveal: true}, desk.Options{})
+	past := r.pastOf(cmp.Or(appName, r.file.App))
 	own, err := past.CountCalls(ctx, 1)
 	switch {
 	case err != nil:
@@ -95,60 +93,38 @@ func (r *replay) replayAll(ctx context.Context, appName string) error {
 		past = desk.Whole(r.ledger, true)
 		r.stderr.Say("The app %s has no calls, so those of every app are replayed; --app picks one.", escape.Line(r.file.App))
 	}
-	for _, name := range r.file.AgentNames() {
-		if err := r.connect(ctx, r.file, name); err != nil {
-			return err
-		}
+	if err := r.connectAgents(ctx); err != nil {
+		return err
 	}
 	r.runner = r.file.Runner(nil)
-	r.runner.Budgets, r.runner.Prices = nil, r.price
 	r.stderr.Busy("Replaying")
 	defer r.stderr.Busy("")
-	for c, err := range past.Scan(ctx, desk.Search{}, 500) {
+	for c, err := range past.Scan(ctx, desk.Search{}, replayBatch) {
 		if err != nil {
 			return err
 		}
-		r.past = c.Call
-		if err := r.replayOne(ctx); err != nil {
+		if err := r.replayOne(ctx, c.Call); err != nil {
 			return fmt.Errorf("replaying %s: %w", c.ID, err)
 		}
 	}
 	return nil
 }
 
-// price keeps a replay from asking a service for estimates.
-func (r *replay) price(ctx context.Context, call ledger.Call) (signoff.Money, error) {
-	switch {
-	case !r.file.IsEstimated(call.Tool):
-		return r.file.ServerPrice(ctx, call)
-	case r.past.Cost == "":
-		return "", errors.New("no estimate was recorded")
-	}
-	return r.past.Cost, nil
-}
-
-func (r *replay) replayOne(ctx context.Context) error {
+func (r *replay) replayOne(ctx context.Context, past ledger.Call) error {
 	r.Calls++
-	agent := r.file.OutsideAgent(r.past.Agent)
-	if !r.past.Outside {
-		agent, _ = r.file.Agent(r.past.Agent)
-	}
-	if agent == nil || agent.Name != r.past.Agent {
-		r.Skipped++
-		return nil
-	}
-	if err := r.undoEdit(ctx); err != nil {
-		return err
-	}
-	call, err := r.explainPast(ctx, agent)
+	past, err := r.undoEdit(ctx, past)
 	if err != nil {
 		return err
 	}
-	was, then := pastOutcome(r.past)
+	call, err := r.judge(ctx, r.runner, past)
+	if err != nil {
+		return err
+	}
+	was, then := pastOutcome(past)
 	// What was secret then, and what the file makes secret now.
-	call.Args, call.SecretArgs = r.past.Args, slices.Concat(r.past.SecretArgs, call.SecretArgs)
+	call.Args, call.SecretArgs = past.Args, slices.Concat(past.SecretArgs, call.SecretArgs)
 	call = r.desk().Mask().Call(call)
-	found := replayed{Call: r.past.ID, Tool: r.past.Tool, Args: call.Args, Was: was, By: r.past.DecidedBy, verdict: verdictOn(call)}
+	found := replayed{Call: past.ID, Tool: past.Tool, Args: call.Args, Was: was, By: past.DecidedBy, verdict: verdictOn(call)}
 	switch found.Verdict {
 	case "allow":
 		r.Allowed++
@@ -167,35 +143,6 @@ func (r *replay) replayOne(ctx context.Context) error {
 		r.LetThrough = append(r.LetThrough, found)
 	case found.words() != then && (then != "" || found.Verdict == "deny"):
 		r.Changed = append(r.Changed, found)
-	}
-	return nil
-}
-
-// explainPast judges the past call as in its own run, which may have had no end user to confirm it.
-func (r *replay) explainPast(ctx context.Context, agent *signoff.Agent) (ledger.Call, error) {
-	call, err := r.runner.Explain(ctx, agent, r.past)
-	if err != nil || !call.Confirming {
-		return call, err
-	}
-	endUser, err := r.desk().EndUser(ctx, r.past.Run)
-	if err != nil || endUser != "" {
-		return call, err
-	}
-	byAgent := r.past
-	byAgent.Outside = true
-	return r.runner.Explain(ctx, agent, byAgent)
-}
-
-// undoEdit puts back what the model asked for, since that is what rules would meet.
-func (r *replay) undoEdit(ctx context.Context) error {
-	if !r.past.Edited {
-		return nil
-	}
-	for e, err := range r.ledger.Events(ctx, r.past.Run) {
-		if err != nil || e.Call == r.past.ID && e.Type == ledger.EventCallRequested {
-			r.past.Args, r.past.RawArgs, r.past.Cost = e.Args, e.RawArgs, e.Cost
-			return err
-		}
 	}
 	return nil
 }
@@ -240,7 +187,11 @@ func (r *replay) print() error {
 	if len(r.LetThrough) == 0 {
 		r.stdout.Say("Nothing that a person rejected or edited would run unasked.")
 	}
-	return cmp.Or(r.list("A person refused these, and they would now RUN UNASKED:", r.LetThrough), r.list("These would be judged otherwise:", r.Changed))
+	err := cmp.Or(r.list("A person refused these, and they would now RUN UNASKED:", r.LetThrough), r.list("These would be judged otherwise:", r.Changed))
+	if !r.all && len(r.LetThrough)+len(r.Changed) > 0 {
+		r.stderr.Say("To list every call, add --all.")
+	}
+	return err
 }
 
 func (r *replay) list(title string, calls []replayed) error {
@@ -248,12 +199,48 @@ func (r *replay) list(title string, calls []replayed) error {
 		return nil
 	}
 	r.stdout.Say("\n%s", r.stdout.Bold(title))
+	if r.all {
+		return r.printRows(callRows(calls))
+	}
+	return r.printRows(groupRows(calls))
+}
+
+func callRows(calls []replayed) [][]string {
 	rows := [][]string{{"CALL", "TOOL", "ARGUMENTS", "WAS", "NOW", "RULE"}}
 	for _, c := range calls {
 		if c.By != "" && c.By != desk.ByRule {
 			c.Was += " by " + c.By
 		}
-		rows = append(rows, []string{fmt.Sprintf("%.13s", c.Call), c.Tool, escape.Brief(string(c.Args), 50), c.Was, c.words(), escape.Brief(cmp.Or(c.Rule, "none"), 50)})
+		rows = append(rows, []string{c.shortID(), c.Tool, c.briefArgs(), c.Was, c.words(), c.briefRule()})
 	}
-	return r.printRows(rows)
+	return rows
+}
+
+func (c replayed) shortID() string   { return fmt.Sprintf("%.13s", c.Call) }
+func (c replayed) briefArgs() string { return escape.Brief(string(c.Args), 50) }
+func (c replayed) briefRule() string { return escape.Brief(cmp.Or(c.Rule, "none"), 50) }
+
+// groupRows has a row for the calls that went the same way, the most first, and another for a second example.
+func groupRows(calls []replayed) [][]string {
+	type way struct{ tool, was, now, rule string }
+	var ways []way
+	groups := map[way][]replayed{}
+	for _, c := range calls {
+		w := way{c.Tool, c.Was, c.words(), c.Rule}
+		if groups[w] == nil {
+			ways = append(ways, w)
+		}
+		groups[w] = append(groups[w], c)
+	}
+	slices.SortStableFunc(ways, func(a, b way) int { return len(groups[b]) - len(groups[a]) })
+	rows := [][]string{{"CALLS", "TOOL", "WAS", "NOW", "RULE", "SUCH AS"}}
+	for _, w := range ways {
+		group := groups[w]
+		first, last := group[0], group[len(group)-1]
+		rows = append(rows, []string{strconv.Itoa(len(group)), w.tool, w.was, w.now, first.briefRule(), first.shortID() + " " + first.briefArgs()})
+		if last.briefArgs() != first.briefArgs() {
+			rows = append(rows, []string{"", "", "", "", "", last.shortID() + " " + last.briefArgs()})
+		}
+	}
+	return rows
 }

@@ -150,7 +150,7 @@ func (e *expression) check(found []knownTool, agents ...string) error {
 }
 
 func (l *loader) buildPolicy() (err error) {
-	rules := collect(l.file.rules, func(r *rule) policy.Rule { return r.Rule })
+	rules := l.file.Rules()
 	if rules != nil {
 		l.file.policy, err = policy.New(nil, rules...)
 	}
