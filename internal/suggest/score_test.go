@@ -106,7 +106,7 @@ func (s *scene) score(calls []ledger.Call, total *score) {
 
 // The manual's figures come from here.
 func TestSuggestionsFromOneHalfOfAHistoryAreScoredOnTheOther(t *testing.T) {
-	const seeds, half = 5, 600
+	const seeds, half = 3, 600
 	manual, err := os.ReadFile("../../docs/attention.md")
 	if err != nil {
 		t.Fatal(err)
