@@ -45,7 +45,8 @@ func TestStatsKeepToTheViewersTenant(t *testing.T) {
 	o.equal(decode[desk.Stats](o.get("acme", "/v1/stats")).Total.Calls, 5)
 	o.get("acme", "/stats").is(200).lacks("large", "wire")
 	o.get("acme", "/v1/stats?tenant=initech").is(200, `"groups":[]`, `"calls":0`)
-	o.get("newcomer", "/stats").is(200, "No calls")
+	o.get("newcomer", "/v1/stats").is(200, `"wire"`).lacks(`"pay"`) // who sees only runs with no data
+	o.get("acme", "/stats?tenant=initech").is(200, "No calls")
 }
 
 func TestBrowserStatsFitEachWidth(t *testing.T) {
