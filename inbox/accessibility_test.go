@@ -52,7 +52,7 @@ func (o *office) fillEveryPage() []string {
 	paths := []string{
 		"/", "/history", "/runs", "/runs/" + failed, "/runs/" + given.Run, "/standing?call=" + ended.ID + "#" + given.ID,
 		"/spending", "/spending?by=day,tenant,agent,tool,model,team", "/spending?zone=Mars", "/spending/costs", "/budgets", "/budgets?budget=each+tenant",
-		"/calls/" + pending.ID + "/edit", "/calls/" + pending.ID + "/edit?json", "/review?call=" + pending.ID + "&call=" + edited.ID, "/calls/call_none",
+		"/calls/" + pending.ID + "/grant", "/calls/" + pending.ID + "/edit", "/calls/" + pending.ID + "/edit?json", "/review?call=" + pending.ID + "&call=" + edited.ID, "/calls/call_none",
 	}
 	for _, call := range []ledger.Call{pending, edited, covered, contradicted, abandoned, lost} {
 		paths = append(paths, "/calls/"+call.ID)

@@ -101,6 +101,7 @@ func (b *inbox) routeAPI() {
 	route(b, api, everyone, get("listCalls", "/v1/calls", "List calls, oldest first"), listCalls)
 	route(b, api, everyone, get("getCall", "/v1/calls/{id}", "Get a call, or wait for its decision"), b.getCall)
 	route(b, api, deciders, post("approve", "/v1/calls/{id}/approve", "Approve a call, or vote for it", http.StatusOK), b.approve)
+	route(b, api, deciders, post("previewGrant", "/v1/calls/{id}/grant-preview", "See what an approval with grant_to would cover, and record nothing", http.StatusOK), previewGrant)
 	route(b, api, deciders, post("reject", "/v1/calls/{id}/reject", "Reject a call", http.StatusOK), b.reject)
 	route(b, api, deciders, post("resolve", "/v1/calls/{id}/resolve", "Settle a call that is unknown or external", http.StatusOK), b.resolve)
 	route(b, api, deciders, post("settle", "/v1/calls/{id}/settle", "Say what one of a call's charges really cost", http.StatusOK), b.settle)

@@ -106,17 +106,22 @@ type approval struct {
 	MaxCalls int               `json:"max_calls,omitempty" minimum:"1" doc:"A bound on always."`
 	MaxCost  money.Amount      `json:"max_cost,omitempty" minLength:"1" doc:"A bound on always."`
 	Until    time.Time         `json:"until,omitzero" doc:"A bound on always."`
+	GrantTo  ledger.Grantee    `json:"grant_to,omitempty" enum:"requester,agent,tenant" doc:"Also approve later calls like this one, in other runs: by default 20, for a week."`
+	Free     []string          `json:"free,omitempty" doc:"The arguments that may differ under a grant, and data.KEY for the run's data."`
 	Message  string            `json:"message,omitempty" doc:"Taken as the note, if there is none."`
 	Note     string            `json:"note,omitempty" doc:"For the record. The model does not see it."`
 	Metadata map[string]string `json:"metadata,omitempty" doc:"For the tool."`
 }
 
+func (a *approval) decision(call string) ledger.Decision {
+	return ledger.Decision{
+		Call: call, Action: ledger.Approve, Digest: a.Digest, Args: a.Args, Note: cmp.Or(a.Note, a.Message), Metadata: a.Metadata,
+		Standing: a.Always || a.GrantTo != "", MaxCalls: a.MaxCalls, MaxCost: a.MaxCost, Until: a.Until, GrantTo: a.GrantTo, Free: a.Free,
+	}
+}
+
 func (b *inbox) approve(ctx context.Context, v *visitor, in *onCall[approval]) (*reply[ledger.Call], error) {
-	a := in.body()
-	return b.answer(ctx, v, ledger.Decision{
-		Call: in.ID, Action: ledger.Approve, Digest: a.Digest, Args: a.Args, Note: cmp.Or(a.Note, a.Message), Metadata: a.Metadata,
-		Standing: a.Always, MaxCalls: a.MaxCalls, MaxCost: a.MaxCost, Until: a.Until,
-	})
+	return b.answer(ctx, v, in.body().decision(in.ID))
 }
 
 type rejection struct {

@@ -7,6 +7,8 @@ func (b *inbox) routePages() {
 	b.mux.HandleFunc("POST /calls/{id}", b.page(readers, (*request).decideOnCard)) // a viewer may confirm their own call
 	b.mux.HandleFunc("GET /calls/{id}/edit", b.page(deciders, (*request).editor))
 	b.mux.HandleFunc("POST /calls/{id}/edit", b.page(deciders, (*request).decideInEditor))
+	b.mux.HandleFunc("GET /calls/{id}/grant", b.page(deciders, (*request).grantForm))
+	b.mux.HandleFunc("POST /calls/{id}/grant", b.page(deciders, (*request).decideOnGrant))
 	b.mux.HandleFunc("GET /review", b.page(deciders, (*request).review))
 	b.mux.HandleFunc("POST /review", b.page(deciders, (*request).decideInReview))
 	b.mux.HandleFunc("GET /runs", b.page(readers, (*request).runs))

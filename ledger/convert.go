@@ -170,6 +170,6 @@ func (d Decision) stored() journal.Decision {
 		Call: d.Call, Action: journal.Action(d.Action), Args: d.Args, Message: d.Message, Typed: d.Typed,
 		Standing: d.Standing, MaxCalls: d.MaxCalls, MaxCost: d.MaxCost, Until: d.Until, Cost: d.Cost,
 		By: d.By, Note: d.Note, Digest: d.Digest, Attempts: d.Attempts, Metadata: d.Metadata, Charge: d.Charge, Corrects: d.Corrects,
-		Confirmation: d.Confirmation, Groups: d.Groups,
+		Confirmation: d.Confirmation, Groups: d.Groups, GrantTo: string(d.GrantTo), Free: d.Free,
 	}
 }

@@ -74,6 +74,9 @@ type Decision struct {
 	Confirmation bool `json:"-"`
 	// Groups are those that By is in. They too are taken on trust, and so are never read from JSON.
 	Groups []string `json:"-"`
+	// GrantTo makes a standing approval outlive its run, with Free as in [Decision.Grant].
+	GrantTo Grantee  `json:"grant_to,omitempty"`
+	Free    []string `json:"free,omitempty"`
 }
 
 // Always returns d as a standing decision.

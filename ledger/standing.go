@@ -30,13 +30,17 @@ type Standing struct {
 	// are about to.
 	Calls int          `json:"calls"`
 	Spent money.Amount `json:"spent"`
-	// Covered holds their ids or, if it spans a conversation, the last hundred.
+	// Covered holds their ids or, if it outlives its run, the last hundred.
 	Covered []string `json:"covered,omitempty"`
 	// Data is the run's.
 	Data map[string]string `json:"data,omitempty"`
 	// Caller and Conversation are set if it spans that caller's conversation, and not its run.
 	Caller       string `json:"caller,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
+	// These are set in a grant, which spans runs. Covers says in words which calls it is for.
+	GrantTo Grantee  `json:"grant_to,omitempty"`
+	Free    []string `json:"free,omitempty"`
+	Covers  string   `json:"covers,omitempty"`
 }
 
 // Revoke returns the decision that ends s. Calls that s approved and that have not
@@ -70,9 +74,7 @@ func (v *View) Standing(ctx context.Context, run string) ([]Standing, error) {
 	}
 	lasting, err := v.runs.LastingInForce(ctx, run)
 	for _, l := range lasting {
-		s := v.newStanding(l.Grant, l.Giver, l.Latest)
-		s.Caller, s.Conversation = l.Giver.RequestedBy, l.Giver.Outside.Conversation
-		all = append(all, s)
+		all = append(all, v.newStanding(l.Grant, l.Giver, l.Latest))
 	}
 	slices.SortStableFunc(all, func(a, b Standing) int { return a.At.Compare(b.At) })
 	return all, err
@@ -84,9 +86,16 @@ func (v *View) newStanding(g *journal.Grant, giver *journal.Call, covered []stri
 		like = v.newMask().Call(newCall(giver)).Like()
 	}
 	calls, micros := g.Used()
-	return Standing{
+	s := Standing{
 		Call: g.Call, Run: giver.Run, Agent: g.Agent, Tool: g.Tool, Like: like, Action: Action(g.Action), By: g.By, At: g.At,
 		MaxCalls: g.MaxCalls, MaxCost: g.MaxCost, Until: g.Until, Calls: calls, Spent: money.FromMicros(micros),
 		Covered: covered, Data: maps.Clone(giver.Data),
 	}
+	switch {
+	case g.Reach != nil:
+		s.GrantTo, s.Free, s.Covers = Grantee(g.Reach.To), slices.Clone(g.Reach.Free), describeReach(g.Reach, giver, like)
+	case g.Scope != "":
+		s.Caller, s.Conversation = giver.RequestedBy, giver.Outside.Conversation
+	}
+	return s
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -212,7 +213,7 @@ func (v *View) Decide(ctx context.Context, decisions ...Decision) error {
 		if err == nil {
 			d, err = secrets.Restore(d, newCall(&stored))
 		}
-		if err != nil {
+		if err := cmp.Or(err, v.checkFreed(d)); err != nil {
 			return err
 		}
 		restored[i] = d.stored()

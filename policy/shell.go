@@ -91,8 +91,8 @@ func withCommand(args json.RawMessage, command string) json.RawMessage {
 }
 
 // passes reports whether an allow rule lets the step through. It sees the words as they are
-// written. If those do not say all that the step will get, as with a glob, the rule must rest on
-// reads_only, which has looked at the rest.
+// written. If those do not say all that the step will get, as with a glob, the step must only
+// read, and the rule must be about that.
 func (s step) passes(ctx context.Context, r *rule) (bool, error) {
 	switch {
 	case s.Command == nil:
@@ -104,11 +104,7 @@ func (s step) passes(ctx context.Context, r *rule) (bool, error) {
 	case r.when == nil || !r.when.Reads("reads_only") || !s.readsOnly():
 		return false, nil
 	}
-	holds, err := r.when.SurelyHoldsFor(ctx, s.facts, s.Command)
-	s.facts.SetReadsOnly(func() bool { return false })
-	defer s.facts.SetReadsOnly(s.readsOnly)
-	holdsAnyway, _ := r.when.SurelyHoldsFor(ctx, s.facts, s.Command)
-	return holds && !holdsAnyway, err
+	return r.when.SurelyHoldsFor(ctx, s.facts, s.Command)
 }
 
 // runs reports whether a condition holds for any command that the line runs. If it holds

@@ -104,3 +104,33 @@ func TestArgvOfAnAllowedCommandIsWhatTheShellSees(t *testing.T) {
 		t.Errorf("only %d lines were allowed", allowed)
 	}
 }
+
+func TestReadsOnlyPassesWhatNoRuleOnWordsWould(t *testing.T) {
+	readers := rule("*", `reads_only && argv[0] != "wc"`, policy.Allow)
+	rules := []policy.Rule{readers, rule("shell", `argv[0] in ["make", "id"]`, policy.Allow), {Tools: []string{"shell"}, When: `argv[0] == "rm"`, Then: policy.Ask, Quorum: 2}}
+	for line, want := range map[string]ledger.State{
+		"cat *.go | head": ledger.Approved, "sort < judge.go": ledger.Approved, "make 2>&1 | tail": ledger.Approved, "cd . && ls": ledger.Approved,
+		"wc *.go": ledger.Pending, "id *.go": ledger.Pending, "cat ../go.mod": ledger.Pending, "cd . && make": ledger.Pending, "ls > x": ledger.Pending,
+	} {
+		if call := explain(t, signoff.AlwaysAsk, "shell", command(line), rules...); call.State != want {
+			t.Errorf("%q is %s (%s), want %s", line, call.State, call.Reason, want)
+		}
+	}
+	if call := explain(t, signoff.AlwaysAsk, "shell", command("ls *.go"), rule("shell", `reads_only || argv[0] == "ls"`, policy.Allow)); call.State != ledger.Approved {
+		t.Errorf("a second ground keeps a reader from passing: %s", call.Reason)
+	}
+}
+
+func TestReadsOnlyHoldsForAReadOnlyTool(t *testing.T) {
+	agent := &signoff.Agent{Tools: tools(signoff.AlwaysAsk)}
+	agent.Tools[1].ReadOnly = true
+	judge, err := policy.New(agent.Tools, rule("*", "reads_only", policy.Allow))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for tool, want := range map[string]ledger.State{"fs__read": ledger.Approved, "pay": ledger.Pending} {
+		if call, err := (&signoff.Runner{Policy: judge}).Explain(t.Context(), agent, signoff.Call{Tool: tool, Args: []byte("{}")}); call.State != want {
+			t.Errorf("%s is %s (%v), want %s", tool, call.State, err, want)
+		}
+	}
+}

@@ -55,7 +55,7 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments; a secret that is left masked keeps its value")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls (a shell's only for commands like this one), for the rest of the run; never one that meets another ask rule")
 	cmd.Flags().StringVar(&d.decision.Digest, "digest", "", "approve only if the call still has this `DIGEST`, or one that starts with these 12 characters")
-	upTo.register(cmd)
+	upTo.register(cmd, "as --always, ")
 	return d.withSharedParts(cmd, []ledger.State{ledger.Pending}, func(calls int) error {
 		if err := upTo.apply(cmd, &d.decision); err != nil {
 			return err

@@ -20,10 +20,11 @@ type standingLimits struct {
 	cost, period string
 }
 
-func (b *standingLimits) register(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&b.calls, "max-calls", 0, "as --always, for at most `N` other calls")
-	cmd.Flags().StringVar(&b.cost, "max-cost", "", "as --always, for other calls that cost at most this `AMOUNT` together")
-	cmd.Flags().StringVar(&b.period, "for", "", "as --always, for at most this `DURATION`, such as 1h")
+// register adds the flags, each of whose help starts with lead.
+func (b *standingLimits) register(cmd *cobra.Command, lead string) {
+	cmd.Flags().IntVar(&b.calls, "max-calls", 0, lead+"for at most `N` other calls")
+	cmd.Flags().StringVar(&b.cost, "max-cost", "", lead+"for other calls that cost at most this `AMOUNT` together")
+	cmd.Flags().StringVar(&b.period, "for", "", lead+"for at most this `DURATION`, such as 1h or 7d")
 }
 
 func (b *standingLimits) apply(cmd *cobra.Command, d *ledger.Decision) error {
@@ -44,6 +45,9 @@ func (b *standingLimits) apply(cmd *cobra.Command, d *ledger.Decision) error {
 
 // confirmAlways says what else a recorded decision covers, and warns of a blank cheque.
 func (a *app) confirmAlways(d ledger.Decision, call ledger.Call) {
+	if d.GrantTo != "" { // its command has more to say
+		return
+	}
 	if d.Standing {
 		a.stderr.Say("%s", terminal.DescribeAlways(d, call))
 	}
@@ -55,7 +59,8 @@ func (a *app) confirmAlways(d ledger.Decision, call ledger.Call) {
 func (a *app) standingCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "standing [RUN]",
-		Short:             `List the "always" decisions that are in force`,
+		Aliases:           []string{"grants"},
+		Short:             `List the grants and "always" decisions that are in force`,
 		Args:              wantArgs(0, 1, "one run's id, or none"),
 		ValidArgsFunction: a.completeIDs(unfinished, runID),
 		RunE: runE(func(ctx context.Context, args []string) error {
@@ -88,14 +93,14 @@ func standingRow(s ledger.Standing) []string {
 	} else if s.Conversation != "" {
 		until = "it is revoked"
 	}
-	return []string{s.Call, s.Tool, string(s.Action), s.By, calls, spent, until, cmp.Or(s.Like, "any arguments")}
+	return []string{s.Call, s.Tool, string(s.Action), s.By, calls, spent, until, cmp.Or(s.Covers, s.Like, "any arguments")}
 }
 
 func (a *app) revokeCommand() *cobra.Command {
 	d := &decideCmd{app: a, decision: ledger.Decision{Action: ledger.Revoke}}
 	cmd := &cobra.Command{
 		Use:   "revoke CALL...",
-		Short: `End the "always" that was given on a call`,
+		Short: `End the grant or "always" that was given on a call`,
 		Long:  "End the \"always\" that was given on each call. Calls that it approved, and that\nhave not started, ask again. The call's own decision stands.",
 		Args:  wantArgs(1, -1, "the ids of calls, as 'signoff standing' lists them"),
 		RunE:  runE(d.decide),

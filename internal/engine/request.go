@@ -79,6 +79,9 @@ func (d *driver) prepare(ctx context.Context, req Request, input []model.Message
 		case tx.Agent != agent.Name:
 			return errkind.Errorf(journal.ErrConflict, "run %s belongs to the agent %q, not %q", tx.ID, tx.Agent, agent.Name)
 		}
+		if d.engine.Journal == nil && slices.ContainsFunc(req.Decisions, func(d ledger.Decision) bool { return d.GrantTo != "" }) {
+			return errkind.Errorf(journal.ErrInvalid, "a grant outlives its run, and so takes a Runner.Ledger")
+		}
 		d.matched = true
 		if err := d.agents.checkRun(tx.Run); err != nil {
 			return err

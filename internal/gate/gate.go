@@ -53,7 +53,7 @@ type Gate struct {
 	// judgements spares a call that is requested and started in one commit from being judged twice.
 	judgements map[Subject]*judgement
 	// lasting holds the standing decisions of other runs that bear on this one, once they are read.
-	lasting *journal.Grants
+	lasting map[string]journal.Grants
 }
 
 // New returns a gate that adds to tx.

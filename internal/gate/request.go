@@ -155,6 +155,9 @@ func (t *threadGate) applyRules(c *journal.Call, heldBack bool) journal.Event {
 	}
 	c.Rule, c.AskRules = j.Rule, j.AskRules
 	standing := t.standingFor(c) // only now is it known which approvals fit
+	if standing == nil && j.Kind == KindAsk && !j.Confirm {
+		standing = t.grantFor(c, j)
+	}
 	t.applyStandingBounds(&j, standing, c)
 	t.setTerms(c, j)
 	t.expect(j)

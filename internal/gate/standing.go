@@ -13,7 +13,20 @@ func (t *threadGate) standingFor(c *journal.Call) *journal.Grant {
 	if c.GrantScope() == "" {
 		return t.tx.StandingFor(c)
 	}
-	return t.counted(t.lastingGrants(c).For(c))
+	return t.counted(t.lastingGrants(c.GrantScope()).For(c))
+}
+
+// grantFor returns the latest grant, from any run, that covers a call which would otherwise ask.
+func (t *threadGate) grantFor(c *journal.Call, j judgement) *journal.Grant {
+	if !t.Rules.HasLedger {
+		return nil
+	}
+	for _, grant := range slices.Backward(t.lastingGrants(c.ReachScope())) {
+		if grant.MayCover(c) && t.whyNotCovered(t.counted(grant), c, j) == "" {
+			return grant
+		}
+	}
+	return nil
 }
 
 // grantOf returns the "always" that approved a call.
@@ -21,15 +34,20 @@ func (t *threadGate) grantOf(c *journal.Call) *journal.Grant {
 	if c.CoveredBy == "" {
 		return t.tx.GrantOf(c)
 	}
-	return t.counted(t.lastingGrants(c).Given(c.CoveredBy))
+	return t.counted(slices.Concat(t.lastingGrants(c.GrantScope()), t.lastingGrants(c.ReachScope())).Given(c.CoveredBy))
 }
 
-// lastingGrants reads those in the call's scope, which is the same for all of a run's calls.
-func (t *threadGate) lastingGrants(c *journal.Call) journal.Grants {
-	if t.lasting == nil {
-		t.lasting = new(journal.LastingGrants(t.Ledger.Calls(journal.Query{GrantKey: c.GrantScope()})))
+// lastingGrants reads the standing decisions in a scope, which may be none.
+func (t *threadGate) lastingGrants(scope string) journal.Grants {
+	grants, read := t.lasting[scope]
+	if read || scope == "" {
+		return grants
 	}
-	return *t.lasting
+	if t.lasting == nil {
+		t.lasting = map[string]journal.Grants{}
+	}
+	t.lasting[scope] = journal.LastingGrants(t.Ledger.Calls(journal.Givers(scope)))
+	return t.lasting[scope]
 }
 
 func (t *threadGate) counted(grant *journal.Grant) *journal.Grant {

@@ -53,6 +53,8 @@ type Decision struct {
 
 	Confirmation bool
 	Groups       []string
+	GrantTo      string
+	Free         []string
 }
 
 func (d *Decision) approvesOrRejects() bool { return d.Action == Approve || d.Action == Reject }
@@ -192,6 +194,10 @@ func (d *Decision) check() error {
 		problem = `only an approval or a rejection can be for "always"`
 	case d.bounds() != Bounds{} && (!d.Standing || d.Action != Approve):
 		problem = `only an approval for "always" can have bounds`
+	case d.GrantTo != "" && (!d.Standing || d.Action != Approve):
+		problem = `only an approval for "always" can be a grant`
+	case len(d.Free) > 0 && d.GrantTo == "":
+		problem = "only a grant frees arguments; say whom it is for"
 	case d.Cost != "" && d.Action != Succeed && d.Action != Fail && d.Action != Settle:
 		problem = "only a result, an error or a settlement can come with a cost"
 	case d.Action == Settle && d.Cost == "":

@@ -20,8 +20,8 @@ func (j *Journal) Apply(ctx context.Context, tx *Tx, d Decision) error {
 		return errkind.Errorf(ErrNotFound, "run %s has no call %q", tx.ID, d.Call)
 	case !c.matchesDigest():
 		return errkind.Errorf(ErrDamaged, "the stored tool and arguments of %s do not match their digest; verify the ledger", c.ID)
-	case d.Standing && c.Outside != nil && c.GrantScope() == "":
-		return errkind.Errorf(ErrInvalid, `%s came from outside and names no conversation, so no decision on it can be for "always"; to let such calls through or stop them, write a rule`, c.ID)
+	case d.Standing && d.GrantTo == "" && c.Outside != nil && c.GrantScope() == "":
+		return errkind.Errorf(ErrInvalid, `%s came from outside and names no conversation, so no decision on it can be for "always"; to let such calls through or stop them, give a grant or write a rule`, c.ID)
 	case d.Confirmation && d.By != c.Confirmer:
 		return errkind.Errorf(ErrForbidden, "%s does not ask %s for a confirmation", c.ID, d.By)
 	case d.Action == Later:
@@ -78,7 +78,7 @@ func (j *Journal) approveOrReject(ctx context.Context, tx *Tx, c *Call, d Decisi
 		}
 	}
 	if d.Standing {
-		return grant(tx, c, d)
+		return j.grant(tx, c, d)
 	}
 	return nil
 }

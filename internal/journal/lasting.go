@@ -47,10 +47,16 @@ func (c *Call) GrantKey() string {
 	return c.CoveredBy
 }
 
-// LastingGrants returns the decisions that were given on stored calls, oldest first. None has
+// Givers returns the query for the calls on which decisions were given in a scope. It leaves out
+// the oldest of very many, which then cover nothing.
+func Givers(scope string) Query { return Query{GrantKey: scope, Newest: true, Limit: maxGivers} }
+
+const maxGivers = 256
+
+// LastingGrants returns the decisions that were given on the calls of [Givers], oldest first. None has
 // been counted yet.
 func LastingGrants(givers []Call) (grants Grants) {
-	for _, c := range givers {
+	for _, c := range slices.Backward(givers) {
 		if c.Lasting != nil && c.Damage == nil {
 			shown := Terms{Format: Format, AskRules: c.Lasting.AskRules}
 			grants = append(grants, &Grant{Standing: c.Lasting.Standing, Call: c.ID, At: c.Lasting.At, revoked: c.Revoked, shown: shown})

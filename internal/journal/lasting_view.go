@@ -38,7 +38,7 @@ func (j *Journal) inForce(ctx context.Context, giver *Call) (LastingInForce, err
 	if giver.Lasting == nil || giver.Revoked || hasCome(giver.Lasting.Until, j.Now()) {
 		return LastingInForce{}, nil
 	}
-	givers, err := j.store.Calls(ctx, Query{GrantKey: giver.Lasting.Scope})
+	givers, err := j.store.Calls(ctx, Givers(giver.Lasting.Scope))
 	grants := LastingGrants(givers)
 	found := LastingInForce{Grant: grants.Given(giver.ID), Giver: giver}
 	found.Count(func(a Account) Total {

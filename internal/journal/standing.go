@@ -2,6 +2,7 @@ package journal
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -26,8 +27,10 @@ type Standing struct {
 	Typed bool `json:"typed,omitzero"`
 	// Like describes the commands that an approval of a shell covers: see [CommandPattern].
 	Like string `json:"like,omitzero"`
-	// Scope is the [Call.GrantScope] of one that outlives its run.
+	// Scope is set in one that outlives its run. It is its call's [Call.ReachScope] if it has a
+	// Reach, and otherwise that call's [Call.GrantScope].
 	Scope string `json:"scope,omitzero"`
+	Reach *Reach `json:"reach,omitzero"`
 }
 
 // Bounds limit the further calls that a standing approval covers. Zero is no limit.
@@ -121,6 +124,9 @@ func IsSubset(some, all []string) bool {
 
 // replaces reports whether g, which is the later, leaves nothing for another grant to cover.
 func (g *Grant) replaces(earlier *Grant) bool {
+	if g.Reach != nil { // each grant stands by itself
+		return false
+	}
 	if g.Agent != earlier.Agent || g.Source != earlier.Source || g.Tool != earlier.Tool {
 		return false
 	}
@@ -201,10 +207,6 @@ func (r *Run) applyStanding(c *Call, e *Event) {
 // noteCovered notes that the call was approved by the standing decision that was given on another.
 // Format 1 did not name that one, and meant the latest on the tool.
 func (r *Run) noteCovered(c *Call, givenOn string) {
-	if c.GrantScope() != "" {
-		c.CoveredBy = givenOn
-		return
-	}
 	for _, g := range slices.Backward(r.grants) {
 		if g.Call != givenOn && (givenOn != "" || !g.isAbout(c)) {
 			continue
@@ -212,8 +214,10 @@ func (r *Run) noteCovered(c *Call, givenOn string) {
 		if r.grantOf[c.ID] != g {
 			r.grantOf[c.ID], g.covered = g, append(g.covered, c)
 		}
+		c.CoveredBy = ""
 		return
 	}
+	c.CoveredBy = givenOn // it outlives its run
 }
 
 // Covered returns the ids of the calls that the grant has approved.
@@ -247,35 +251,71 @@ func (all Grants) InForce(now time.Time) (grants Grants) {
 }
 
 // grant adds the standing part of a decision, unless that repeats one.
-func grant(tx *Tx, c *Call, d Decision) error {
-	// A time that was reckoned from this machine's clock, as by UpTo, still has its monotonic
-	// reading, and means a period from now. The store's clock may differ.
-	if d.Until != d.Until.Round(0) {
-		d.Until = tx.store.Now().Add(time.Until(d.Until))
-	}
-	bounds, scope := d.bounds(), c.GrantScope()
-	if scope != "" && d.Action == Approve && bounds.Until.IsZero() {
-		bounds.Until = tx.Now.Add(DefaultGrantLife)
-	}
+func (j *Journal) grant(tx *Tx, c *Call, d Decision) error {
+	standing, err := j.newStanding(c, d, tx.Now)
 	switch {
-	case c.OwnDecision.Always && (c.StandingBounds.MaxCalls != bounds.MaxCalls || c.StandingBounds.MaxCost != bounds.MaxCost || c.StandingBounds.Until.IsZero() != bounds.Until.IsZero()):
+	case err != nil:
+		return err
+	case c.OwnDecision.Always && !standing.repeats(c):
 		return errkind.Errorf(ErrConflict, `the "always" given on %s has other bounds; revoke it, and give the new one on the next call that asks`, c.ID)
 	case c.OwnDecision.Always || tx.Closed():
-	case !bounds.Until.IsZero() && !tx.Now.Before(bounds.Until):
-		return errkind.Errorf(ErrInvalid, `the "always" on %s would end at %s, which has passed`, c.ID, bounds.Until.Format(time.RFC3339))
-	case bounds.MaxCost != "" && !c.Priced():
-		return errkind.Errorf(ErrInvalid, `%s has no price, so an "always" on it cannot be bounded by cost; bound it by calls or time`, c.Tool)
+	case hasCome(standing.Until, tx.Now):
+		return errkind.Errorf(ErrInvalid, `the "always" on %s would end at %s, which has passed`, c.ID, standing.Until.Format(time.RFC3339))
 	default:
-		standing := &Standing{
-			Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
-			Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: bounds, Typed: d.Typed, Scope: scope,
-		}
-		if d.Action == Approve {
-			standing.Like = CommandPattern(c.Shell, c.Args)
-		}
 		tx.Add(Event{Type: StandingSet, Call: c.ID, By: d.By, Standing: standing})
 	}
 	return nil
+}
+
+// repeats reports whether s is the decision that was given on the call, but for when it ends.
+func (s *Standing) repeats(c *Call) bool {
+	given := c.StandingBounds
+	sameBounds := given.MaxCalls == s.MaxCalls && given.MaxCost == s.MaxCost && given.Until.IsZero() == s.Until.IsZero()
+	var reach *Reach
+	if c.Lasting != nil {
+		reach = c.Lasting.Reach
+	}
+	return sameBounds && reflect.DeepEqual(reach, s.Reach)
+}
+
+func (j *Journal) newStanding(c *Call, d Decision, now time.Time) (*Standing, error) {
+	// A time that was reckoned from this machine's clock, as by UpTo, still has its monotonic
+	// reading, and means a period from now. The store's clock may differ.
+	if d.Until != d.Until.Round(0) {
+		d.Until = j.store.Now().Add(time.Until(d.Until))
+	}
+	s := &Standing{
+		Agent: c.Agent, Tool: c.Tool, Source: c.Source, ToolHash: c.ToolHash,
+		Action: d.Action, Message: Clean(d.Message), By: d.By, Bounds: d.bounds(), Typed: d.Typed, Scope: c.GrantScope(),
+	}
+	if d.Action != Approve {
+		return s, nil
+	}
+	s.Like = CommandPattern(c.Shell, c.Args)
+	switch {
+	case s.MaxCost != "" && !c.Priced():
+		return nil, errkind.Errorf(ErrInvalid, `%s has no price, so an "always" on it cannot be bounded by cost; bound it by calls or time`, c.Tool)
+	case d.GrantTo != "":
+		return s, s.withReach(c, d, now)
+	case s.Scope != "" && s.Until.IsZero():
+		s.Until = now.Add(DefaultGrantLife)
+	}
+	return s, nil
+}
+
+// DraftGrant returns the grant that a decision would give on a call, and records nothing.
+func (j *Journal) DraftGrant(c *Call, d Decision) (*Grant, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	if d.GrantTo == "" || c.State != Pending {
+		return nil, errkind.Errorf(ErrInvalid, "a grant is given on a call that waits for approval, and must say whom it is for")
+	}
+	s, err := j.newStanding(c, d, j.Now())
+	if err != nil {
+		return nil, err
+	}
+	return &Grant{Standing: *s, Call: c.ID, At: j.Now(), shown: c.Terms}, nil
 }
 
 func (d *Decision) bounds() Bounds {

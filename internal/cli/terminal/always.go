@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
@@ -56,6 +57,11 @@ func (s *Screen) alwaysNote(call ledger.Call) string {
 	c := &card{screen: s, width: s.width()}
 	c.row("Always", "would also approve "+describeCovered(call)+".\n"+neverCovers)
 	return c.text.String()
+}
+
+// DescribeReach says which other calls a grant covers.
+func DescribeReach(s ledger.Standing) string {
+	return fmt.Sprintf("Also approved: %s; %s, until %s.\n%s", escape.Line(s.Covers), desk.DescribeBounds(s), Time(s.Until), neverCovers)
 }
 
 // DescribeAlways says which other calls an "always" decision covers.
