@@ -39,3 +39,18 @@ func TestAGrantOverHTTPCoversOnlyItsCallersCalls(t *testing.T) {
 	o.equal(o.propose(body+`2"}`).State, ledger.Approved)
 	o.equal(decode[ledger.Call](o.send("agent2", "POST", "/v1/calls", body+`2"}`).is(201)).State, ledger.Pending)
 }
+
+func TestBrowserGivesAGrant(t *testing.T) {
+	o := newOffice(t)
+	call := o.ask(`{"order":1,"amount":40}`)
+	ann := o.seat("ann")
+	ann.visit("/calls/" + call.ID)
+	ann.Click("#grant")
+	ann.Click(`input[name=free][value=amount]`)
+	ann.Click("#show")
+	ann.Sees("with any amount")
+	ann.FitsEachWidth("grant")
+	ann.Click("#give")
+	ann.Sees("Later calls to pay")
+	o.equal(o.now(call).State, ledger.Approved)
+}
