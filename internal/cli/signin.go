@@ -48,11 +48,11 @@ func (a *app) checkSignIn(ctx context.Context, file *config.File, warn func(erro
 	return nil
 }
 
-// signInGaps names the approvers because of whom company sign-in lists nobody new.
+// signInGaps names the people because of whom company sign-in lists nobody new.
 func (a *app) signInGaps(people []token.Token) (gaps []error) {
 	for _, t := range people {
-		if t.CouldBeAnyone() {
-			gaps = append(gaps, fmt.Errorf("company sign-in lets nobody new in while the approver %s has no address, since one person could then count twice; revoke them, or run: %s",
+		if t.CouldBeAnyone(people) {
+			gaps = append(gaps, fmt.Errorf("company sign-in lets nobody new in while %s has no address, since one person could then count twice; revoke them, or run: %s",
 				t.Name, a.commandLineWithConfig("token", "change", t.Name, "--email", "ADDRESS")))
 		}
 	}

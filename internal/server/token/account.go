@@ -140,9 +140,10 @@ func checkNewcomer(ctx context.Context, e *edit, listed []holder, id company.Ide
 	if wasRevoked {
 		return company.Refusef("The access of %s was revoked. Whoever runs this inbox can let you back in, by adding %s again with your address.", id.Email, former.Name)
 	}
+	tokens := tokensOf(listed)
 	for _, h := range listed {
-		if h.CouldBeAnyone() {
-			return company.Refusef("The approver %[1]s is listed here with no address, so signoff cannot tell whether that is you. Whoever runs this inbox "+
+		if h.CouldBeAnyone(tokens) {
+			return company.Refusef("%[1]s is listed here with no address, so signoff cannot tell whether that is you. Whoever runs this inbox "+
 				"must first revoke them, or give them their address with: signoff token change %[1]s --email ADDRESS", h.Name)
 		}
 	}
@@ -164,7 +165,10 @@ func (a Accounts) confirm(ctx context.Context, e *edit, d *draft, id company.Ide
 	d.ValidUntil = now.Add(a.settings.ValidFor)
 	a.applyMapping(d)
 	err := e.save(ctx, d, notes...)
-	if errors.Is(err, ledger.ErrConflict) {
+	switch {
+	case errors.Is(err, errSecondName):
+		return company.Refusef("Whoever runs this inbox must see to this: %v.", err)
+	case errors.Is(err, ledger.ErrConflict):
 		return company.Refusef("Your address, %s, is that of someone else here. Whoever runs this inbox must change or revoke that person.", id.Email)
 	}
 	return err

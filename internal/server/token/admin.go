@@ -38,10 +38,7 @@ func (a admin) List(ctx context.Context) (current, gone []directory.Entry, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	var tokens []Token
-	for _, h := range listed {
-		tokens = append(tokens, h.Token)
-	}
+	tokens := tokensOf(listed)
 	for _, h := range listed {
 		entry := a.entry(h)
 		entry.Active = h.ActiveAmong(tokens, a.ring.items.Now())

@@ -141,6 +141,8 @@ func (e *edit) findOwner(ctx context.Context, app, typed string) (string, error)
 		return "", invalidf("the owner must be a person, and %s is an agent", all[at].Name)
 	case !all[at].Covers(app):
 		return "", invalidf("the owner %s keeps to the app %q, so their agent must too; make its token for that app", all[at].Name, all[at].App)
+	case all[at].Address() == "" && slices.ContainsFunc(all, Token.isOfCompany):
+		return "", needsAddress(all[at].Name)
 	}
 	return all[at].Name, nil
 }

@@ -113,14 +113,15 @@ func (h *holder) record(change directory.Change) {
 // checkUnique keeps each name, address and Slack user to one holder among those who share an app.
 func (e *edit) checkUnique(ctx context.Context, d *draft) error {
 	isNew := d.before.ID == ""
-	lacksAddress := d.CouldBeAnyone() && !d.before.CouldBeAnyone()
-	if !isNew && !lacksAddress && d.Email == d.before.Email && d.Slack == d.before.Slack {
+	hasNewRoleAndNoAddress := d.Role != d.before.Role && d.Address() == ""
+	if !isNew && !hasNewRoleAndNoAddress && d.Email == d.before.Email && d.Slack == d.before.Slack {
 		return nil
 	}
 	others, err := e.Of(d.App).List(ctx)
 	if err != nil {
 		return err
 	}
+	lacksAddress := d.CouldBeAnyone(others) && !d.before.CouldBeAnyone(others)
 	for _, other := range others {
 		hasName := sameName(other.Name, d.Name)
 		switch {
@@ -131,15 +132,19 @@ func (e *edit) checkUnique(ctx context.Context, d *draft) error {
 			return conflictf("there is already a token named %s; add --link for a new sign-in link, use 'signoff token change', or revoke it first", d.Name)
 		case d.Address() != "" && other.Address() == d.Address(), isNew && sameName(other.Email, d.Name):
 			return conflictf("the address %s is already that of %s, and one person has one name; change that one, or give another address", other.Address(), other.Name)
-		case lacksAddress && other.Issuer != "":
-			return conflictf("the approver %s needs an e-mail address, or they could come by company sign-in under a second name; give it with --email", d.Name)
+		case lacksAddress && other.isOfCompany():
+			return needsAddress(d.Name)
 		case sameSlackUser(other.Slack, d.Slack):
 			return conflictf("the Slack user %s is already %s, and one person has one name; unlink it there first", d.Slack, other.Name)
 		case isNew && d.Role == inbox.Agent && sameName(other.Owner, d.Name):
 			return conflictf("%s is the owner of the agent %s, and so cannot name an agent; choose another name", d.Name, other.Name)
 		}
 	}
-	return nil
+	return e.checkFormerNames(ctx, d, others)
+}
+
+func needsAddress(name string) error {
+	return conflictf("%s needs an e-mail address, or they could come by company sign-in under a second name; give it with --email", name)
 }
 
 func conflictf(format string, a ...any) error {

@@ -70,6 +70,9 @@ func (r Ring) Change(ctx context.Context, name string, update Update) (secret st
 			if err := d.unlink(); err != nil {
 				return err
 			}
+			if err := e.endAgentsOf(ctx, d.Token); err != nil {
+				return err
+			}
 			notes = append(notes, "unlinked the company account")
 		}
 		if update.Details != nil {
@@ -123,6 +126,6 @@ func (r Ring) Revoke(ctx context.Context, name string) error {
 		d.record(directory.Change{By: r.by, At: now, What: "revoked"})
 		e.writes = append(e.writes, d.stored.Deleted(), desk.NewItem(revoked, d.ID, now, d.holder))
 		e.changed = append(e.changed, gone)
-		return nil
+		return e.endAgentsOf(ctx, gone)
 	})
 }

@@ -89,7 +89,7 @@ func (r Ring) makeOwner(ctx context.Context) error {
 		return err
 	}
 	started := desk.NewItem(settings, start, r.items.Now(), true)
-	needsNone := slices.ContainsFunc(listed, func(t Token) bool { return sameName(t.Name, Owner) || t.Issuer != "" })
+	needsNone := slices.ContainsFunc(listed, func(t Token) bool { return sameName(t.Name, Owner) || t.isOfCompany() })
 	if needsNone {
 		return desk.IgnoreChanged(r.items.Swap(ctx, started))
 	}

@@ -60,9 +60,11 @@ func (t Token) ActiveAmong(all []Token, now time.Time) bool {
 	if t.Owner == "" {
 		return t.ActiveAt(now)
 	}
-	return slices.ContainsFunc(all, func(owner Token) bool {
-		return sameName(owner.Name, t.Owner) && owner.Covers(t.App) && owner.ActiveAt(now)
-	})
+	return slices.ContainsFunc(all, func(owner Token) bool { return owner.owns(t) && owner.ActiveAt(now) })
+}
+
+func (t Token) owns(agent Token) bool {
+	return agent.Owner != "" && sameName(t.Name, agent.Owner) && t.Covers(agent.App)
 }
 
 // Address returns their e-mail address, which may be their name, or "".
@@ -71,10 +73,22 @@ func (t Token) Address() string {
 	return cmp.Or(t.Email, fromName)
 }
 
-// CouldBeAnyone reports whether this is an approver with no address. If company sign-in listed the same
-// human under another name, they would count twice in a quorum. So it lists nobody beside such an
-// approver, and none is made beside the people whom it has listed.
-func (t Token) CouldBeAnyone() bool { return t.Role == inbox.Approver && t.Address() == "" }
+// CouldBeAnyone reports whether this is an approver, or the owner of an agent among all, with no address.
+// If company sign-in listed the same human under another name, they would count twice in a quorum, or
+// vote on their agent's calls. So it lists nobody beside such a person, and none is made beside the
+// people whom it has listed.
+func (t Token) CouldBeAnyone(all []Token) bool {
+	return t.Address() == "" && (t.Role == inbox.Approver || slices.ContainsFunc(all, t.owns))
+}
+
+func (t Token) isOfCompany() bool { return t.Issuer != "" }
+
+func tokensOf(all []holder) (tokens []Token) {
+	for _, h := range all {
+		tokens = append(tokens, h.Token)
+	}
+	return tokens
+}
 
 // Covers reports whether the token is good for an app's runs.
 func (t Token) Covers(app string) bool { return t.App == "" || t.App == app }
