@@ -77,6 +77,16 @@ func TestADelegateVotesForOnePerson(t *testing.T) {
 	})
 }
 
+func TestARequesterRejectsForNobody(t *testing.T) {
+	t.Parallel()
+	inShop(t, byID, func(s *shop) {
+		s.policyOn("pay", signoff.Ask("").Needs(1, "ann"))
+		s.cover(person("ann"), "dee")
+		run := s.startAs(signoff.Request{By: "dee"}, turn(payCall(5)))
+		s.refuses(ledger.ErrForbidden, run, s.waits(run, 1)[0].Reject("").As("dee"))
+	})
+}
+
 func TestCoverEndsAndKeepsToItsScope(t *testing.T) {
 	t.Parallel()
 	inShop(t, byID, func(s *shop) {

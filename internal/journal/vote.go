@@ -126,6 +126,9 @@ func (c *Call) chooseSeat(voter Voter, action Action) (_ Vote, admitted bool) {
 	others := slices.DeleteFunc(slices.Clone(c.votesFor(action)), func(v Vote) bool { return containsPerson(voter.Name, v.By) })
 	own := Vote{By: voter.Name, Groups: c.namedGroups(voter.Groups)}
 	chosen, admitted := own, slices.ContainsFunc(c.Quorums, func(q Quorum) bool { return q.admits(own) })
+	if c.askedFor(voter.Name) { // who covers for nobody on it
+		return chosen, admitted
+	}
 	for _, d := range voter.Delegations {
 		if d.To != voter.Name || !d.Covers(c.App, c.Data) || c.askedFor(d.From) || involve(others, d.From) {
 			continue
