@@ -139,6 +139,25 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	}
 }
 
+func TestADelegateWhoHasVotedGetsNoReminder(t *testing.T) {
+	t.Parallel()
+	server := mailpit.Start(t, mailpit.Open)
+	config := configFor(server)
+	config.To, config.Approvers = nil, listing(email.Approver{Name: "dee", Address: "dee@example.com"})
+	reminder := waiting("voted", "ann", "bob", "dee")
+	reminder.Type = notify.Reminder
+	reminder.Call = ledger.Call{
+		ID: "call_voted", State: ledger.Pending, Ballots: []ledger.Vote{{By: "dee", For: "ann"}},
+		Quorums: []ledger.Quorum{{Approvers: []string{"ann", "bob"}, Count: 2}},
+	}
+	if err := newChannel(t, config).SendBatch(t.Context(), []notify.Notice{reminder, waiting("new", "dee")}); err != nil {
+		t.Fatal(err)
+	}
+	if m := server.Await(1)[0]; strings.Contains(m.Text, "call_voted") {
+		t.Errorf("got %s", m.Text)
+	}
+}
+
 func TestEachPersonGetsOneMailWithTheirOwnCalls(t *testing.T) {
 	t.Parallel()
 	server := mailpit.Start(t, mailpit.Open)

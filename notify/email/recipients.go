@@ -6,6 +6,7 @@ import (
 	"net/mail"
 	"slices"
 
+	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/notify"
 )
@@ -30,11 +31,17 @@ func (a Approver) gets(n notify.Notice) bool {
 	}
 	person := ledger.Person{Name: a.Name, Groups: a.Groups}
 	asksAgain := n.Type == notify.Reminder || n.Type == notify.Escalated
-	if asksAgain && n.Call.HasVoteOf(person) {
+	if asksAgain && hasVoted(person, n.Call) {
 		return false
 	}
 	isAsked := asksAnyone(n.Data) || person.In(n.Data.Approvers)
 	return isAsked && a.sees(n.Data.Data)
+}
+
+// hasVoted reports whether a person's vote on a call is in, as themself or for someone whom they cover.
+func hasVoted(p ledger.Person, c ledger.Call) bool {
+	isTheirCover := func(v ledger.Vote) bool { return v.By == p.Name && v.For != "" }
+	return c.HasVoteOf(p) || slices.ContainsFunc(desk.OpenVotes(c), isTheirCover)
 }
 
 // asksAnyone reports whether a call takes a vote from an approver whom no rule names.
