@@ -13,7 +13,8 @@ import (
 // method, logs call it by that.
 type Channel interface {
 	// ID stands for that place, such as by its address. The channel's queue is kept under a hash
-	// of it, so it must be the same after a restart, and in every process.
+	// of it, so it must be the same after a restart, and in every process. No two of a notifier's
+	// channels may have the same, though one channel can have many routes.
 	ID() string
 	// Send delivers a notice, within ctx's 15 seconds. After an error, which is logged and so must
 	// hold no key, the notice is tried again later under the same [Notice.ID]. That also happens if

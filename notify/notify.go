@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -90,10 +91,20 @@ func (n *Notifier) outboxes() (outboxes []*outbox, _ error) {
 		at := slices.IndexFunc(outboxes, func(o *outbox) bool { return o.channel.ID() == route.Channel.ID() })
 		if at < 0 {
 			at, outboxes = len(outboxes), append(outboxes, n.newOutbox(route.Channel))
+		} else if !isSame(outboxes[at].channel, route.Channel) { // the first would get the other's notices
+			return nil, fmt.Errorf("route %d of the notifier: its channel is not that of an earlier route, but has the same ID; make one channel, and give it to both", i+1)
 		}
 		outboxes[at].routes = append(outboxes[at].routes, route)
 	}
 	return outboxes, nil
+}
+
+// isSame reports whether two channels are one. Values that == cannot compare go by their contents.
+func isSame(a, b Channel) bool {
+	if reflect.ValueOf(a).Comparable() {
+		return a == b
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 func (n *Notifier) inboxURL(ctx context.Context) (string, error) {

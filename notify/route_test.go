@@ -136,6 +136,23 @@ func TestAQueueIsNotSentToAChannelThatIsNowAnotherTenants(t *testing.T) {
 	})
 }
 
+func TestTwoChannelsWithOneIDAreRefused(t *testing.T) {
+	t.Parallel()
+	inScene(t, func(s *scene) {
+		acme, globex := &recorder{id: "mail"}, &recorder{id: "mail"}
+		n := notify.Notifier{Ledger: s.runner.Ledger, App: "shop", Routes: []notify.Route{
+			{Channel: acme, Data: map[string]string{"tenant": "acme"}}, {Channel: globex, Data: map[string]string{"tenant": "globex"}},
+		}}
+		s.do(`{"for":"globex"}`, signoff.Request{Prompt: "go", Data: map[string]string{"tenant": "globex"}})
+		ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
+		defer cancel()
+		if err := n.Run(ctx); !strings.Contains(fmt.Sprint(err), "route 2") {
+			s.Errorf("got %v", err)
+		}
+		s.recorded(acme)
+	})
+}
+
 func TestRemindersAndEscalationsReachTheirPeopleOnce(t *testing.T) {
 	t.Parallel()
 	inScene(t, func(s *scene) {

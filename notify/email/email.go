@@ -105,8 +105,8 @@ func parseAddress(text string) (*mail.Address, error) {
 // mailbox is an address in the form in which two are compared.
 func mailbox(address *mail.Address) string { return strings.ToLower(address.Address) }
 
-// ID implements [notify.Channel]. Channels with the same server, sender and To are one, if both or
-// neither have Approvers.
+// ID implements [notify.Channel]. Channels with the same server, sender and To have the same, if both or
+// neither have Approvers. So one channel lists every tenant's approvers, each with their Data.
 func (c *Channel) ID() string {
 	return fmt.Sprintf("mail from %s to %s through %s", mailbox(c.from), strings.Join(c.audience(), ", "), c.server.address())
 }

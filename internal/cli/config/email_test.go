@@ -36,3 +36,13 @@ func TestAMailsUnsetVariablesStopOnlyTheChannels(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestItemsForOnePlaceAreRoutesToOneChannel(t *testing.T) {
+	const item = "email: approvers, smtp: localhost, from: a@example.com"
+	f := load(t, "notify: [{"+item+", tenants: acme}, {"+item+", events: unknown}]")
+	all, err := f.Channels(ChannelHost{})
+	must(t, err)
+	if len(all.Routes) != 2 || all.Routes[0].Channel != all.Routes[1].Channel {
+		t.Errorf("got %+v", all.Routes)
+	}
+}

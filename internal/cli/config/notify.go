@@ -146,6 +146,10 @@ func (f *File) Channels(host ChannelHost) (all Channels, err error) {
 		if route.Channel, err = c.open(host, &all); err != nil {
 			return all, fmt.Errorf("%s:%w", f.givenPath, c.at.wrapError(err))
 		}
+		// Items for one place are routes to one channel.
+		if at := slices.IndexFunc(all.Routes, func(r notify.Route) bool { return r.Channel.ID() == route.Channel.ID() }); at >= 0 {
+			route.Channel = all.Routes[at].Channel
+		}
 		if len(c.tenants) == 0 {
 			all.Routes = append(all.Routes, route)
 		}
