@@ -27,7 +27,7 @@ var floors = byPath([][]string{
 		"/internal/sumetest", "/internal/escape", "/internal/mcp/mcpname", "/internal/mcp/oauth", "/internal/testkit",
 	},
 	{"/internal/shorten"},
-	{"/internal/journal", "/internal/provider", "/internal/testkit/fakeprovider"},
+	{"/internal/journal", "/internal/provider", "/internal/testkit/fakeprovider", "/internal/testkit/oidctest"},
 	{"/internal/store/memory", "/internal/gate", "/internal/secretargs"},
 	{"/ledger", "/internal/store"},
 	{"/internal/bridge"},

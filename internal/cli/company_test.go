@@ -256,7 +256,7 @@ func TestAToolDoesNotGetTheProxysSecret(t *testing.T) {
 
 func TestNeitherAnAgentsOwnerNorTheUserItNamesByAddressApprovesItsCalls(t *testing.T) {
 	t.Parallel()
-	s := newShop(t, `rules: [{then: ask, approvers: ["group:finance"]}]`)
+	s := newShop(t, `rules: [{tool: "*", then: ask, approvers: ["group:finance"]}]`)
 	ann := s.output("token", "create", "ann", "--role", "approver", "--group", "finance", "--email", "ann@example.com")
 	bob := s.output("token", "create", "bob", "--role", "approver", "--group", "finance")
 	agent := s.output("token", "create", "laptop", "--role", "agent", "--owner", "Ann")
