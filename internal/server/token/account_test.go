@@ -56,8 +56,8 @@ func (f *firm) fails(err error, text string) {
 	}
 }
 
-func staff(subject, email string, groups ...string) company.Identity {
-	return company.Identity{Issuer: "https://login.example", Subject: subject, Email: email, Groups: append(groups, "staff")}
+func staff(subject, email string) company.Identity {
+	return company.Identity{Issuer: "https://login.example", Subject: subject, Email: email, Groups: []string{"staff"}}
 }
 
 func (f *firm) admit(id company.Identity) error {
@@ -257,7 +257,7 @@ func TestWhoeverStaysIsAskedAboutByOneServerAndKeepsEveryDoor(t *testing.T) {
 	inFirm(t, func(f *firm) {
 		openDoors := f.signInAnn()
 		var asked atomic.Int32
-		refresh := func(_ context.Context, _ string, sealed []byte) (company.Identity, []byte, error) {
+		var refresh token.Refresher = func(_ context.Context, _ string, sealed []byte) (company.Identity, []byte, error) {
 			asked.Add(1)
 			time.Sleep(time.Second)
 			return staff("1", "ann@example.com"), sealed, nil
