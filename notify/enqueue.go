@@ -15,16 +15,18 @@ import (
 
 // enqueue moves the next part of the feed into the queue, in one commit with the cursor.
 func (o *outbox) enqueue(ctx context.Context) error {
-	var at ledger.Cursor
-	cursor, err := o.desk.Items.Get(ctx, cursorKind, o.queue, &at)
+	var stored progress
+	cursor, err := o.desk.Items.Get(ctx, cursorKind, o.queue, &stored)
 	if err != nil {
 		return err
 	}
+	own, others := stored.take(o.routes)
 	var found []Notice
 	if cursor.Body == nil {
-		at, found, err = o.backlog(ctx)
+		own.To, found, err = o.backlog(ctx)
+		own.From = own.To
 	} else {
-		at, found, err = o.next(ctx, at)
+		own.To, found, err = o.next(ctx, own.To, others)
 	}
 	if err != nil || ctx.Err() != nil {
 		return err
@@ -33,7 +35,7 @@ func (o *outbox) enqueue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cursor.Body, _ = json.Marshal(at)
+	cursor.Body, _ = json.Marshal(others.with(own))
 	// The queue is sorted by Due, so each notice is due a microsecond after the one before, and
 	// the cursor remembers the last such time. Starting a little ago keeps them all in the past.
 	if recently := o.desk.Now().Add(-queuedAgo); cursor.Due.Before(recently) {
@@ -72,7 +74,7 @@ func (o *outbox) backlog(ctx context.Context) (at ledger.Cursor, found []Notice,
 		if c.State == ledger.External {
 			e.Type, e.Attempt = ledger.EventCallDeferred, c.Job
 		}
-		notices, err := o.noticesOf(ctx, e, c)
+		notices, err := o.noticesOf(ctx, e, c, nil)
 		if err != nil {
 			return 0, nil, err
 		}
@@ -88,7 +90,7 @@ func (o *outbox) backlog(ctx context.Context) (at ledger.Cursor, found []Notice,
 const cursorLag = 1000
 
 // next waits for changes that call for notices, and returns the position after them.
-func (o *outbox) next(ctx context.Context, from ledger.Cursor) (at ledger.Cursor, found []Notice, err error) {
+func (o *outbox) next(ctx context.Context, from ledger.Cursor, others progress) (at ledger.Cursor, found []Notice, err error) {
 	for at = from; len(found) == 0 && at < from+cursorLag && ctx.Err() == nil; {
 		var changes []desk.Change
 		if changes, at, err = o.desk.Changes(ctx, at, o.desk.AwaitFeed(ctx, at), ""); err != nil {
@@ -104,7 +106,7 @@ func (o *outbox) next(ctx context.Context, from ledger.Cursor) (at ledger.Cursor
 			}
 			var notices []Notice
 			if err == nil {
-				notices, err = o.noticesOf(ctx, e, c)
+				notices, err = o.noticesOf(ctx, e, c, others.past(e.Cursor))
 			}
 			if err != nil {
 				return 0, nil, err
@@ -125,8 +127,9 @@ func (o *outbox) wouldUpdate(e desk.Change) bool {
 	return updates && (e.Became != "" || e.Type == ledger.EventCallVoted || len(noticeTypes(e)) > 0)
 }
 
-// noticesOf returns what the channel is to be told of a change to a call.
-func (o *outbox) noticesOf(ctx context.Context, e desk.Change, c desk.Call) (notices []Notice, err error) {
+// noticesOf returns what the channel is to be told of a change to a call, beyond what some other
+// routes have told it.
+func (o *outbox) noticesOf(ctx context.Context, e desk.Change, c desk.Call, done []Route) (notices []Notice, err error) {
 	var delegations []ledger.Delegation
 	if len(c.Quorums) > 0 {
 		if delegations, err = o.desk.Delegations(ctx); err != nil {
@@ -134,18 +137,16 @@ func (o *outbox) noticesOf(ctx context.Context, e desk.Change, c desk.Call) (not
 		}
 	}
 	approvers := approversOf(c.Call, delegations)
-	var routes []Route
-	for _, route := range o.routes {
-		takes, err := o.takesCall(ctx, route, c.Call, approvers)
-		if err != nil {
-			return nil, err
-		}
-		if takes {
-			routes = append(routes, route)
-		}
+	routes, err := o.taking(ctx, o.routes, c.Call, approvers)
+	if err == nil {
+		done, err = o.taking(ctx, done, c.Call, approvers)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, kind := range noticeTypes(e) {
-		if concernsStaff(kind, e, c) && slices.ContainsFunc(routes, func(r Route) bool { return r.takesEvent(kind) }) {
+		takesEvent := func(r Route) bool { return r.takesEvent(kind) }
+		if concernsStaff(kind, e, c) && slices.ContainsFunc(routes, takesEvent) && !slices.ContainsFunc(done, takesEvent) {
 			notices = append(notices, newNotice(kind, e, c, approvers))
 		}
 	}

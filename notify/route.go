@@ -13,16 +13,16 @@ import (
 // A Route leads some notices to a channel: those that pass each of its limits. An empty limit
 // passes all. A notice that several routes lead to one channel is sent once.
 type Route struct {
-	Channel Channel
+	Channel Channel `json:"-"`
 	// Events are types of notice, from among [Events].
-	Events []string
+	Events []string `json:"events,omitempty"`
 	// Rules names rules and budgets, one of which must have asked about the call.
-	Rules []string
+	Rules []string `json:"rules,omitempty"`
 	// Approvers are people and groups, as rules list them. One must be among the call's [Summary.Approvers].
-	Approvers []string
+	Approvers []string `json:"approvers,omitempty"`
 	// Data must all be among the run's, such as its tenant. The channel then learns as little of
 	// other runs as a [ledger.View] with that data.
-	Data map[string]string
+	Data map[string]string `json:"data,omitempty"`
 }
 
 func (r Route) check() error {
@@ -39,6 +39,20 @@ func (r Route) check() error {
 
 func (r Route) takesEvent(kind string) bool {
 	return len(r.Events) == 0 || slices.Contains(r.Events, kind)
+}
+
+// taking returns the routes that take a call.
+func (n *Notifier) taking(ctx context.Context, routes []Route, c ledger.Call, approvers []string) (taking []Route, _ error) {
+	for _, route := range routes {
+		takes, err := n.takesCall(ctx, route, c, approvers)
+		if err != nil {
+			return nil, err
+		}
+		if takes {
+			taking = append(taking, route)
+		}
+	}
+	return taking, nil
 }
 
 // takesCall reports whether a call passes a route's limits, but for that on events.

@@ -272,3 +272,28 @@ func TestAMessageIsKeptUpToDateWhateverEventsItsRouteTakes(t *testing.T) {
 		s.recorded(&channel.recorder, "call.waiting pending ", "call.changed pending +", "call.changed rejected ++")
 	})
 }
+
+func TestNotifiersWithOtherRoutesToOneChannelLoseAndRepeatNothing(t *testing.T) {
+	inScene(t, func(s *scene) {
+		channel := &recorder{id: "shared"}
+		tenant := func(name string) notify.Route {
+			return notify.Route{Channel: channel, Data: map[string]string{"tenant": name}}
+		}
+		pause := func(n int, name string) {
+			s.do(fmt.Sprintf(`{"n":%d}`, n), signoff.Request{Prompt: "go", Data: map[string]string{"tenant": name}})
+			time.Sleep(time.Minute)
+		}
+		stopFirst := s.notify(tenant("acme"), tenant("both"))
+		stopSecond := s.notify(tenant("globex"), tenant("both"))
+		pause(1, "globex")
+		stopSecond()
+		pause(2, "globex")
+		pause(3, "both")
+		pause(4, "acme")
+		stopSecond = s.notify(tenant("globex"), tenant("both"))
+		pause(5, "both")
+		stopFirst()
+		stopSecond()
+		s.recorded(channel, `waiting {"n":1}`, `waiting {"n":2}`, `waiting {"n":3}`, `waiting {"n":4}`, `waiting {"n":5}`)
+	})
+}

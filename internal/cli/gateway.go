@@ -107,6 +107,13 @@ func (g *gatewayCmd) transport(ctx context.Context) (func(context.Context, *gate
 		if err == nil && me.Role != "" && me.Role != inbox.Agent {
 			err = errkind.Errorf(ledger.ErrForbidden, "SIGNOFF_TOKEN has the role %s, and %s; set it to an agent's, or unset it", me.Role, onlyAgents)
 		}
+		g.config.CheckCaller = func(ctx context.Context) error {
+			now, err := g.identity(ctx, g.file.App)
+			if err == nil && (now.Role != me.Role || now.Owner != me.Owner) {
+				return errors.New("the role or the owner of SIGNOFF_TOKEN has changed; restart the gateway")
+			}
+			return err
+		}
 		if terminal.IsTerminal(os.Stdin) {
 			g.stderr.Say("Waiting for an MCP client on standard input. Have your client start this command, or add --listen.")
 		}

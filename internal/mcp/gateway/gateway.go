@@ -35,6 +35,8 @@ type Config struct {
 	Unprefixed bool
 	// Inbox returns the address of the inbox, or "".
 	Inbox func(context.Context) (string, error)
+	// CheckCaller, if set, is asked before each request whether the caller of [Gateway.Serve] may still call.
+	CheckCaller func(context.Context) error
 }
 
 // A Caller is the agent behind a client.
@@ -132,6 +134,11 @@ func (g *Gateway) Close() {
 // intercept answers what the SDK would decode and encode again, rounding large integers.
 func (g *Gateway) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if g.CheckCaller != nil && !strings.HasPrefix(method, "notifications/") {
+			if err := g.CheckCaller(ctx); err != nil {
+				return nil, err
+			}
+		}
 		var answer object
 		var err error
 		switch method {
