@@ -94,14 +94,14 @@ func (r *Runner) Claim(ctx context.Context, tool *Tool, claim Claim) (Call, erro
 	return r.engine().Claim(ctx, compiled, engine.RemoteClaim(claim))
 }
 
-// Reprice gives a remote call its new price and preview, if [Call.Repricing] is set. No worker
-// does that for such a call.
-func (r *Runner) Reprice(ctx context.Context, tool *Tool, call string) error {
+// Review brings a waiting remote call up to date, as a worker does for the calls that it runs: its
+// approvers if the rules have changed, and its price and preview if [Call.Repricing] is set.
+func (r *Runner) Review(ctx context.Context, tool *Tool, call string) error {
 	compiled, err := r.compileRemote(tool)
 	if err != nil {
 		return err
 	}
-	return r.engine().Reprice(ctx, compiled, call)
+	return r.engine().Review(ctx, compiled, call)
 }
 
 func (r *Runner) compileRemote(tool *Tool) (*engine.Tool, error) {

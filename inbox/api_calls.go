@@ -75,7 +75,7 @@ func (b *inbox) getCall(ctx context.Context, v *visitor, in *getCallInput) (*rep
 	waiting, cancel := context.WithTimeout(ctx, min(wait, maxWait))
 	defer cancel()
 	for seen := ledger.Cursor(0); ; {
-		c, err := b.lookUpRepriced(ctx, v, in.ID)
+		c, err := b.lookUpReviewed(ctx, v, in.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -194,7 +194,7 @@ func (b *inbox) answer(ctx context.Context, v *visitor, d ledger.Decision) (*rep
 	if err := b.decide(ctx, v, d); err != nil {
 		return nil, err
 	}
-	c, err := b.lookUpRepriced(ctx, v, d.Call)
+	c, err := b.lookUpReviewed(ctx, v, d.Call)
 	return &reply[ledger.Call]{c.Call}, err
 }
 

@@ -32,19 +32,20 @@ func (b *inbox) remoteTool(name string) *signoff.Tool {
 	})
 }
 
-// lookUpRepriced reads a call. If a vote has edited a remote one, it first works out the new price
-// and preview, which no worker does. A failure to do so is logged, and leaves the call as it was.
-func (b *inbox) lookUpRepriced(ctx context.Context, v *visitor, id string) (desk.Call, error) {
+// lookUpReviewed reads a call. A waiting remote one may have no worker, so this first brings it up
+// to date: its approvers, and after an edit its price and preview. A failure to do so is logged, and
+// leaves the call as it was.
+func (b *inbox) lookUpReviewed(ctx context.Context, v *visitor, id string) (desk.Call, error) {
 	c, err := v.Lookup(ctx, id)
-	if err != nil || !c.Remote || !c.Repricing {
+	if err != nil || !c.Remote || c.State != ledger.Pending || c.App != b.runner.App {
 		return c, err
 	}
-	i := slices.IndexFunc(b.Tools, func(t *signoff.Tool) bool { return t.Name == c.Tool })
-	if i < 0 || c.App != b.runner.App { // it is left to a server that has its tool
+	isDefined := slices.ContainsFunc(b.Tools, func(t *signoff.Tool) bool { return t.Name == c.Tool })
+	if c.Repricing && !isDefined { // it is left to a server that has its tool
 		return c, nil
 	}
-	if err := b.runner.Reprice(ctx, b.Tools[i], id); err != nil {
-		b.logger.WarnContext(ctx, "an edited call could not be priced again", "call", id, "error", err)
+	if err := b.runner.Review(ctx, b.remoteTool(c.Tool), id); err != nil {
+		b.logger.WarnContext(ctx, "a remote call could not be brought up to date", "call", id, "error", err)
 	}
 	return v.Lookup(ctx, id)
 }

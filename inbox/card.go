@@ -88,7 +88,7 @@ func (c *card) DoneWith() bool {
 }
 
 func (r *request) card() error {
-	if _, err := r.inbox.lookUpRepriced(r.Context(), r.visitor, r.PathValue("id")); err != nil {
+	if _, err := r.inbox.lookUpReviewed(r.Context(), r.visitor, r.PathValue("id")); err != nil {
 		return err
 	}
 	run, c, err := r.TranscriptOf(r.Context(), r.PathValue("id"))

@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 
 	"github.com/signoff-go/signoff"
@@ -73,4 +74,22 @@ func TestARewordedRetryIsFlaggedAndAnUnclaimedCallCanBeCanceled(t *testing.T) {
 	o.submit("ann", "/calls/ID", first, "action", "approve")
 	o.submit("ann", "/calls/ID", first, "action", "cancel").is(200, "Canceled")
 	o.post("agent", "/v1/calls/"+first.ID+"/claim", "").is(409)
+}
+
+func TestAWaitingRemoteCallFollowsAChangeOfApprovers(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	var approver atomic.Value
+	o.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) {
+		return signoff.Ask("").Needs(1, approver.Load().(string)), nil
+	}
+	for _, body := range []string{`{"tool":"wire","args":{"amount":1}}`, `{"tool":"mystery"}`} {
+		approver.Store("anne")
+		call := o.propose(body)
+		o.post("ann", "/v1/calls/"+call.ID+"/approve", "").is(403)
+		approver.Store("ann")
+		o.get("ann", "/calls/"+call.ID).is(200, "its approvers have changed")
+		o.submit("ann", "/calls/ID", decode[ledger.Call](o.get("ann", "/v1/calls/"+call.ID)), "action", "approve")
+		o.post("agent", "/v1/calls/"+call.ID+"/claim", "").is(200)
+	}
 }

@@ -79,7 +79,7 @@ func (r *request) review() error {
 	view.Address = r.Place().address("/review", url.Values{"call": ids})
 	size := 0
 	for _, id := range ids {
-		c, err := r.inbox.lookUpRepriced(r.Context(), r.visitor, id)
+		c, err := r.inbox.lookUpReviewed(r.Context(), r.visitor, id)
 		if err != nil {
 			return err
 		}

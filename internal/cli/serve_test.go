@@ -18,6 +18,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -285,5 +286,23 @@ func TestWebhooksOutlastARestartAndTheirLinksChangeNothing(t *testing.T) {
 	s.output("reject", call.ID)
 	if h := <-hooks; h.Type != "call.decided" {
 		t.Errorf("got %+v", h)
+	}
+}
+
+func TestAServerGivesWaitingRemoteCallsTheirNewApprovers(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "  wire: {remote: true}\nrules: [{tool: wire, then: ask, approvers: [anne]}]\n")
+	server := s.serve()
+	server.want(201, "POST", "/v1/calls", `{"tool":"wire"}`, "Content-Type", "application/json", "Authorization", "Bearer "+s.output("token", "create", "bot", "--role", "agent"))
+	server.stop()
+	file := filepath.Join(s.dir, "signoff.yaml")
+	text, err := os.ReadFile(file)
+	s.ok(errors.Join(err, os.WriteFile(file, []byte(strings.Replace(string(text), "anne", "ann", 1)), 0o600)))
+	s.serve()
+	for tries := 0; !strings.Contains(s.output("pending", "--json"), `"approvers":["ann"]`); tries++ {
+		if tries == 300 {
+			t.Fatal(s.output("pending"))
+		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }

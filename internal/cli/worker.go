@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/internal/mcp/gateway"
@@ -151,6 +152,7 @@ func (s *service) run(ctx context.Context, begin func(running context.Context) t
 	}
 	if s.file != nil {
 		tasks.Go(func() { s.followFile(open) })
+		tasks.Go(func() { s.reviewRemoteCalls(open) })
 	}
 	tasks.Go(func() { defer shut(); besideErr = beside(open) })
 	tasks.Go(func() { defer shut(); workErr = s.work(running, open) })
@@ -166,6 +168,18 @@ func (s *service) run(ctx context.Context, begin func(running context.Context) t
 		return errors.New("the worker was ended at once; calls that were running are now unknown")
 	}
 	return err
+}
+
+// reviewRemoteCalls makes waiting remote calls follow a change of approvers. Their callers run them.
+func (s *service) reviewRemoteCalls(ctx context.Context) {
+	agent := s.file.OutsideAgent(inbox.RemoteAgent)
+	if len(agent.Tools) == 0 {
+		return
+	}
+	opts := signoff.WorkOptions{Agents: []*signoff.Agent{agent}, Takes: func(context.Context, string) bool { return false }}
+	if err := s.runner.Work(ctx, opts); err != nil {
+		s.runner.Logger.Error("remote calls cannot follow the rules", "error", err)
+	}
 }
 
 // work advances runs or, with no agents to do that for, only lets calls expire.

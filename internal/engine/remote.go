@@ -80,8 +80,8 @@ func (e *Engine) Claim(ctx context.Context, tool *Tool, claim RemoteClaim) (_ le
 	return asInput(d.log.Calls[0]), nil
 }
 
-// Reprice brings the card of a remote call up to date, as a worker does for the calls that it runs.
-func (e *Engine) Reprice(ctx context.Context, tool *Tool, call string) error {
+// Review brings the card of a remote call up to date, as a worker does for the calls that it runs.
+func (e *Engine) Review(ctx context.Context, tool *Tool, call string) error {
 	d, err := e.openRemote(ctx, RemoteClaim{Call: call}, tool)
 	if err == nil {
 		d.review(ctx, false)
