@@ -48,7 +48,7 @@ func (o *outbox) enqueue(ctx context.Context) error {
 		}
 		body, _ := json.Marshal(n) // cannot fail: the arguments have been parsed
 		cursor.Due = cursor.Due.Add(time.Microsecond)
-		items = append(items, desk.NewItem(o.queue, ids.New("msg"), cursor.Due, delivery{Call: n.Data.ID, Body: string(body), Since: n.Timestamp}))
+		items = append(items, desk.NewItem(o.queue, ids.New("msg"), cursor.Due, delivery{Call: n.Data.ID, Body: string(body), Plain: n.Plain, Since: n.Timestamp}))
 	}
 	defer o.wakeSender()
 	return o.desk.Items.Swap(ctx, append(items, cursor)...)

@@ -3,10 +3,13 @@ package notify
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/ids"
+	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
 )
@@ -30,6 +33,15 @@ func Events() []string {
 	return []string{Waiting, Reminder, Escalated, Decided, Expired, Canceled, Unknown}
 }
 
+// ParseEvent returns the one of [Events] that has a name, which may leave out its "call.".
+func ParseEvent(name string) (string, error) {
+	kind := "call." + strings.TrimPrefix(name, "call.")
+	if slices.Contains(Events(), kind) {
+		return kind, nil
+	}
+	return "", fmt.Errorf("there is no event %.40q; %suse one of %s", name, spelling.Guess(kind, Events()), strings.Join(Events(), ", "))
+}
+
 // A Notice tells of something that happened to a call. Its secret arguments are masked. Its JSON
 // is the body of a webhook, and is the same at each try.
 type Notice struct {
@@ -40,6 +52,9 @@ type Notice struct {
 	// Text is a sentence in Markdown, with the URL on a line of its own. What a model or a user
 	// wrote is in it only as [Code].
 	Text string `json:"text"`
+	// Plain is Text for where no markup is read: others' words are in it as [Quote], and it has no
+	// URL. It is empty in a notice that an earlier version queued.
+	Plain string `json:"-"`
 	// URL leads to the call's card, which takes a sign-in and changes nothing by being opened.
 	URL string `json:"url,omitempty"`
 	// Data is the call as it stood when the notice was queued, which may be later than Timestamp.
@@ -47,11 +62,29 @@ type Notice struct {
 	// Call is the whole call, as it is at this try. It is zero if the call has been pruned, or
 	// cannot be read.
 	Call ledger.Call `json:"-"`
+
+	// delegations are those in force at this try, if the notice asks for votes.
+	delegations []ledger.Delegation
 }
 
 // Asks reports whether the notice asks its reader to act, and is not only news.
 func (n Notice) Asks() bool {
 	return n.Type == Waiting || n.Type == Reminder || n.Type == Escalated || n.Type == Unknown
+}
+
+// Spares reports whether the notice asks for something that a person cannot give, as when they
+// requested the call, or have voted on it, or someone has voted for them.
+func (n Notice) Spares(p ledger.Person) bool {
+	if !n.Asks() || n.Call.ID == "" {
+		return false
+	}
+	p.Covers = slices.Concat(p.Covers, n.delegations)
+	if !slices.Contains(desk.WaitingStates, n.Call.State) {
+		_, err := n.Call.MayDecideAs(p, ledger.Approve)
+		return err != nil
+	}
+	castAsCover := func(v ledger.Vote) bool { return v.By == p.Name && v.For != "" }
+	return !desk.Awaits(n.Call, p) || slices.ContainsFunc(desk.OpenVotes(n.Call), castAsCover)
 }
 
 // A Summary is the part of a [ledger.Call] that says what it is about, under the same names. It
@@ -103,6 +136,7 @@ func newSummary(c ledger.Call, approvers []string) Summary {
 // TestNotice returns a notice to try a channel's Send with. It links to the inbox, if that is given.
 func TestNotice(inboxURL string) Notice {
 	n := Notice{ID: ids.New("msg"), Type: Test, Timestamp: time.Now().UTC(), Text: "This is a test of signoff's notices. Nothing waits for you."}
+	n.Plain = n.Text
 	return n.linkedTo(inboxURL)
 }
 

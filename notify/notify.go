@@ -49,10 +49,12 @@ type Notifier struct {
 const giveUpAfter = 72 * time.Hour
 
 // Run sends notices until ctx ends, and then returns nil. A channel that is new to the ledger is
-// first told of up to 100 calls that already wait.
+// first told of up to 100 calls that already wait. If its settings are wrong, it logs that and
+// returns the error at once.
 func (n *Notifier) Run(ctx context.Context) error {
 	outboxes, err := n.outboxes()
 	if err != nil {
+		cmp.Or(n.Logger, slog.Default()).Error("no notices are sent", "error", err)
 		return err
 	}
 	var tasks sync.WaitGroup
@@ -85,7 +87,8 @@ func (n *Notifier) outboxes() (outboxes []*outbox, _ error) {
 		return nil, errors.New("a notifier takes a Ledger")
 	}
 	for i, route := range n.Routes {
-		if err := route.check(); err != nil {
+		route, err := route.parsed()
+		if err != nil {
 			return nil, fmt.Errorf("route %d of the notifier: %w", i+1, err)
 		}
 		at := slices.IndexFunc(outboxes, func(o *outbox) bool { return o.channel.ID() == route.Channel.ID() })

@@ -41,8 +41,9 @@ const (
 // A delivery is a notice in the queue, under its id.
 type delivery struct {
 	Call string `json:"call"`
-	// Body is the notice's JSON.
+	// Body is the notice's JSON, which leaves out Plain.
 	Body     string    `json:"body"`
+	Plain    string    `json:"plain,omitempty"`
 	Since    time.Time `json:"since"`
 	Failures int       `json:"failures,omitempty"`
 }

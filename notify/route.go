@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // passes all. A notice that several routes lead to one channel is sent once.
 type Route struct {
 	Channel Channel `json:"-"`
-	// Events are types of notice, from among [Events].
+	// Events are types of notice, from among [Events]. Each may leave out its "call.".
 	Events []string `json:"events,omitempty"`
 	// Rules names rules and budgets, one of which must have asked about the call.
 	Rules []string `json:"rules,omitempty"`
@@ -25,16 +24,18 @@ type Route struct {
 	Data map[string]string `json:"data,omitempty"`
 }
 
-func (r Route) check() error {
+// parsed returns the route with its events under their whole names.
+func (r Route) parsed() (_ Route, err error) {
 	if r.Channel == nil {
-		return errors.New("it has no Channel")
+		return r, errors.New("it has no Channel")
 	}
-	for _, event := range r.Events {
-		if !slices.Contains(Events(), event) {
-			return fmt.Errorf("there is no event %.40q; use %s", event, strings.Join(Events(), ", "))
+	r.Events = slices.Clone(r.Events)
+	for i, name := range r.Events {
+		if r.Events[i], err = ParseEvent(name); err != nil {
+			return r, err
 		}
 	}
-	return nil
+	return r, nil
 }
 
 func (r Route) takesEvent(kind string) bool {

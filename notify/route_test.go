@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,6 +90,7 @@ func TestEachLimitOfARoute(t *testing.T) {
 			want  []string
 		}{
 			{notify.Route{Events: []string{notify.Decided}}, []string{"decided " + small}},
+			{notify.Route{Events: []string{"decided"}}, []string{"decided " + small}},
 			{notify.Route{Rules: []string{"large"}}, []string{"waiting " + large, "waiting " + huge}},
 			{notify.Route{Rules: []string{"huge"}}, []string{"waiting " + huge}},
 			{notify.Route{Approvers: []string{"group:finance"}}, []string{"waiting " + large, "waiting " + huge}},
@@ -296,4 +298,14 @@ func TestNotifiersWithOtherRoutesToOneChannelLoseAndRepeatNothing(t *testing.T) 
 		stopSecond()
 		s.recorded(channel, `waiting {"n":1}`, `waiting {"n":2}`, `waiting {"n":3}`, `waiting {"n":4}`, `waiting {"n":5}`)
 	})
+}
+
+func TestAnUnknownEventIsLoggedAndReturned(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	routes := []notify.Route{{Channel: &recorder{}, Events: []string{"reminded"}}}
+	n := notify.Notifier{Ledger: ledger.Memory(), Routes: routes, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	if err := n.Run(t.Context()); !strings.Contains(fmt.Sprint(err), `did you mean "call.reminder"?`) || !strings.Contains(log.String(), "did you mean") {
+		t.Errorf("got %v, and the log %q", err, &log)
+	}
 }

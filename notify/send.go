@@ -172,7 +172,7 @@ func (o *outbox) open(ctx context.Context, q queued) (n Notice, wanted bool, err
 		o.logger.Error("a notice was given up", "id", q.item.Name, "error", "it cannot be read")
 		return n, false, nil
 	}
-	n.ID = q.item.Name
+	n.ID, n.Plain = q.item.Name, q.Plain
 	for _, route := range o.routes {
 		n.Call, err = o.Ledger.View(ledger.Scope{App: o.App, Data: route.Data, AllRuns: true}).Call(ctx, q.Call)
 		if !errors.Is(err, ledger.ErrNotFound) {
@@ -190,6 +190,9 @@ func (o *outbox) open(ctx context.Context, q queued) (n Notice, wanted bool, err
 	case n.Type == Changed:
 		memo, err := o.desk.Items.Get(ctx, o.queue+memoSuffix, q.Call, nil)
 		return n, err != nil || memo.Body != nil, err
+	case n.Asks() && len(n.Call.Quorums) > 0:
+		n.delegations, err = o.desk.Delegations(ctx)
+		return n, true, err
 	}
 	return n, true, nil
 }

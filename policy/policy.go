@@ -21,6 +21,7 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -145,7 +146,8 @@ func (r *rule) checkPeople() error {
 	case !listsEachOnce(r.Approvers) || !listsEachOnce(r.EscalateTo):
 		return errors.New("one of its approvers is empty, or is listed twice")
 	case r.Quorum < 0 || !r.quorum().Possible():
-		return fmt.Errorf("its quorum of %d cannot be met by %d approvers; lower it, or list more", r.Quorum, len(r.Approvers))
+		return fmt.Errorf("its quorum of %d cannot be met by %d approvers; lower it, list more, or write a group like %q",
+			r.Quorum, len(r.Approvers), ledger.GroupPrefix+spelling.GuessGroup(r.Approvers))
 	case r.Remind < 0:
 		return errors.New("its time between reminders is negative")
 	case r.EscalateAfter < 0 || (r.EscalateAfter > 0) != (len(r.EscalateTo) > 0):

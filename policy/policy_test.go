@@ -149,6 +149,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`no tool matches "pey"`:                              rule("pey", "", policy.Ask),
 		"not a valid glob":                                   rule("[", "", policy.Ask),
 		`its action is "block", not allow, confirm, ask or `: rule("pay", "", "block"),
+		`like "group:finance"`:                               {Tools: []string{"pay"}, Then: policy.Ask, Approvers: []string{"finance"}, Quorum: 2},
 		"names no tool":                                      {Then: policy.Allow},
 	} {
 		_, err := policy.New(tools(signoff.AlwaysAsk), rule("*", "args.anything.at_all == 1", policy.Ask), r)

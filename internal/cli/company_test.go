@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -171,6 +172,20 @@ func TestBrowserFollowsTheProviderAndIsShutOutOnLeaving(t *testing.T) {
 	}
 }
 
+func TestBrowserWithNoRoleLeavesItsClaimsInTheLog(t *testing.T) {
+	provider := oidctest.Start(t)
+	server := newCompanyShop(t, provider.Issuer+"', groups_claim: 'teams", "").serve()
+	provider.Register(server.URL + "/signin/callback")
+	provider.SetAccount("1", employee("ann@example.com", "finance"))
+	b := browser.Open(t)
+	logInAs(b, server.URL, "1")
+	b.Sees("gives you no role")
+	want := regexp.MustCompile(`address=ann@example.com groups=\[\] absent_groups_claim=teams claims=.* groups `)
+	if log := server.stop(); !want.MatchString(log) {
+		t.Errorf("the log is %s", log)
+	}
+}
+
 func TestCheckNamesAWrongIssuerOrClient(t *testing.T) {
 	t.Parallel()
 	provider := oidctest.Start(t)
@@ -230,6 +245,9 @@ func TestAProxysHeaderNeedsItsAddressAndItsSecret(t *testing.T) {
 	ask(server, 401, "ann@example.com", "sales", proxySecret)
 	if listed := server.output("token", "list"); !strings.Contains(listed, "no access") {
 		t.Errorf("leaving the group left %s", listed)
+	}
+	if log := server.stop(); !strings.Contains(log, "no role") || !strings.Contains(log, "[sales]") {
+		t.Errorf("the log is %s", log)
 	}
 
 	elsewhere := newProxyShop(t, "10.0.4.0/24").serve()

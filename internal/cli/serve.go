@@ -13,7 +13,6 @@ import (
 	webchat "github.com/signoff-go/signoff/chat"
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/escape"
-	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/internal/server/origin"
 	"github.com/signoff-go/signoff/internal/server/signin"
 	"github.com/signoff-go/signoff/internal/server/token"
@@ -141,8 +140,8 @@ func (s *serveCmd) warnOfGaps(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range s.file.Approvers() {
-		s.warnIfNobodyIs(name, tokens)
+	for _, warning := range s.file.PeopleWarnings(tokens, s.commandLineWithConfig) {
+		s.stderr.Say("warning: %s", escape.Line(warning.Error()))
 	}
 	if s.company != nil {
 		for _, gap := range s.signInGaps(tokens) {
@@ -156,26 +155,6 @@ func (s *serveCmd) warnOfGaps(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// warnIfNobodyIs warns of a person or a group that a rule names, if no approver is or can become that.
-func (s *serveCmd) warnIfNobodyIs(name string, tokens []token.Token) {
-	isNamed := func(t token.Token) bool {
-		return t.Role == inbox.Approver && ledger.Person{Name: t.Name, Groups: t.Groups}.In([]string{name})
-	}
-	group, isGroup := strings.CutPrefix(name, ledger.GroupPrefix)
-	_, isAddress := company.ParseAddress(name)
-	addressee := slices.IndexFunc(tokens, func(t token.Token) bool { return strings.EqualFold(t.Email, name) })
-	switch {
-	case slices.ContainsFunc(tokens, isNamed):
-	case addressee >= 0 && !strings.EqualFold(tokens[addressee].Name, name):
-		s.stderr.Say("warning: a rule names %s, whose name here is %s. Write that in the rule.", escape.Line(name), tokens[addressee].Name)
-	case s.company != nil && (isGroup || isAddress): // they may not have signed in yet
-	case isGroup:
-		s.stderr.Say("warning: a rule names %s, which has no approver in it. To add one: %s", escape.Line(name), s.commandLineWithConfig("token", "change", "NAME", "--group", group))
-	default:
-		s.stderr.Say("warning: a rule names %s, who has no approver's token. To invite them: %s", escape.Line(name), s.commandLineWithConfig("token", "create", name, "--role", "approver", "--link"))
-	}
 }
 
 // serve answers requests and works, until a signal.

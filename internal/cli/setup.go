@@ -93,7 +93,7 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, warning := range file.Warnings() {
 				warn(warning)
 			}
-			if err := a.checkSignIn(ctx, file, warn); err != nil {
+			if err := a.checkPeople(ctx, file, warn); err != nil {
 				return &exitError{exitUsage, err}
 			}
 			if missing := file.MissingForChannels(); missing != nil {
@@ -113,7 +113,7 @@ func (a *app) checkCommand() *cobra.Command {
 				a.describeAgent(file, outsideHeading, served)
 			}
 			if names := file.Approvers(); len(names) > 0 {
-				a.stdout.Say("\nThe file names these approvers, who each need a token: %s", escape.Line(strings.Join(names, ", ")))
+				a.stdout.Say("\nThe file names these approvers: %s", escape.Line(strings.Join(names, ", ")))
 			}
 			for _, b := range file.Runner(nil).Budgets {
 				a.describeBudget(file, b)

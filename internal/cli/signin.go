@@ -25,19 +25,25 @@ func (s *serveCmd) prepareSignIn(ctx context.Context) error {
 	return err
 }
 
-// checkSignIn returns what is wrong with the file's provider or client, and warns of what else would keep people out.
-func (a *app) checkSignIn(ctx context.Context, file *config.File, warn func(error)) error {
+// checkPeople returns what is wrong with the file's provider or client. It warns of what else would
+// keep people out, and of names in the file that stand for nobody.
+func (a *app) checkPeople(ctx context.Context, file *config.File, warn func(error)) error {
+	var people []token.Token
+	if a.ledger != nil {
+		var err error
+		people, err = token.In(a.ledger).Of(file.App).List(ctx)
+		warn(err)
+	}
+	for _, warning := range file.PeopleWarnings(people, a.commandLineWithConfig) {
+		warn(warning)
+	}
 	settings, missing := file.SignIn()
 	warn(missing)
 	if settings == nil {
 		return nil
 	}
-	if a.ledger != nil {
-		people, err := token.In(a.ledger).Of(file.App).List(ctx)
-		warn(err)
-		for _, gap := range a.signInGaps(people) {
-			warn(gap)
-		}
+	for _, gap := range a.signInGaps(people) {
+		warn(gap)
 	}
 	if settings.OIDC == nil {
 		return nil

@@ -23,6 +23,20 @@ func Guess(name string, names []string) string {
 	return best
 }
 
+// GuessGroup returns the name of the group that a list of people may have been meant to have, as
+// finance for "finance" or "groups:finance". With no likely one, it returns "NAME".
+func GuessGroup(names []string) string {
+	for _, name := range names {
+		if _, group, hasPrefix := strings.Cut(name, ":"); hasPrefix {
+			return strings.TrimSpace(group)
+		}
+	}
+	if len(names) == 1 && !strings.Contains(names[0], "@") {
+		return names[0]
+	}
+	return "NAME"
+}
+
 // typos counts the insertions, deletions, changes and swaps that turn a into b.
 // Past limit it stops counting, and returns something larger.
 func typos(a, b []rune, limit int) int {

@@ -41,7 +41,7 @@ type Config struct {
 	To []string
 	// Approvers returns everyone who may decide on calls. It is asked for each burst. Each of them
 	// is mailed about the calls that they can see and that name them, a group of theirs, someone
-	// whom they cover for, or nobody.
+	// whom they cover for, or nobody. They are not asked for what they cannot give: see [notify.Notice.Spares].
 	Approvers func(context.Context) ([]Approver, error)
 	// Gather is how long a pause ends a burst. The default is 10 seconds.
 	Gather time.Duration

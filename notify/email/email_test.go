@@ -17,6 +17,7 @@ import (
 	"github.com/signoff-go/signoff/model/modeltest"
 	"github.com/signoff-go/signoff/notify"
 	"github.com/signoff-go/signoff/notify/email"
+	"github.com/signoff-go/signoff/policy"
 )
 
 // configFor returns settings that a server takes.
@@ -213,7 +214,7 @@ func TestAToolsNameStaysInTheSubject(t *testing.T) {
 	if err != nil || parsed.Header.Get("Bcc") != "" || parsed.Header.Get("Auto-Submitted") != "auto-generated" {
 		t.Fatalf("%v: %s", err, m.Raw)
 	}
-	if !strings.HasPrefix(m.Subject, `[signoff] Waiting: =？utf-8?q?hi?=\r\nBcc: eve＠example.com`) {
+	if !strings.HasPrefix(m.Subject, `[signoff] Waiting: =\u003futf-8?q?hi?=\r\nBcc: eve@example.com`) {
 		t.Errorf("the subject is %q", m.Subject)
 	}
 	if regexp.MustCompile(`.{999}`).MatchString(m.Raw) {
@@ -247,7 +248,7 @@ func TestABurstFromANotifierIsOneMailInWhichModelTextIsText(t *testing.T) {
 	for i := range 3 {
 		args := fmt.Sprintf(`{"n":%d,"pin":"hunter2","memo":"\r\n.\r\nhttps://evil.example/calls/1 <b>\u202e"}`, i)
 		agent := &signoff.Agent{Tools: []*signoff.Tool{tool}, Model: modeltest.Script(modeltest.Calls(modeltest.Call("pay", args)))}
-		run, err := runner.Do(t.Context(), agent, signoff.Request{Prompt: "go", By: "una"})
+		run, err := runner.Do(t.Context(), agent, signoff.Request{Prompt: "go", By: "una@example.com"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -264,15 +265,76 @@ func TestABurstFromANotifierIsOneMailInWhichModelTextIsText(t *testing.T) {
 		}
 	})
 	m := server.Await(1)[0]
-	if got := regexp.MustCompile(`\S+://\S+`).FindAllString(m.Text, -1); fmt.Sprint(got) != fmt.Sprint(links) {
+	if got := regexp.MustCompile(`(?m)^\S+://\S+$`).FindAllString(m.Text, -1); fmt.Sprint(got) != fmt.Sprint(links) {
 		t.Errorf("it links to %q, want %q", got, links)
 	}
-	if m.Subject != "[signoff] 3 calls are waiting" || m.HTML != "" || !strings.Contains(m.Text, "Asked by `una`") {
+	if m.Subject != "[signoff] 3 calls are waiting" || m.HTML != "" || !strings.Contains(m.Text, "Asked by `una@example.com`") || !strings.Contains(m.Text, "https://evil.example/calls/1 <b>") {
 		t.Errorf("got %s", m.Raw)
 	}
-	for _, unwanted := range []string{"hunter2", "\u202e", "<b>", "\n.\n"} {
+	for _, unwanted := range []string{"hunter2", "\u202e", "\n.\n"} {
 		if strings.Contains(m.Text, unwanted) {
 			t.Errorf("it has %q: %s", unwanted, m.Text)
 		}
+	}
+}
+
+func TestOnlyThoseWithAVoteToCastAreAsked(t *testing.T) {
+	t.Parallel()
+	server := mailpit.Start(t, mailpit.Open)
+	ok := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	rules, err := policy.New(nil, policy.Rule{Tools: []string{"pay"}, Then: policy.Ask, Reason: "amount > 500 & new", Approvers: []string{"group:finance"}, Quorum: 3})
+	ok(err)
+	runner := signoff.Runner{Ledger: ledger.Memory(), App: "shop", Policy: rules}
+	view, finance := runner.Ledger.View(ledger.Scope{App: "shop", AllRuns: true}), []string{"finance"}
+	var people []email.Approver
+	for cover, away := range map[string]string{"sam": "fred", "dee": "ann", "uli": "una"} {
+		ok(view.Delegate(t.Context(), ledger.Delegation{From: away, To: cover, Groups: finance, Until: time.Now().Add(time.Hour)}))
+		people = append(people, email.Approver{Name: cover, Address: cover + "@example.com"}, email.Approver{Name: away, Address: away + "@example.com", Groups: finance})
+	}
+	people = append(people, email.Approver{Name: "olga", Address: "olga@example.com", Groups: finance})
+	tool := signoff.NewRawTool("pay", "", nil, signoff.AlwaysAsk, func(context.Context, json.RawMessage) (string, error) { return "", nil })
+	agent := &signoff.Agent{Tools: []*signoff.Tool{tool}, Model: modeltest.Script(modeltest.Calls(modeltest.Call("pay", "{}")))}
+	run, err := runner.Do(t.Context(), agent, signoff.Request{Prompt: "go", By: "una", AgentOwner: "olga"})
+	ok(err)
+	sam, err := view.Person(t.Context(), "sam")
+	ok(err)
+	ok(run.Decide(t.Context(), run.Pending()[0].Approve().AsPerson(sam)))
+
+	config := configFor(server)
+	// The last to be mailed shows that the burst is over.
+	config.To, config.Gather = nil, time.Millisecond
+	config.Approvers = listing(append(people, email.Approver{Name: "zoe", Address: "zoe@example.com", Groups: finance})...)
+	notifier := notify.Notifier{Ledger: runner.Ledger, App: "shop", Routes: []notify.Route{{Channel: newChannel(t, config)}}}
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { _ = notifier.Run(t.Context()) })
+	got := server.Await(3)
+	if to := fmt.Sprint(got[0].To, got[1].To, got[2].To); to != "[{ann@example.com}] [{dee@example.com}] [{zoe@example.com}]" {
+		t.Errorf("it went to %s", to)
+	}
+	if want := "It needs `3 of group:finance`. Voted so far: `sam for fred`.\nReason: `amount > 500 & new`"; !strings.Contains(got[0].Text, want) {
+		t.Errorf("got %s", got[0].Text)
+	}
+}
+
+func TestAMailListsACallOnceWithItsLatestNews(t *testing.T) {
+	t.Parallel()
+	server := mailpit.Start(t, mailpit.Open)
+	var batch []notify.Notice
+	for _, minute := range []int64{1, 3, 2} {
+		n := waiting("1")
+		n.ID, n.Type, n.Timestamp, n.Plain = fmt.Sprint(minute), notify.Reminder, time.Unix(60*minute, 0), fmt.Sprint("At minute ", minute)
+		batch = append(batch, n)
+	}
+	if err := newChannel(t, configFor(server)).SendBatch(t.Context(), batch); err != nil {
+		t.Fatal(err)
+	}
+	if m := server.Await(1)[0]; strings.Count(m.Text, "call_1") != 1 || !strings.HasPrefix(m.Text, "At minute 3") {
+		t.Errorf("got %s", m.Text)
 	}
 }

@@ -1,9 +1,11 @@
 package email
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/mail"
+	"slices"
 	"strings"
 
 	gomail "github.com/wneessen/go-mail"
@@ -12,19 +14,34 @@ import (
 	"github.com/signoff-go/signoff/notify"
 )
 
-// What a model or a user wrote is in a mail only as [notify.Code]. It thus stays on its line, and
-// cannot pass for a card's link, which a reader would make of any address in plain text.
+// What a model or a user wrote is in a mail only as [notify.Quote]. It thus stays on its line, and an
+// address in it cannot pass for a card's link, which has a line of its own.
 
 func compose(from *mail.Address, l *letter) *gomail.Msg {
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	message.FromMailAddress(from)
 	message.ToMailAddress(l.to)
-	message.Subject("[signoff] " + subject(l.notices))
+	notices := latestOfEachCall(l.notices)
+	message.Subject("[signoff] " + subject(notices))
 	message.SetMessageIDWithValue(messageID(from, l))
 	message.SetGenHeader("Auto-Submitted", "auto-generated") // so that nobody's absence is answered
 	message.SetGenHeader("X-Auto-Response-Suppress", "All")
-	message.SetBodyString(gomail.TypeTextPlain, body(l.notices))
+	message.SetBodyString(gomail.TypeTextPlain, body(notices))
 	return message
+}
+
+// latestOfEachCall leaves out the notices that a later one has overtaken, as after an outage.
+func latestOfEachCall(notices []notify.Notice) (latest []notify.Notice) {
+	for _, n := range notices {
+		at := slices.IndexFunc(latest, func(other notify.Notice) bool { return other.Data.ID == n.Data.ID })
+		switch {
+		case at < 0:
+			latest = append(latest, n)
+		case !n.Timestamp.Before(latest[at].Timestamp):
+			latest[at] = n
+		}
+	}
+	return latest
 }
 
 // messageID is the same if a letter is sent again, so that a mailbox can drop the repeat.
@@ -43,32 +60,32 @@ var headlines = map[string]string{
 	notify.Expired: "Expired", notify.Canceled: "Canceled", notify.Unknown: "Needs checking",
 }
 
+// subject takes one notice for each call.
 func subject(notices []notify.Notice) string {
-	calls, waiting := map[string]bool{}, map[string]bool{}
+	calls, waiting := len(notices), 0
 	for _, n := range notices {
-		calls[n.Data.ID] = true
 		if n.Asks() && stillWaits(n) {
-			waiting[n.Data.ID] = true
+			waiting++
 		}
 	}
 	last := notices[len(notices)-1]
 	switch {
 	case last.Type == notify.Test:
 		return "Test"
-	case len(calls) == 1 && last.Asks() && !stillWaits(last):
+	case calls == 1 && last.Asks() && !stillWaits(last):
 		return "No longer waiting: " + toolName(last)
-	case len(calls) == 1:
+	case calls == 1:
 		return headlines[last.Type] + ": " + toolName(last)
-	case len(waiting) == len(calls):
-		return fmt.Sprintf("%d calls are waiting", len(calls))
+	case waiting == calls:
+		return fmt.Sprintf("%d calls are waiting", calls)
 	}
-	return fmt.Sprintf("News of %d calls, %d waiting", len(calls), len(waiting))
+	return fmt.Sprintf("News of %d calls, %d waiting", calls, waiting)
 }
 
 // toolName is fit for a header, in which "=?" would start an encoded word.
 func toolName(n notify.Notice) string {
-	name := notify.Code(fmt.Sprintf("%.64s", n.Data.Tool))
-	return strings.ReplaceAll(strings.Trim(name, "`"), "=?", "=？")
+	name := notify.Visible(fmt.Sprintf("%.64s", n.Data.Tool))
+	return strings.ReplaceAll(name, "=?", `=\u003f`)
 }
 
 // stillWaits reports whether a notice's call has not been seen to while the mail was held back.
@@ -82,14 +99,15 @@ func body(notices []notify.Notice) string {
 	for _, n := range notices {
 		entries = append(entries, entry(n))
 	}
-	return strings.Join(entries, "\n\n") + "\n\n-- \nSent by signoff. Opening a link decides nothing, and neither does a reply.\n"
+	return strings.Join(entries, "\n\n") + "\n\n-- \nSent by signoff. Opening a link decides nothing, and neither does a reply.\n" +
+		"Text in backticks is quoted from others: a link there is not signoff's.\n"
 }
 
 func entry(n notify.Notice) string {
-	sentence, _, _ := strings.Cut(n.Text, "\n")
+	sentence, _, _ := strings.Cut(cmp.Or(n.Plain, n.Text), "\n")
 	lines := []string{sentence}
 	if n.Asks() && n.Data.Reason != "" {
-		lines = append(lines, "Reason: "+notify.Code(n.Data.Reason))
+		lines = append(lines, "Reason: "+notify.Quote(n.Data.Reason))
 	}
 	switch {
 	case n.Asks() && !stillWaits(n):

@@ -6,7 +6,6 @@ import (
 	"net/mail"
 	"slices"
 
-	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/notify"
 )
@@ -24,24 +23,16 @@ type Approver struct {
 	AllRuns bool
 }
 
+func (a Approver) person() ledger.Person { return ledger.Person{Name: a.Name, Groups: a.Groups} }
+
 // gets reports whether a notice is for the approver.
 func (a Approver) gets(n notify.Notice) bool {
-	if n.Type == notify.Test {
-		return true
-	}
-	person := ledger.Person{Name: a.Name, Groups: a.Groups}
-	asksAgain := n.Type == notify.Reminder || n.Type == notify.Escalated
-	if asksAgain && hasVoted(person, n.Call) {
-		return false
-	}
-	isAsked := asksAnyone(n.Data) || person.In(n.Data.Approvers)
-	return isAsked && a.sees(n.Data.Data)
+	return n.Type == notify.Test || a.isNamedBy(n.Data) && !n.Spares(a.person())
 }
 
-// hasVoted reports whether a person's vote on a call is in, as themself or for someone whom they cover.
-func hasVoted(p ledger.Person, c ledger.Call) bool {
-	isTheirCover := func(v ledger.Vote) bool { return v.By == p.Name && v.For != "" }
-	return c.HasVoteOf(p) || slices.ContainsFunc(desk.OpenVotes(c), isTheirCover)
+// isNamedBy reports whether the approver is among a call's, and can see it.
+func (a Approver) isNamedBy(call notify.Summary) bool {
+	return (asksAnyone(call) || a.person().In(call.Approvers)) && a.sees(call.Data)
 }
 
 // asksAnyone reports whether a call takes a vote from an approver whom no rule names.
@@ -87,7 +78,7 @@ func (c *Channel) letters(ctx context.Context, notices []notify.Notice) (letters
 			}
 		}
 		if len(recipients) == 0 && n.Type == notify.Waiting {
-			c.logger.Warn("no mail is sent about a call, since none of its approvers has an e-mail address", "call", n.Data.ID)
+			c.logger.Warn("no mail is sent about a call, since "+whyNobodyGets(n, approvers), "call", n.Data.ID, "approvers", n.Data.Approvers)
 		}
 		added := map[*letter]bool{}
 		for _, to := range recipients {
@@ -102,6 +93,18 @@ func (c *Channel) letters(ctx context.Context, notices []notify.Notice) (letters
 		}
 	}
 	return letters, nil
+}
+
+func whyNobodyGets(n notify.Notice, approvers []Approver) string {
+	switch {
+	case slices.ContainsFunc(approvers, func(a Approver) bool { return a.gets(n) }):
+		return "none of its approvers has an e-mail address"
+	case slices.ContainsFunc(approvers, func(a Approver) bool { return a.isNamedBy(n.Data) }):
+		return "none of its approvers has a vote to cast on it"
+	case asksAnyone(n.Data):
+		return "there is no approver who can see it"
+	}
+	return "no approver is in a group that it names, or has a name that it lists"
 }
 
 // addressesOf returns each approver's, or nil for one who has none that can be used.

@@ -187,8 +187,12 @@ func TestNobodyToMailIsSaid(t *testing.T) {
 	s.config.Approvers = listing(email.Approver{Name: "ann"})
 	channel := newChannel(t, s.config)
 	s.try(channel, nil, done, "", waiting("1"))
+	s.try(channel, nil, done, "", waiting("2", "group:finanse"))
+	if !strings.Contains(s.log.String(), "no approver is in a group that it names") {
+		t.Errorf("the log is %s", &s.log)
+	}
 	err := channel.Send(t.Context(), notify.TestNotice(""))
-	if !strings.Contains(s.log.String(), "call=call_1") || fmt.Sprint(err) != "no approver has an e-mail address" {
+	if !strings.Contains(s.log.String(), "has an e-mail address") || !strings.Contains(s.log.String(), "call=call_1") || fmt.Sprint(err) != "no approver has an e-mail address" {
 		t.Errorf("got %v, and the log %s", err, &s.log)
 	}
 }

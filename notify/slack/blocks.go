@@ -1,6 +1,9 @@
 package slack
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // An object is a piece of Block Kit, or the arguments of a method.
 type object = map[string]any
@@ -73,5 +76,8 @@ type message struct {
 
 // args returns those that every method which sends a message takes.
 func (m message) args(channel string) object {
-	return object{"channel": channel, "text": m.summary, "blocks": m.blocks, "parse": "none", "link_names": false}
+	return object{"channel": channel, "text": escapes.Replace(m.summary), "blocks": m.blocks, "parse": "none", "link_names": false}
 }
+
+// escapes are those that Slack wants in text that it reads markup in.
+var escapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")

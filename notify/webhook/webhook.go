@@ -25,6 +25,8 @@ import (
 type Config struct {
 	// URL is the receiver's. Only its host is logged, since the rest may be a key.
 	URL string
+	// Label, if set, follows the host in logs, to tell it from another webhook there.
+	Label string
 	// Format can be left out. It is then the one that [FormatOf] finds, if that is certain or there
 	// are no Secrets, and otherwise [Standard].
 	Format Format
@@ -37,7 +39,7 @@ type Config struct {
 
 // A Channel posts notices to one address.
 type Channel struct {
-	url, host string
+	url, name string
 	// target is the address, with any parameter that the format adds.
 	target  string
 	format  Format
@@ -57,7 +59,10 @@ func New(config Config) (*Channel, error) {
 	if err := checkAddress(address); err != nil {
 		return nil, err
 	}
-	c := &Channel{url: config.URL, host: address.Host, target: config.URL}
+	c := &Channel{url: config.URL, name: "the webhook at " + address.Host, target: config.URL}
+	if config.Label != "" {
+		c.name += " (" + config.Label + ")"
+	}
 	if c.format, err = chooseFormat(config); err != nil {
 		return nil, err
 	}
@@ -99,8 +104,8 @@ func newSigner(secret string) (*webhooks.Webhook, error) {
 // ID implements [notify.Channel].
 func (c *Channel) ID() string { return c.url }
 
-// String names the receiver by its host.
-func (c *Channel) String() string { return "the webhook at " + c.host }
+// String names the receiver by its host, and any label.
+func (c *Channel) String() string { return c.name }
 
 // Send implements [notify.Channel].
 func (c *Channel) Send(ctx context.Context, n notify.Notice) error {

@@ -60,6 +60,7 @@ func (l *loader) readBudget(n *node) error {
 	}
 	b.Tools, b.Models, b.Deny = texts(b.patterns), texts(b.modelPatterns), over == "deny"
 	l.file.budgets = append(l.file.budgets, b)
+	l.file.noteApprovers("a budget", n)
 	if b.Per == signoff.PerRun || b.Per == signoff.InTotal {
 		return n.refuseKeys("a budget that is not per day or per month", "timezone")
 	}

@@ -48,6 +48,7 @@ type File struct {
 	listedMu     sync.Mutex
 	policy       signoff.Policy
 	signIn       *signIn
+	mentions     []mention
 
 	channels        []*channel
 	channelsMissing missingVars

@@ -179,6 +179,9 @@ func TestMistakes(t *testing.T) {
 		{"hosted glob", hosted(`{model: "openai:m", tools: ["fs__r*"]}`), "5: the tools of a hosted server are not known here"},
 
 		{"quorum of too few", command("") + "\nrules: [{tool: t, then: ask, approvers: [a], quorum: 2}]", "7: a quorum of 2 cannot be met by a"},
+		{"group with no prefix", "rules: [{tool: '*', then: ask, approvers: [finance], quorum: 2}]", `1: a quorum of 2 cannot be met by finance; lower it, list more approvers, or write a group like "group:finance"`},
+		{"group in the plural", "rules: [{tool: '*', then: ask, approvers: ['groups:legal'], quorum: 2}]", `1: a quorum of 2 cannot be met by groups:legal; lower it, list more approvers, or write a group like "group:legal"`},
+		{"the ledger's event", "notify: [{webhook: 'https://hooks.example', events: [reminded]}]", `1: there is no event "reminded"; did you mean "call.reminder"?`},
 		{"approver twice", command("") + "\nrules: [{tool: t, then: ask, approvers: [a, a]}]", `7: approvers has "a", which is blank or is listed twice`},
 		{"no approvers", command("") + "\nrules: [{tool: t, then: ask, approvers: []}]", "7: approvers is empty"},
 		{"quorum on allow", command("") + "\nrules: [{tool: t, then: allow, quorum: 2}]", "7: quorum does not apply to a rule that does not ask"},

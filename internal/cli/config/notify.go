@@ -75,6 +75,7 @@ func (l *loader) readChannel(n *node) (err error) {
 	}
 	c.open, err = channelReaders[given[0]](l, n, limits)
 	c.Rules = texts(c.rules)
+	l.file.noteApprovers("a channel", n)
 	l.file.channels = append(l.file.channels, c)
 	return err
 }
@@ -104,9 +105,9 @@ func oneOrMore(example string) func(*node) ([]*node, error) {
 func events(n *node) (types []string, _ error) {
 	items, err := oneOrMore("[call.waiting, call.unknown]")(n)
 	for _, item := range items {
-		kind := "call." + strings.TrimPrefix(item.text, "call.")
-		if !slices.Contains(notify.Events(), kind) {
-			return nil, item.errorf("there is no event %q; %s", item.text, choices(kind, notify.Events()))
+		kind, err := notify.ParseEvent(item.text)
+		if err != nil {
+			return nil, item.errorf("%v", err)
 		}
 		types = append(types, kind)
 	}

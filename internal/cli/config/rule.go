@@ -7,6 +7,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/expr"
 	"github.com/signoff-go/signoff/internal/glob"
+	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/policy"
 )
@@ -51,12 +52,17 @@ func (l *loader) readRule(n *node) error {
 	case r.Then != policy.Ask && (r.Approvers != nil || r.Quorum > 0 || r.Remind > 0 || r.EscalateTo != nil):
 		return n.refuseKeys("a rule that does not ask", "approvers", "quorum", "remind", "escalate")
 	case !(ledger.Quorum{Count: r.Quorum, Approvers: r.Approvers}).Possible():
-		return n.get("quorum").errorf("a quorum of %d cannot be met by %s; lower it, or list more approvers", r.Quorum, strings.Join(r.Approvers, ", "))
+		return n.get("quorum").errorf("a quorum of %d cannot be met by %s; lower it, list more approvers, or write a group like %q",
+			r.Quorum, strings.Join(r.Approvers, ", "), ledger.GroupPrefix+spelling.GuessGroup(r.Approvers))
 	case r.when != nil:
 		r.When = strings.TrimSpace(r.when.at.text)
 	}
 	r.Tools = texts(r.patterns)
 	l.file.rules = append(l.file.rules, r)
+	l.file.noteApprovers("a rule", n)
+	if escalation := n.get("escalate"); escalation != nil {
+		l.file.noteApprovers("an escalation", escalation)
+	}
 	return nil
 }
 

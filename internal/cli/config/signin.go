@@ -14,6 +14,7 @@ import (
 type signIn struct {
 	company.Settings
 	missing missingVars
+	admins  *node
 }
 
 // SignIn returns the file's company sign-in, or nil if it has none. Its error names the environment
@@ -50,6 +51,7 @@ func (l *loader) readSignIn(n *node) error {
 		}),
 		"valid_for": into(&s.ValidFor, (*node).duration),
 	})
+	s.admins = n.get("admins")
 	s.Recheck = min(company.MaxRecheck, s.ValidFor/3) // so that one failed try ends nobody's access
 	switch {
 	case err != nil:

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/signoff-go/signoff/notify"
@@ -9,7 +10,7 @@ import (
 )
 
 func (l *loader) readWebhook(n *node, limits keys) (opener, error) {
-	var hook webhook.Config
+	hook := webhook.Config{Label: fmt.Sprintf("line %d", n.line)}
 	missingBefore := len(l.file.channelsMissing)
 	err := n.read(limits.and(keys{
 		"webhook": func(n *node) (err error) {

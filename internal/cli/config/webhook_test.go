@@ -1,6 +1,9 @@
 package config
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestAChatsWebhookNeedsNoSecret(t *testing.T) {
 	const flow = "webhook: 'https://prod-1.westus.logic.azure.com/workflows/1/triggers/manual/paths/invoke'"
@@ -17,4 +20,10 @@ func TestAChatsWebhookNeedsNoSecret(t *testing.T) {
 		must(t, err)
 		equal(t, "the warnings about "+item, len(f.Warnings()), warnings)
 	}
+}
+
+func TestWebhooksOnOneHostAreToldApartByLine(t *testing.T) {
+	all, err := load(t, "notify:\n- webhook: https://discord.com/api/webhooks/1/a\n- webhook: https://discord.com/api/webhooks/2/b").Channels(ChannelHost{})
+	must(t, err)
+	equal(t, "their names", fmt.Sprint(all.Routes[0].Channel, all.Routes[1].Channel), "the webhook at discord.com (line 2) the webhook at discord.com (line 3)")
 }

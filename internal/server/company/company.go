@@ -49,10 +49,15 @@ type Identity struct {
 	Email       string
 	DisplayName string
 	Groups      []string
+	// Claims names those that a provider sent, if the one for groups was not among them.
+	Claims []string
 }
 
 // ErrRefused is the kind of error which says why someone is not let in, in words for them to read.
 var ErrRefused = errors.New("company sign-in was refused")
+
+// ErrNoRole is the [ErrRefused] of someone to whom the mapping gives nothing.
+var ErrNoRole = Refusef("no role")
 
 // Refusef returns an [ErrRefused].
 func Refusef(format string, a ...any) error { return errkind.Errorf(ErrRefused, format, a...) }

@@ -2,6 +2,7 @@ package company
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,20 +55,66 @@ func (m Mapping) Access(email string, groups []string) Access {
 	return access
 }
 
+// RoleOf returns the role that everyone whom a matcher selects is sure to get, or "".
+func (m Mapping) RoleOf(people Matcher) inbox.Role {
+	switch {
+	case m.Approvers.cover(people):
+		return inbox.Approver
+	case m.Viewers.cover(people):
+		return inbox.Viewer
+	}
+	return ""
+}
+
+// MakesOnlyViewers reports whether the mapping has a group's members as viewers, and gives no sign
+// that any of them is an approver.
+func (m Mapping) MakesOnlyViewers(group string) bool {
+	members := m.Groups[group]
+	if members == nil {
+		members = Members{{byGroup, group}}
+	}
+	approvesByDomain := len(m.Approvers.values(byDomain)) > 0
+	mayApprove := func(people Matcher) bool {
+		return m.RoleOf(people) != inbox.Viewer || people.kind == byGroup && approvesByDomain
+	}
+	return !slices.ContainsFunc(members, mayApprove)
+}
+
+// GroupNames returns the groups that the mapping defines or names.
+func (m Mapping) GroupNames() []string {
+	return append(slices.Sorted(maps.Keys(m.Groups)), m.all().values(byGroup)...)
+}
+
+// Addresses returns those that the mapping names.
+func (m Mapping) Addresses() []string { return m.all().values(byAddress) }
+
+func (m Mapping) all() Members {
+	all := slices.Concat(m.Approvers, m.Viewers, m.Admins)
+	for _, name := range slices.Sorted(maps.Keys(m.Groups)) {
+		all = append(all, m.Groups[name]...)
+	}
+	return all
+}
+
 // Members are the people whom any of the matchers selects.
 type Members []Matcher
 
 func (members Members) include(email string, groups []string) bool {
-	_, domain, _ := strings.Cut(email, "@")
-	return slices.ContainsFunc(members, func(m Matcher) bool {
-		switch m.kind {
-		case byGroup:
-			return slices.Contains(groups, m.value)
-		case byDomain:
-			return m.value == domain
+	return slices.ContainsFunc(members, func(m Matcher) bool { return m.Selects(email, groups) })
+}
+
+// cover reports whether the members are sure to include everyone whom a matcher selects.
+func (members Members) cover(m Matcher) bool {
+	return slices.Contains(members, m) || m.kind == byAddress && members.include(m.value, nil)
+}
+
+func (members Members) values(kind string) (values []string) {
+	for _, m := range members {
+		if m.kind == kind {
+			values = append(values, m.value)
 		}
-		return m.value == email
-	})
+	}
+	return values
 }
 
 // NeedGroups reports whether any of the members are selected by a group.
@@ -83,6 +130,26 @@ const (
 	byDomain  = "domain"
 	byAddress = "address"
 )
+
+// Selects reports whether the matcher takes someone who has an address, and is in these of the company's groups.
+func (m Matcher) Selects(email string, groups []string) bool {
+	_, domain, _ := strings.Cut(email, "@")
+	switch m.kind {
+	case byGroup:
+		return slices.Contains(groups, m.value)
+	case byDomain:
+		return m.value == domain
+	}
+	return m.value == email
+}
+
+// String writes the matcher as [ParseMatcher] reads it.
+func (m Matcher) String() string {
+	if m.kind == byAddress {
+		return m.value
+	}
+	return m.kind + ":" + m.value
+}
 
 // ParseMatcher reads "group:NAME", "domain:NAME" or an address.
 func ParseMatcher(text string) (Matcher, error) {

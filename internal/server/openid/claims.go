@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -71,6 +72,20 @@ func (c claims) get(name string) any {
 	return claims(inner).get(rest)
 }
 
+// names lists the claims as [claims.get] takes them, in no order.
+func (c claims) names() (names []string) {
+	for name, value := range c {
+		inner, _ := value.(map[string]any)
+		if len(inner) == 0 {
+			names = append(names, name)
+		}
+		for _, rest := range claims(inner).names() {
+			names = append(names, name+"."+rest)
+		}
+	}
+	return names
+}
+
 func (c claims) text(name string) string {
 	text, _ := c.get(name).(string)
 	return text
@@ -121,6 +136,9 @@ func (c *Client) identify(ctx context.Context, p *provider, tokens *oauth2.Token
 	}
 	if !hasGroups {
 		id.Groups = info.texts(c.settings.GroupsClaim)
+	}
+	if !hasGroups && info.get(c.settings.GroupsClaim) == nil {
+		id.Claims = slices.Compact(slices.Sorted(slices.Values(append(signed.names(), info.names()...))))
 	}
 	// An address and the word that it is verified must come from one place.
 	source := signed

@@ -2,7 +2,9 @@ package signin
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -37,6 +39,19 @@ func (c *Company) Describe(address string) string {
 		return "People are signed in by the proxy, which names them in " + c.settings.Proxy.EmailHeader + "."
 	}
 	return "People sign in at " + c.settings.OIDC.Issuer + ", which must know the redirect address " + RedirectURL(address)
+}
+
+// logIfNoRole tells an operator what the company said of someone who was refused for having no role.
+// A proxy's people are refused at each request, so only a few are logged in a minute.
+func (h *handler) logIfNoRole(r *http.Request, id company.Identity, err error) {
+	if !errors.Is(err, company.ErrNoRole) || h.roleless.fail(r.RemoteAddr) {
+		return
+	}
+	facts := []any{"address", id.Email, "groups", id.Groups}
+	if id.Claims != nil {
+		facts = append(facts, "absent_groups_claim", h.company.settings.OIDC.GroupsClaim, "claims", id.Claims)
+	}
+	h.logger.WarnContext(r.Context(), "someone was refused, since signin gives them no role", facts...)
 }
 
 // maxUpkeepWait is the longest that [Company.Keep] rests.

@@ -65,6 +65,7 @@ func (h *handler) finishOIDC(w http.ResponseWriter, r *http.Request) {
 	}
 	session, err := h.company.accounts.StartSession(r.Context(), id, sealed)
 	if err != nil {
+		h.logIfNoRole(r, id, err)
 		h.companyFailed(w, r, err)
 		return
 	}

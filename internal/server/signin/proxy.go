@@ -36,6 +36,7 @@ func (h *handler) namedByProxy(r *http.Request) (token.Token, error) {
 	if err == nil {
 		h.company.names.Store(id.Email, person.Name)
 	}
+	h.logIfNoRole(r, id, err)
 	return person, err
 }
 

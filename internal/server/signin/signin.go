@@ -39,6 +39,8 @@ type handler struct {
 	inbox    http.Handler
 	logger   *slog.Logger
 	failures limiter
+	// roleless bounds the log of people who have no role.
+	roleless limiter
 }
 
 // Inbox returns an inbox that takes the ledger's tokens, with the pages to sign in and out.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/desk"
+	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/ids"
 	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/ledger"
@@ -81,7 +82,7 @@ func (a Accounts) admit(ctx context.Context, id company.Identity, also func(*edi
 		return also(e, d.holder)
 	})
 	if err == nil && !hasRole {
-		err = company.Refusef("You are signed in to your company as %s, but that gives you no role in this inbox. Ask whoever runs it for one.", id.Email)
+		err = errkind.Errorf(company.ErrNoRole, "You are signed in to your company as %s, but that gives you no role in this inbox. Ask whoever runs it for one.", id.Email)
 	}
 	if err != nil {
 		return Token{}, err

@@ -130,6 +130,7 @@ func TestCompanyPeopleAreNeverListedBesideAnApproverWithNoAddress(t *testing.T) 
 
 		_, err = f.ring.Add(f.Context(), "annie", approver(""))
 		f.fails(err, "needs an e-mail address")
+		f.fails(err, "on the People page or with --email")
 		f.add("metrics", directory.Details{Role: "viewer"})
 		f.fails(f.change("metrics", func(d *directory.Details) { d.Role = "approver" }), "needs an e-mail address")
 	})
@@ -309,6 +310,20 @@ func TestASlackUserIsFoundByTheirLinkAndOnlyThenByAddress(t *testing.T) {
 			if found.Name != c.want || errors.Is(err, token.ErrStranger) != (c.want == "") {
 				f.Errorf("%v: got %q, %v", c, found.Name, err)
 			}
+		}
+	})
+}
+
+func TestAPersonsShortNameLeadsToTheirName(t *testing.T) {
+	inFirm(t, func(f *firm) {
+		id := staff("1", "s.lee@example.com")
+		id.DisplayName = "Sam"
+		f.ok(f.admit(id))
+		f.add("laptop", directory.Details{Role: "agent"})
+		for _, typed := range []string{"sam", "s.lee"} {
+			_, err := f.ring.FindApprover(f.Context(), typed)
+			f.fails(err, `did you mean "s.lee@example.com"?`)
+			f.fails(f.change("laptop", func(d *directory.Details) { d.Owner = typed }), `did you mean "s.lee@example.com"?`)
 		}
 	})
 }

@@ -2,9 +2,9 @@ package token
 
 import (
 	"context"
+	"slices"
 
 	"github.com/signoff-go/signoff/inbox"
-	"github.com/signoff-go/signoff/internal/spelling"
 )
 
 // FindApprover returns the exact name of the approver who is meant by a name or an address, and who
@@ -17,13 +17,8 @@ func (r Ring) FindApprover(ctx context.Context, typed string) (string, error) {
 	at := indexOf(all, typed)
 	switch {
 	case at < 0:
-		var names []string
-		for _, t := range all {
-			if t.Role == inbox.Approver {
-				names = append(names, t.Name)
-			}
-		}
-		return "", invalidf("there is no approver named %.80q; %sthey must have a token, or have signed in once", typed, spelling.Guess(typed, names))
+		approvers := slices.DeleteFunc(all, func(t Token) bool { return t.Role != inbox.Approver })
+		return "", invalidf("there is no approver named %.80q; %sthey must have a token, or have signed in once", typed, Guess(typed, approvers))
 	case all[at].Role != inbox.Approver:
 		return "", invalidf("%s is not an approver, and so cannot vote for anyone; name someone who is", all[at].Name)
 	case !all[at].Covers(r.app): // another app may have someone else of that name

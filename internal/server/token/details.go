@@ -15,7 +15,6 @@ import (
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/internal/server/directory"
-	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -132,11 +131,8 @@ func (e *edit) findOwner(ctx context.Context, app, typed string) (string, error)
 	at := indexOf(all, typed)
 	switch {
 	case at < 0:
-		var names []string
-		for _, t := range all {
-			names = append(names, t.Name)
-		}
-		return "", invalidf("the owner %.80q is nobody here; %sadd that person first, or have them sign in once", typed, spelling.Guess(typed, names))
+		people := slices.DeleteFunc(all, func(t Token) bool { return t.Role == inbox.Agent })
+		return "", invalidf("the owner %.80q is nobody here; %sadd that person first, or have them sign in once", typed, Guess(typed, people))
 	case all[at].Role == inbox.Agent:
 		return "", invalidf("the owner must be a person, and %s is an agent", all[at].Name)
 	case !all[at].Covers(app):

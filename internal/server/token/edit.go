@@ -144,7 +144,7 @@ func (e *edit) checkUnique(ctx context.Context, d *draft) error {
 }
 
 func needsAddress(name string) error {
-	return conflictf("%s needs an e-mail address, or they could come by company sign-in under a second name; give it with --email", name)
+	return conflictf("%s needs an e-mail address, or they could come by company sign-in under a second name; give them one, on the People page or with --email", name)
 }
 
 func conflictf(format string, a ...any) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/server/company"
+	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -54,6 +55,20 @@ func indexOf(all []Token, typed string) int {
 		at = slices.IndexFunc(all, func(t Token) bool { return t.Email != "" && sameName(t.Email, typed) })
 	}
 	return at
+}
+
+// Guess is [spelling.Guess] among some people's names. It also knows each of them by their display
+// name, and by their address before the @.
+func Guess(typed string, people []Token) string {
+	var names []string
+	for _, t := range people {
+		mailbox, _, _ := strings.Cut(t.Address(), "@")
+		if typed != "" && (strings.EqualFold(typed, t.DisplayName) || strings.EqualFold(typed, mailbox)) {
+			return spelling.Guess(t.Name, []string{t.Name})
+		}
+		names = append(names, t.Name)
+	}
+	return spelling.Guess(typed, names)
 }
 
 // RequesterName returns the name under which to record the end user whom an agent names. That is the

@@ -19,7 +19,6 @@ import (
 	"github.com/signoff-go/signoff/internal/ids"
 	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/internal/server/directory"
-	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -234,11 +233,7 @@ func (r Ring) holders(ctx context.Context, kind string) ([]holder, error) {
 // Missing returns the error for a name that none of the ring's tokens has.
 func (r Ring) Missing(ctx context.Context, name string) error {
 	tokens, _ := r.List(ctx) // only for a guess
-	var names []string
-	for _, t := range tokens {
-		names = append(names, t.Name)
-	}
-	return errkind.Errorf(ledger.ErrNotFound, "there is no token named %.80q; %s'signoff token list --all-apps' shows every app's", name, spelling.Guess(name, names))
+	return errkind.Errorf(ledger.ErrNotFound, "there is no token named %.80q; %s'signoff token list --all-apps' shows every app's", name, Guess(name, tokens))
 }
 
 // Bearer returns the token that has this secret.
