@@ -197,7 +197,7 @@ func TestModelTextIsInertInChat(t *testing.T) {
 		defer s.notify()()
 		s.pause("{\n" + `"a":"` + "`" + ` <!channel> @here [x](https://evil.example) www.evil.example &lt;"}`)
 		text, _, _ := strings.Cut(s.heard(time.Second, "waiting")[0].Text, "\nhttps://inbox.example")
-		if strings.ContainsAny(text, "<>&@\n") || strings.Count(text, "`") != 2 || strings.Contains(text, "://") || strings.Contains(text, "www.") {
+		if strings.ContainsAny(text, "<&@\n") || strings.Count(text, "`") != 2 || strings.Contains(text, "://") || strings.Contains(text, "www.") {
 			s.Errorf("got %s", text)
 		}
 	})

@@ -24,8 +24,8 @@ notify:
     password: "${SMTP_PASSWORD}"
     ca_file: %s
     gather: 1s`, smtp.Address, mailpit.Username, smtp.CAFile))
-	env := slices.Clip(s.env)
-	s.env = append(env, "SMTP_PASSWORD=not-the-password")
+	env := s.env
+	s.env = append(slices.Clone(env), "SMTP_PASSWORD=not-the-password")
 	out, err := s.command("check").CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "refused the username or the password") || strings.Contains(string(out), "not-the-password") {
 		t.Fatalf("got %v: %s", err, out)
