@@ -3,6 +3,7 @@ package inbox_test
 import (
 	"context"
 	"encoding/json"
+	"sync/atomic"
 	"testing"
 
 	"github.com/signoff-go/signoff"
@@ -127,5 +128,23 @@ func TestAJSONResultComesBackAsJSON(t *testing.T) {
 			JSON json.RawMessage `json:"result_json"`
 		}](o.get("ann", path).is(200).lacks("hunter2"))
 		o.equal(string(got.JSON), want)
+	}
+}
+
+func TestAWaitingRemoteCallFollowsAChangeOfApprovers(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	var approver atomic.Value
+	o.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) {
+		return signoff.Ask("").Needs(1, approver.Load().(string)), nil
+	}
+	for _, body := range []string{`{"tool":"wire","args":{"amount":1}}`, `{"tool":"mystery"}`} {
+		approver.Store("anne")
+		call := o.propose(body)
+		o.post("ann", "/v1/calls/"+call.ID+"/approve", "").is(403)
+		approver.Store("ann")
+		o.get("ann", "/calls/"+call.ID).is(200, "its approvers have changed")
+		o.submit("ann", "/calls/ID", decode[ledger.Call](o.get("ann", "/v1/calls/"+call.ID)), "action", "approve")
+		o.post("agent", "/v1/calls/"+call.ID+"/claim", "").is(200)
 	}
 }

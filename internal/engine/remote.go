@@ -113,8 +113,8 @@ func (claim RemoteClaim) repeats(run *journal.Run) bool {
 	return false
 }
 
-// Reprice brings the card of a remote call up to date, as a worker does for the calls that it runs.
-func (e *Engine) Reprice(ctx context.Context, tool *Tool, call string) error {
+// Review brings the card of a remote call up to date, as a worker does for the calls that it runs.
+func (e *Engine) Review(ctx context.Context, tool *Tool, call string) error {
 	d, err := e.openRemote(ctx, RemoteClaim{Call: call}, tool)
 	if err == nil {
 		d.review(ctx, false)
