@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,32 +12,48 @@ import (
 // A Route leads some notices to a channel: those that pass each of its limits. An empty limit
 // passes all. A notice that several routes lead to one channel is sent once.
 type Route struct {
-	Channel Channel
-	// Events are types of notice, from among [Events].
-	Events []string
+	Channel Channel `json:"-"`
+	// Events are types of notice, from among [Events]. Each may leave out its "call.".
+	Events []string `json:"events,omitempty"`
 	// Rules names rules and budgets, one of which must have asked about the call.
-	Rules []string
+	Rules []string `json:"rules,omitempty"`
 	// Approvers are people and groups, as rules list them. One must be among the call's [Summary.Approvers].
-	Approvers []string
+	Approvers []string `json:"approvers,omitempty"`
 	// Data must all be among the run's, such as its tenant. The channel then learns as little of
 	// other runs as a [ledger.View] with that data.
-	Data map[string]string
+	Data map[string]string `json:"data,omitempty"`
 }
 
-func (r Route) check() error {
+// parsed returns the route with its events under their whole names.
+func (r Route) parsed() (_ Route, err error) {
 	if r.Channel == nil {
-		return errors.New("it has no Channel")
+		return r, errors.New("it has no Channel")
 	}
-	for _, event := range r.Events {
-		if !slices.Contains(Events(), event) {
-			return fmt.Errorf("there is no event %.40q; use %s", event, strings.Join(Events(), ", "))
+	r.Events = slices.Clone(r.Events)
+	for i, name := range r.Events {
+		if r.Events[i], err = ParseEvent(name); err != nil {
+			return r, err
 		}
 	}
-	return nil
+	return r, nil
 }
 
 func (r Route) takesEvent(kind string) bool {
 	return len(r.Events) == 0 || slices.Contains(r.Events, kind)
+}
+
+// taking returns the routes that take a call.
+func (n *Notifier) taking(ctx context.Context, routes []Route, c ledger.Call, approvers []string) (taking []Route, _ error) {
+	for _, route := range routes {
+		takes, err := n.takesCall(ctx, route, c, approvers)
+		if err != nil {
+			return nil, err
+		}
+		if takes {
+			taking = append(taking, route)
+		}
+	}
+	return taking, nil
 }
 
 // takesCall reports whether a call passes a route's limits, but for that on events.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,6 +90,7 @@ func TestEachLimitOfARoute(t *testing.T) {
 			want  []string
 		}{
 			{notify.Route{Events: []string{notify.Decided}}, []string{"decided " + small}},
+			{notify.Route{Events: []string{"decided"}}, []string{"decided " + small}},
 			{notify.Route{Rules: []string{"large"}}, []string{"waiting " + large, "waiting " + huge}},
 			{notify.Route{Rules: []string{"huge"}}, []string{"waiting " + huge}},
 			{notify.Route{Approvers: []string{"group:finance"}}, []string{"waiting " + large, "waiting " + huge}},
@@ -133,6 +135,23 @@ func TestAQueueIsNotSentToAChannelThatIsNowAnotherTenants(t *testing.T) {
 		defer s.notify(notify.Route{Channel: channel, Data: map[string]string{"tenant": "acme"}})()
 		time.Sleep(time.Hour)
 		s.recorded(channel, `waiting {"for":"acme"}`)
+	})
+}
+
+func TestTwoChannelsWithOneIDAreRefused(t *testing.T) {
+	t.Parallel()
+	inScene(t, func(s *scene) {
+		acme, globex := &recorder{id: "mail"}, &recorder{id: "mail"}
+		n := notify.Notifier{Ledger: s.runner.Ledger, App: "shop", Routes: []notify.Route{
+			{Channel: acme, Data: map[string]string{"tenant": "acme"}}, {Channel: globex, Data: map[string]string{"tenant": "globex"}},
+		}}
+		s.do(`{"for":"globex"}`, signoff.Request{Prompt: "go", Data: map[string]string{"tenant": "globex"}})
+		ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
+		defer cancel()
+		if err := n.Run(ctx); !strings.Contains(fmt.Sprint(err), "route 2") {
+			s.Errorf("got %v", err)
+		}
+		s.recorded(acme)
 	})
 }
 
@@ -254,4 +273,39 @@ func TestAMessageIsKeptUpToDateWhateverEventsItsRouteTakes(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		s.recorded(&channel.recorder, "call.waiting pending ", "call.changed pending +", "call.changed rejected ++")
 	})
+}
+
+func TestNotifiersWithOtherRoutesToOneChannelLoseAndRepeatNothing(t *testing.T) {
+	inScene(t, func(s *scene) {
+		channel := &recorder{id: "shared"}
+		tenant := func(name string) notify.Route {
+			return notify.Route{Channel: channel, Data: map[string]string{"tenant": name}}
+		}
+		pause := func(n int, name string) {
+			s.do(fmt.Sprintf(`{"n":%d}`, n), signoff.Request{Prompt: "go", Data: map[string]string{"tenant": name}})
+			time.Sleep(time.Minute)
+		}
+		stopFirst := s.notify(tenant("acme"), tenant("both"))
+		stopSecond := s.notify(tenant("globex"), tenant("both"))
+		pause(1, "globex")
+		stopSecond()
+		pause(2, "globex")
+		pause(3, "both")
+		pause(4, "acme")
+		stopSecond = s.notify(tenant("globex"), tenant("both"))
+		pause(5, "both")
+		stopFirst()
+		stopSecond()
+		s.recorded(channel, `waiting {"n":1}`, `waiting {"n":2}`, `waiting {"n":3}`, `waiting {"n":4}`, `waiting {"n":5}`)
+	})
+}
+
+func TestAnUnknownEventIsLoggedAndReturned(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	routes := []notify.Route{{Channel: &recorder{}, Events: []string{"reminded"}}}
+	n := notify.Notifier{Ledger: ledger.Memory(), Routes: routes, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	if err := n.Run(t.Context()); !strings.Contains(fmt.Sprint(err), `did you mean "call.reminder"?`) || !strings.Contains(log.String(), "did you mean") {
+		t.Errorf("got %v, and the log %q", err, &log)
+	}
 }

@@ -41,7 +41,7 @@ type Config struct {
 	To []string
 	// Approvers returns everyone who may decide on calls. It is asked for each burst. Each of them
 	// is mailed about the calls that they can see and that name them, a group of theirs, someone
-	// whom they cover for, or nobody.
+	// whom they cover for, or nobody. They are not asked for what they cannot give: see [notify.Notice.Spares].
 	Approvers func(context.Context) ([]Approver, error)
 	// Gather is how long a pause ends a burst. The default is 10 seconds.
 	Gather time.Duration
@@ -105,8 +105,8 @@ func parseAddress(text string) (*mail.Address, error) {
 // mailbox is an address in the form in which two are compared.
 func mailbox(address *mail.Address) string { return strings.ToLower(address.Address) }
 
-// ID implements [notify.Channel]. Channels with the same server, sender and To are one, if both or
-// neither have Approvers.
+// ID implements [notify.Channel]. Channels with the same server, sender and To have the same, if both or
+// neither have Approvers. So one channel lists every tenant's approvers, each with their Data.
 func (c *Channel) ID() string {
 	return fmt.Sprintf("mail from %s to %s through %s", mailbox(c.from), strings.Join(c.audience(), ", "), c.server.address())
 }

@@ -75,6 +75,7 @@ func (l *loader) readChannel(n *node) (err error) {
 	}
 	c.open, err = channelReaders[given[0]](l, n, limits)
 	c.Rules = texts(c.rules)
+	l.file.noteApprovers("a channel", n)
 	l.file.channels = append(l.file.channels, c)
 	return err
 }
@@ -104,9 +105,9 @@ func oneOrMore(example string) func(*node) ([]*node, error) {
 func events(n *node) (types []string, _ error) {
 	items, err := oneOrMore("[call.waiting, call.unknown]")(n)
 	for _, item := range items {
-		kind := "call." + strings.TrimPrefix(item.text, "call.")
-		if !slices.Contains(notify.Events(), kind) {
-			return nil, item.errorf("there is no event %q; %s", item.text, choices(kind, notify.Events()))
+		kind, err := notify.ParseEvent(item.text)
+		if err != nil {
+			return nil, item.errorf("%v", err)
 		}
 		types = append(types, kind)
 	}
@@ -145,6 +146,10 @@ func (f *File) Channels(host ChannelHost) (all Channels, err error) {
 		route := c.Route
 		if route.Channel, err = c.open(host, &all); err != nil {
 			return all, fmt.Errorf("%s:%w", f.givenPath, c.at.wrapError(err))
+		}
+		// Items for one place are routes to one channel.
+		if at := slices.IndexFunc(all.Routes, func(r notify.Route) bool { return r.Channel.ID() == route.Channel.ID() }); at >= 0 {
+			route.Channel = all.Routes[at].Channel
 		}
 		if len(c.tenants) == 0 {
 			all.Routes = append(all.Routes, route)
