@@ -28,7 +28,7 @@ var floors = byPath([][]string{
 		"/model", "/internal/args", "/internal/glob", "/internal/patch", "/internal/process", "/internal/server/origin", "/internal/spelling",
 		"/internal/sumetest", "/internal/escape", "/internal/mcp/mcpname", "/internal/mcp/oauth", "/internal/testkit",
 	},
-	{"/internal/shorten"},
+	{"/internal/shorten", "/internal/sandbox"},
 	{"/internal/journal", "/internal/provider", "/internal/testkit/fakeprovider"},
 	{"/internal/store/memory", "/internal/gate", "/internal/secretargs"},
 	{"/ledger", "/internal/store"},

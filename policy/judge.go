@@ -72,7 +72,7 @@ func (t *trial) tryAllow(ctx context.Context, r *rule) {
 			t.allowing[i] = cmp.Or(t.allowing[i], r)
 		}
 	}
-	if t.whole.line != nil && !t.opaque() {
+	if t.confined || t.whole.line != nil && !t.opaque() {
 		return
 	}
 	holds := r.readsArgv && t.opaque()
@@ -97,7 +97,7 @@ func (t *trial) tryAgainst(ctx context.Context, r *rule) bool {
 	}
 	t.applying = append(t.applying, r)
 	t.noteFailure(r, err)
-	unsure := !holds && r.readsArgv && t.opaque() && !t.seenThrough()
+	unsure := !holds && r.readsArgv && t.opaque() && !t.confined && !t.seenThrough()
 	if unsure {
 		t.unsure = cmp.Or(t.unsure, r)
 	}

@@ -31,6 +31,9 @@ type reading struct {
 	steps []step
 	// implied holds the other calls that it amounts to. Those can only count against it.
 	implied []subject
+	// confined means that it runs in a sandbox, where expansions and redirections need no
+	// question of their own.
+	confined bool
 }
 
 func readingOf(ctx context.Context, call signoff.Call) reading {
@@ -39,6 +42,7 @@ func readingOf(ctx context.Context, call signoff.Call) reading {
 	readsOnly := func() bool { return tool.ReadOnly }
 	if call.Shell {
 		r.steps, readsOnly = r.whole.line.steps(ctx, call, tool)
+		r.confined = tool.Sandbox != nil && tool.Sandbox.Confines(call.Args)
 	}
 	r.whole.facts.SetReadsOnly(readsOnly)
 	if call.ForOwner {

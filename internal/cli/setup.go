@@ -148,13 +148,16 @@ const outsideHeading = "only from outside"
 
 func (a *app) describeAgent(file *config.File, name string, agent config.Summary) {
 	tools := map[bool][]string{}
-	var ruled, confirmed []string
+	var ruled, confirmed, confined []string
 	for _, tool := range agent.Tools {
 		if file.HasRuleFor(tool.Name) {
 			ruled = append(ruled, escape.Line(tool.Name))
 		}
 		if file.HasConfirmRuleFor(tool.Name) {
 			confirmed = append(confirmed, escape.Line(tool.Name))
+		}
+		if tool.Confined {
+			confined = append(confined, escape.Line(tool.Name))
 		}
 		tools[tool.Asks] = append(tools[tool.Asks], escape.Line(tool.Name))
 	}
@@ -165,6 +168,9 @@ func (a *app) describeAgent(file *config.File, name string, agent config.Summary
 	}
 	a.stdout.Say("  asks before:   %s", cmp.Or(strings.Join(tools[true], ", "), "nothing"))
 	a.stdout.Say("  runs unasked:  %s", cmp.Or(strings.Join(tools[false], ", "), "nothing"))
+	if confined != nil {
+		a.stdout.Say("  in a sandbox:  %s (recursive deletes, git reset, git clean and leaving it still ask)", strings.Join(confined, ", "))
+	}
 	if ruled != nil {
 		a.stdout.Say("  unless a rule says otherwise, for: %s", strings.Join(ruled, ", "))
 	}

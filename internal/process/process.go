@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"time"
@@ -22,13 +23,16 @@ type Program struct {
 	// Argv must not be empty.
 	Argv []string
 	Dir  string
-	Env  *Environment
+	// Env is nil for a program that gets none.
+	Env *Environment
 	// CallEnv holds KEY=value entries about this one call, which override those of Env.
 	CallEnv []string
 	// Input is all of its standard input.
 	Input []byte
 	// One writer for both gets their bytes in the order in which they were written.
 	Stdout, Stderr io.Writer
+	// Files are given to it as descriptors 3 and up.
+	Files []*os.File
 }
 
 // An Ending is how a program ended. Unless it Exited, what it did is unknown.
@@ -51,14 +55,16 @@ func Run(ctx context.Context, p Program) (Ending, error) {
 	return end, nil
 }
 
-func run(ctx context.Context, p Program) (Ending, error) {
-	env, err := p.Env.Entries(p.Dir)
-	if err != nil {
-		return Ending{}, err
+func run(ctx context.Context, p Program) (_ Ending, err error) {
+	var env []string
+	if p.Env != nil {
+		if env, err = p.Env.Entries(p.Dir); err != nil {
+			return Ending{}, err
+		}
 	}
 	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.Dir, cmd.Env = p.Dir, slices.Concat(env, p.CallEnv)
-	cmd.Stdout, cmd.Stderr = p.Stdout, p.Stderr
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = p.Stdout, p.Stderr, p.Files
 	cmd.WaitDelay = pipeGrace
 	if len(p.Input) > 0 {
 		input, err := inputFile(p.Input)

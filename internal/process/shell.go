@@ -19,6 +19,12 @@ func (s Shell) Argv(line string) []string { return slices.Concat(s, []string{"-c
 // could put a program that then runs every approved command.
 var shellFolders = []string{"/bin", "/usr/bin", "/usr/local/bin", "/run/current-system/sw/bin"}
 
+// SystemProgram returns the path of a program that no tool can have put there, or "".
+func SystemProgram(name string) string { return systemProgram(name, shellFolders) }
+
+// SystemPath returns a PATH of the system's own folders.
+func SystemPath() string { return strings.Join(shellFolders, ":") }
+
 // Bash returns the system's bash, or nil if there is none. The answer never changes, so that
 // the shell which an approval binds is the one that runs.
 var Bash = sync.OnceValue(func() Shell {

@@ -26,8 +26,20 @@ type Traits struct {
 	// Place says where a shell would run a call that has this data. Without it, no command is known
 	// only to read.
 	Place func(data map[string]string) readonly.Place
+	// Sandbox is that of a shell which was set up with one, and otherwise nil.
+	Sandbox *Sandbox
 	// Connection is the history of the tool's server, if that may keep state between calls.
 	Connection *connection.History
+}
+
+// A Sandbox is what a shell says of its own.
+type Sandbox struct {
+	// Confines reports whether a call with these arguments runs inside it, or not at all.
+	Confines func(args []byte) bool
+	// Source is its part of the tool's Source, which it ends.
+	Source string
+	// Unavailable says why it confines no call, and what to do about that.
+	Unavailable error
 }
 
 // Of returns the traits of a *signoff.Tool, to be read or set. Package signoff provides it.

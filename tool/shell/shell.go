@@ -1,13 +1,14 @@
 // Package shell provides a tool that runs the commands a model writes.
 //
-// Its folder is no sandbox. A command only starts there, and can do whatever the
-// user who runs this process can.
+// With a [Sandbox], commands are confined to its folder, and few need approval. Without one, a
+// command only starts there, and can do whatever the user who runs this process can.
 package shell
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -28,9 +29,11 @@ const (
 
 // A Config says where commands start, and what they are given.
 type Config struct {
-	// Dir is the folder in which each command starts. It confines nothing. The
+	// Dir is the folder in which each command starts. By itself it confines nothing. The
 	// default is the current folder, as it is when the tool is made.
 	Dir string
+	// Sandbox confines commands to Dir, unless it is nil.
+	Sandbox *Sandbox
 	// Env holds KEY=value entries. Beside them, a command gets only InheritEnv and
 	// a small base: PATH, HOME, the locale and the like.
 	Env []string
@@ -67,6 +70,10 @@ const description = "Run a command with %s -c, and get its exit status and its s
 // non-zero exit fails the call. A timeout or an interruption kills the command's
 // processes and, like any death by a signal, makes the outcome unknown. They are
 // also killed if this process dies before the outcome is recorded.
+//
+// With a [Sandbox], a rule that allows, such as [signoff.NeverAsk], lets confined commands run, except
+// that recursive deletes, git reset, git clean and lines that cannot be read still ask. A command
+// that is to run unconfined waits for a person, whatever the rule allows.
 func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
 	s := &shell{env: process.NewEnvironment(cfg.Env, cfg.InheritEnv, cfg.Secrets), limit: defaultOutput}
 	s.secrets = s.env.Redactor(nil)
@@ -78,11 +85,16 @@ func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
 	if process.Bash() != nil {
 		name = "bash"
 	}
-	tool := signoff.NewTool("shell", fmt.Sprintf(description, name), rule, s.run)
-	tool.Source, tool.Timeout = process.DescribeShell(s.root, s.env.Binding()), defaultTimeout
-	tool.Shell = true
+	var tool *signoff.Tool
+	if cfg.Sandbox == nil {
+		tool = signoff.NewTool("shell", fmt.Sprintf(description, name), rule, s.run)
+		tool.Source = process.DescribeShell(s.root, s.env.Binding())
+		traits.Of(tool).Format1Source = source.IfChanged(process.Format1Shell(s.root, cfg.Env, cfg.Secrets), tool.Source)
+	} else {
+		tool = newSandboxed(s, *cfg.Sandbox, fmt.Sprintf(description, name), asFunction(rule))
+	}
+	tool.Timeout, tool.Shell = defaultTimeout, true
 	s.traits = traits.Of(tool)
-	s.traits.Format1Source = source.IfChanged(process.Format1Shell(s.root, cfg.Env, cfg.Secrets), tool.Source)
 	s.traits.ClassifiesErrors, s.traits.Place = true, s.place
 	return tool
 }
@@ -111,6 +123,17 @@ func (s *shell) programFor(call signoff.Call) process.Shell {
 }
 
 func (s *shell) run(ctx context.Context, in Command) (string, error) {
+	return s.runWith(ctx, in, s.unconfined)
+}
+
+// A runner runs a program to its end. An error means that it did not start.
+type runner func(ctx context.Context, argv []string, output io.Writer) (process.Ending, error)
+
+func (s *shell) unconfined(ctx context.Context, argv []string, output io.Writer) (process.Ending, error) {
+	return process.Run(ctx, process.Program{Argv: argv, Dir: s.root, Env: s.env, Stdout: output, Stderr: output})
+}
+
+func (s *shell) runWith(ctx context.Context, in Command, run runner) (string, error) {
 	switch {
 	case s.err != nil:
 		return "", fmt.Errorf("the command could not start: %w", s.err)
@@ -118,13 +141,10 @@ func (s *shell) run(ctx context.Context, in Command) (string, error) {
 		return "", errors.New("the command is empty")
 	}
 	output := process.NewOutput(s.limit/2, s.limit-s.limit/2, s.secrets)
-	end, err := process.Run(ctx, process.Program{
-		Argv: s.programFor(signoff.CallFrom(ctx)).Argv(in.Command), Dir: s.root, Env: s.env,
-		Stdout: output, Stderr: output,
-	})
+	end, err := run(ctx, s.programFor(signoff.CallFrom(ctx)).Argv(in.Command), output)
 	switch {
-	case err != nil:
-		return "", errors.New(s.secrets.Hide(err.Error()))
+	case err != nil: // any output is the sandbox's word on why
+		return "", errors.New(report(process.Ending{Status: s.secrets.Hide(err.Error())}, output))
 	case end.Succeeded:
 		return report(end, output), nil
 	case end.Exited:

@@ -5,10 +5,7 @@ import (
 	"slices"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/internal/process"
-	"github.com/signoff-go/signoff/internal/source"
 	"github.com/signoff-go/signoff/tool/files"
-	"github.com/signoff-go/signoff/tool/shell"
 	"github.com/signoff-go/signoff/tool/sume"
 )
 
@@ -22,7 +19,7 @@ var builtins = []toolKind{
 	{name: "sume.start_video", allows: []string{"dedupe", "wait", "estimate"}, keyName: sumeKeyName, build: startVideo},
 	{name: "sume.job_status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
 	{name: "sume.status", keyName: sumeKeyName, neverAsks: true, build: jobStatus},
-	{name: "shell", requires: "root", allows: []string{"env", "inherit_env", "secrets", "max_output"}, build: buildShell},
+	{name: "shell", requires: "root", allows: []string{"sandbox", "env", "inherit_env", "secrets", "max_output"}, build: buildShell},
 }
 
 func builtin(n *node) (*toolKind, error) {
@@ -42,14 +39,6 @@ func filesKind(name string, build func(root string, rule signoff.Approval) *sign
 	return toolKind{name: name, requires: "root", build: func(_ *loader, t *tool) *signoff.Tool {
 		return build(t.root, t.approval)
 	}}
-}
-
-func buildShell(l *loader, t *tool) *signoff.Tool {
-	v := &t.variables
-	built := shell.New(shell.Config{Dir: t.root, Env: v.env(), InheritEnv: v.inherit, Secrets: l.secretsFor(v), MaxOutput: t.maxOutput}, t.approval)
-	root, _ := source.Folder(t.root) // It fails only for a relative path.
-	setSource(built, process.DescribeShell(root, v.binding()), process.Format1Shell(root, v.env(), l.secrets.format1))
-	return built
 }
 
 // folder returns the absolute path of a folder that exists.

@@ -121,7 +121,7 @@ func TestStarter(t *testing.T) {
 	}
 
 	uncommented := regexp.MustCompile(`# (\w+: \{builtin)`).ReplaceAllString(Starter, "$1")
-	equal(t, "tools with the examples", len(load(t, uncommented).Describe("").Tools), 6)
+	equal(t, "tools with the examples", len(load(t, uncommented).Describe("").Tools), 7)
 }
 
 func TestDocumentedExample(t *testing.T) {

@@ -19,6 +19,12 @@ agents:
     tools: ["*"] # names or globs
 
 tools:
+  # For an agent that works on this folder, start with a shell in a sandbox. Its
+  # commands run unasked, but write only here, and have no network or home folder.
+  # Recursive deletes, git reset and git clean still ask. It needs Linux and
+  # bubblewrap; without them every command asks, and `signoff check` says why.
+  # shell: {builtin: shell, root: ., sandbox: true}
+
   refund:
     description: Refund an order.
     parameters: # JSON Schema

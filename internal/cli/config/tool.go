@@ -10,6 +10,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/spelling"
+	"github.com/signoff-go/signoff/tool/shell"
 )
 
 // A tool is one entry under tools.
@@ -30,6 +31,7 @@ type tool struct {
 	idempotent, readOnly bool
 	isShell              bool
 	root                 string
+	sandbox              *shell.Sandbox
 	dedupePrefix         string
 	wait, estimate       bool
 	maxOutput            int
@@ -81,6 +83,7 @@ func (l *loader) readTool(n *node) error {
 		"read_only":   into(&t.readOnly, (*node).bool),
 		"builtin":     into(&t.kind, builtin),
 		"root":        into(&t.root, l.folder),
+		"sandbox":     into(&t.sandbox, l.sandbox),
 		"dedupe":      into(&t.dedupePrefix, dedupe),
 		"wait":        into(&t.wait, (*node).bool),
 		"max_output":  into(&t.maxOutput, outputLimit),
@@ -112,6 +115,9 @@ func (l *loader) readTool(n *node) error {
 	}
 	if err := t.checkKeys(); err != nil {
 		return err
+	}
+	if t.sandbox != nil && n.get("approval") == nil {
+		t.approval = signoff.NeverAsk
 	}
 	if name := t.kind.keyName; name != "" {
 		l.secrets.addOwn(trimmedEnv(name))
@@ -194,5 +200,10 @@ func (l *loader) buildTool(t *tool) (err error) {
 func toolNames(tools []*tool) []string { return collect(tools, func(t *tool) string { return t.name }) }
 
 func (t *tool) summary() ToolSummary {
-	return ToolSummary{Name: t.name, Asks: t.approval == signoff.AlwaysAsk}
+	summary := ToolSummary{Name: t.name, Asks: t.approval == signoff.AlwaysAsk}
+	if t.sandbox != nil {
+		summary.Confined = shell.CheckSandbox(t.built) == nil
+		summary.Asks = summary.Asks || !summary.Confined
+	}
+	return summary
 }
