@@ -156,7 +156,7 @@ func (a *app) describeAgent(file *config.File, name string, agent config.Summary
 		if file.HasConfirmRuleFor(tool.Name) {
 			confirmed = append(confirmed, escape.Line(tool.Name))
 		}
-		if tool.Confined {
+		if file.Confines(tool.Name) {
 			confined = append(confined, escape.Line(tool.Name))
 		}
 		tools[tool.Asks] = append(tools[tool.Asks], escape.Line(tool.Name))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -125,7 +126,7 @@ func (c *commandLine) run(ctx context.Context, argv []string, output io.Writer) 
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	end, err := process.Run(ctx, process.Program{
-		Argv: append([]string{c.program, "--args", options, "--"}, argv...), Dir: "/", Files: c.files,
+		Argv: append([]string{c.program, "--args", options, "--"}, argv...), Dir: "/", Files: closingInherited(c.files),
 		Stdout: output, Stderr: output,
 	})
 	if err != nil {
@@ -137,6 +138,20 @@ func (c *commandLine) run(ctx context.Context, argv []string, output io.Writer) 
 		return process.Ending{}, errors.New("bwrap failed")
 	}
 	return end, nil
+}
+
+// closingInherited pads a child's files with nil, which closes the descriptors that this process
+// was itself started with. Any of those could lead out of the sandbox.
+func closingInherited(files []*os.File) []*os.File {
+	open, _ := os.ReadDir("/proc/self/fd") // without /proc, bwrap fails
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+		if lacking := fd - 2 - len(files); err == nil && flags&unix.FD_CLOEXEC == 0 && lacking > 0 {
+			files = append(files, make([]*os.File, lacking)...)
+		}
+	}
+	return files
 }
 
 // A status is what bwrap reports, out of the command's reach.

@@ -64,8 +64,6 @@ type Summary struct {
 type ToolSummary struct {
 	Name string
 	Asks bool
-	// Confined means that it is a shell whose sandbox works here.
-	Confined bool
 }
 
 // AgentNames lists the agents in the file's order.

@@ -68,6 +68,12 @@ func buildShell(l *loader, t *tool) *signoff.Tool {
 	return built
 }
 
+// Confines reports whether the named tool is a shell whose sandbox works here.
+func (f *File) Confines(name string) bool {
+	t := first(f.tools, func(t *tool) bool { return t.name == name })
+	return t != nil && t.sandbox != nil && shell.CheckSandbox(t.built) == nil
+}
+
 // programFiles returns the programs and scripts that the file's tools and servers run.
 func (l *loader) programFiles() (paths []string) {
 	for _, t := range l.file.tools {

@@ -200,10 +200,6 @@ func (l *loader) buildTool(t *tool) (err error) {
 func toolNames(tools []*tool) []string { return collect(tools, func(t *tool) string { return t.name }) }
 
 func (t *tool) summary() ToolSummary {
-	summary := ToolSummary{Name: t.name, Asks: t.approval == signoff.AlwaysAsk}
-	if t.sandbox != nil {
-		summary.Confined = shell.CheckSandbox(t.built) == nil
-		summary.Asks = summary.Asks || !summary.Confined
-	}
-	return summary
+	lacksSandbox := t.sandbox != nil && shell.CheckSandbox(t.built) != nil
+	return ToolSummary{Name: t.name, Asks: t.approval == signoff.AlwaysAsk || lacksSandbox}
 }
