@@ -93,7 +93,7 @@ func (c *commandLine) file(path, content string) {
 
 // lay adds the options that make a layout.
 func (c *commandLine) lay(l *layout) {
-	sealed := []string{"/"}
+	sealed := []string{"/", "/proc"}                          // root could change the modes in /proc for the whole system
 	for _, path := range slices.Sorted(maps.Keys(l.mounts)) { // a folder sorts before what is in it
 		m, around := l.mounts[path], l.mountAt(filepath.Dir(path))
 		switch m.kind {

@@ -74,7 +74,9 @@ func (s *Sandbox) newLayout() (*layout, error) {
 		l.show(path)
 	}
 	for _, home := range l.homes {
-		l.mounts[home] = mount{kind: empty}
+		if l.mounts[home].kind != temporary {
+			l.mounts[home] = mount{kind: empty}
+		}
 	}
 	l.showLinks(follow(l.env["HOME"]))
 	l.list(append([]string{s.Root}, s.Write...), s.Read)

@@ -94,8 +94,12 @@ func (h *heldPlaceholders) startJanitor(paths []string) error {
 // hold creates the placeholder, or joins those who hold it.
 func (p placeholder) hold(path string) (file *os.File, err error) {
 	for giveUp := time.Now().Add(time.Second); time.Now().Before(giveUp); time.Sleep(time.Millisecond) {
-		if err := p.create(path); err != nil && !errors.Is(err, fs.ErrExist) {
+		err = p.create(path)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
+		}
+		if info, gone := os.Lstat(path); err == nil && gone == nil && !isPlaceholder(info) {
+			return nil, errors.Join(errors.New("its file system does not keep Unix modes; move the root to one that does"), os.Remove(path))
 		}
 		if file, err = openExactly(path, unix.O_RDONLY|unix.O_NONBLOCK); err != nil {
 			continue

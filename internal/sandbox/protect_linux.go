@@ -2,11 +2,14 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/signoff-go/signoff/internal/own"
 )
@@ -32,12 +35,20 @@ func (l *layout) protect(path string, absent placeholder) {
 	switch {
 	case r.end == l.root:
 		l.fail("%s must be kept from commands, and that would leave the whole root read-only; move it, or choose another root", path)
+	case r.missing && !mayCreateIn(filepath.Dir(r.end)):
+		return
 	case r.partial:
 		l.placeholders[r.end] = emptyFolder
 	case r.missing:
 		l.placeholders[r.end] = absent
 	}
 	l.mounts[r.end] = mount{kind: readOnly}
+}
+
+// mayCreateIn reports whether this user can add to a folder, or could after a chmod.
+func mayCreateIn(dir string) bool {
+	err := unix.Access(dir, unix.W_OK)
+	return err == nil || isOurs(dir) && !errors.Is(err, unix.EROFS)
 }
 
 // protectLink protects the folder of a symbolic link, since nothing can be mounted on the link itself.
@@ -97,6 +108,7 @@ func (l *layout) protectPrograms(paths []string) {
 
 func (l *layout) hideOwnFiles() {
 	if state, err := own.StateDir(); err == nil && !within(l.root, follow(state).end) {
+		l.protect(state, emptyFolder)
 		l.hide(state)
 	}
 	for _, path := range own.Files() {
@@ -154,63 +166,7 @@ func (l *layout) hideSystemSecrets() {
 	})
 }
 
-// findings are what a search of the writable folders has met.
-type findings struct {
-	// gitDirs hold a repository's data, and gitFiles are each a ".git" that leads to one.
-	gitDirs, gitFiles []string
-	settings          []string
-	// closed holds the folders that cannot be listed.
-	closed []string
-}
-
-func (l *layout) search() *findings {
-	f := new(findings)
-	for path, m := range l.mounts {
-		if m.kind == writable && isPlainFolder(path) {
-			f.search(l, path)
-		}
-	}
-	return f
-}
-
-func (f *findings) search(l *layout, dir string) {
-	entries, err := os.ReadDir(dir)
-	if os.IsPermission(err) {
-		f.closed = append(f.closed, dir)
-	}
-	has := func(name string) bool {
-		_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-		return found
-	}
-	if has("objects") && has("refs") || has("HEAD") && has("commondir") {
-		f.gitDirs = append(f.gitDirs, dir)
-	}
-	// Packages ship editors' settings by mistake, and must stay removable.
-	inPackage := strings.Contains(dir+"/", "/node_modules/") || strings.Contains(dir, "/site-packages/")
-	for _, entry := range entries {
-		name := entry.Name()
-		isSetting := !inPackage && (slices.Contains(settings, name) || slices.Contains(rarerSettings, name))
-		if !entry.IsDir() && !isSetting && name != ".git" {
-			continue
-		}
-		path := filepath.Join(dir, name)
-		_, isMount := l.mounts[path]
-		switch {
-		case isMount:
-		case isSetting:
-			f.settings = append(f.settings, path)
-		case entry.IsDir():
-			f.search(l, path)
-		default:
-			f.gitFiles = append(f.gitFiles, path)
-		}
-	}
-}
-
 func (l *layout) protectFound(ctx context.Context, f *findings) {
-	if os.Geteuid() == 0 {
-		l.hideSystemSecrets()
-	}
 	for _, path := range slices.Concat(f.closed, f.gitFiles) {
 		l.protect(path, emptyFolder)
 	}

@@ -87,6 +87,9 @@ func (s *Sandbox) run(ctx context.Context, argv []string, output io.Writer) (non
 	}
 	before := l.search()
 	l.protectFound(ctx, before)
+	if os.Geteuid() == 0 {
+		l.hideSystemSecrets()
+	}
 	l.showToolchains()
 	l.setUpGit(ctx)
 	if l.err != nil {
@@ -122,10 +125,7 @@ func (c *commandLine) run(ctx context.Context, argv []string, output io.Writer) 
 	if c.err != nil {
 		return process.Ending{}, c.err
 	}
-	// To --die-with-parent, the parent is this thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	end, err := process.Run(ctx, process.Program{
+	end, err := runFromOwnThread(ctx, process.Program{
 		Argv: append([]string{c.program, "--args", options, "--"}, argv...), Dir: "/", Files: closingInherited(c.files),
 		Stdout: output, Stderr: output,
 	})
@@ -138,6 +138,29 @@ func (c *commandLine) run(ctx context.Context, argv []string, output io.Writer) 
 		return process.Ending{}, errors.New("bwrap failed")
 	}
 	return end, nil
+}
+
+// runFromOwnThread starts bwrap from a thread that ends with it. To --die-with-parent, that thread is the parent.
+func runFromOwnThread(ctx context.Context, p process.Program) (end process.Ending, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if os.Geteuid() == 0 {
+			freezeDevices()
+		}
+		end, err = process.Run(ctx, p)
+	}()
+	<-done
+	return end, err
+}
+
+// freezeDevices mounts /dev read-only, for this thread alone. Root owns the host's /dev/null, and
+// so could change its mode from the sandbox. In a container that may not mount, /dev is not the host's.
+func freezeDevices() {
+	if unix.Unshare(unix.CLONE_NEWNS) == nil && unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "") == nil {
+		_ = unix.Mount("", "/dev", "", unix.MS_REMOUNT|unix.MS_BIND|unix.MS_RDONLY|unix.MS_NOSUID, "")
+	}
 }
 
 // closingInherited pads a child's files with nil, which closes the descriptors that this process

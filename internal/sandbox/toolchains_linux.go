@@ -62,7 +62,7 @@ func (l *layout) showToolchains() {
 // showPrograms shows the programs in a folder of the PATH.
 func (l *layout) showPrograms(dir string) {
 	r := follow(dir)
-	if r.info == nil || l.writableLink(r) != "" || l.isProject(r.end) || within(r.end, "/usr") {
+	if r.info == nil || l.writableLink(r) != "" || l.isProject(r.end) || r.end == "/usr/bin" || r.end == "/usr/sbin" {
 		return
 	}
 	l.showLinks(r)
@@ -126,15 +126,16 @@ func (l *layout) passGoSettings(home string) {
 	}
 }
 
+const cacheFolder = ownFolder + "/cache"
+
 // cacheLife is how long a root's cache is kept after its last command.
 const cacheLife = 30 * 24 * time.Hour
 
 // mountCache gives the root a cache that nothing outside its sandbox uses. Where none can be
 // kept, it lasts for one command.
 func (l *layout) mountCache() {
-	const inside = ownFolder + "/cache"
-	l.env["XDG_CACHE_HOME"], l.env["GOCACHE"], l.env["npm_config_cache"] = inside, inside+"/go-build", inside+"/npm"
-	l.mounts[inside] = mount{kind: temporary}
+	l.env["XDG_CACHE_HOME"], l.env["GOCACHE"], l.env["npm_config_cache"] = cacheFolder, cacheFolder+"/go-build", cacheFolder+"/npm"
+	l.mounts[cacheFolder] = mount{kind: temporary}
 
 	base, err := os.UserCacheDir()
 	all := filepath.Join(base, "signoff", "sandbox")
@@ -145,7 +146,7 @@ func (l *layout) mountCache() {
 	if os.MkdirAll(dir, 0o700) != nil || os.Chtimes(dir, time.Time{}, time.Now()) != nil {
 		return
 	}
-	l.mounts[inside] = mount{cache, follow(dir).end}
+	l.mounts[cacheFolder] = mount{cache, follow(dir).end}
 	others, _ := os.ReadDir(all)
 	for _, other := range others {
 		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {

@@ -36,6 +36,8 @@ func TestMain(m *testing.M) {
 		if pair, err = syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0); err == nil {
 			err = syscall.Sendto(pair[0], []byte("x"), 0, &syscall.SockaddrUnix{Name: a[1]})
 		}
+	case "check":
+		err = shell.CheckSandbox(shell.New(shell.Config{Sandbox: new(shell.Sandbox)}, signoff.NeverAsk))
 	case "confined", "unconfined":
 		cfg := shell.Config{Dir: a[1]}
 		if a[0] == "confined" {
@@ -138,6 +140,7 @@ func TestWhatIsProtectedCannotBeChanged(t *testing.T) {
 		{"absent config", "rm .git/config", "echo >.git/config"},
 		{"included config", "git config include.path ../shared.cfg", "echo >shared.cfg"},
 		{"a script in the config", "echo >show; git config diff.x.textconv 'sh ./show'", "echo x >show"},
+		{"config, once the repository is broken", "mv .git/objects o", "echo >>.git/config"},
 		{"commondir", "", "echo ../x >.git/commondir"},
 		{"a worktree's config", "", "echo >.git/config.worktree"},
 		{"the name .git", "", "mv .git old"},
@@ -250,7 +253,23 @@ func TestItSeesNoOtherProcessAndGainsNothing(t *testing.T) {
 	}
 	if os.Geteuid() == 0 {
 		p.refuses("test -s /etc/shadow")
+		p.refuses("! grep -q ' /proc ro,' /proc/self/mountinfo")
 	}
+	if exec.Command("unshare", "-m", "true").Run() == nil {
+		p.refuses("! grep -Eq ' /dev(/null)? ro,' /proc/self/mountinfo")
+	}
+}
+
+// Inside a sandbox, as in many a container, there are no user namespaces for another.
+func TestTheCheckSaysWhenBubblewrapDoesNotWork(t *testing.T) {
+	if os.Geteuid() == 65534 {
+		t.Skip("in a sandbox, the system's files seem to be nobody's, and so that user trusts no bwrap")
+	}
+	p := newProject(t)
+	self, err := os.Executable()
+	must(t, err)
+	p.box.Read = []string{self}
+	tooltest.Expect(t, p.confined(self+" check"), ledger.Failed, "bwrap does not work here", "user namespaces")
 }
 
 func TestItsVariablesDoNotActOutside(t *testing.T) {
@@ -336,7 +355,8 @@ func TestANewRepositoryCannotMakeGitRunAProgram(t *testing.T) {
 	for name, attempt := range map[string]string{
 		"a submodule":        "git init -q s && cd s && git commit -q --allow-empty -m x && git -C .. add s && " + plant,
 		"a closed submodule": "git init -q s && cd s && git commit -q --allow-empty -m x && git -C .. add s && " + plant + " && chmod 111 .git .",
-		"the root itself":    "git init -q /tmp/s && (cd /tmp/s && " + plant + " && git config core.worktree .) && cp -r /tmp/s/.git/* .git/index . && rm .git/HEAD",
+		"one among settings": "git init -q s && cd s && git commit -q --allow-empty -m x && git -C .. add s && " + plant + " && mv .git .zed && echo gitdir: .zed >.git",
+		"the root itself":    "git init -q s && (cd s && " + plant + " && git config core.worktree .) && mv s/.git/* . && cp .git/index . && rm .git/HEAD",
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
@@ -348,6 +368,7 @@ func TestANewRepositoryCannotMakeGitRunAProgram(t *testing.T) {
 		})
 	}
 	p := newProject(t)
+	tooltest.Expect(t, p.confined("cd $XDG_CACHE_HOME && git init -q && "+plant), ledger.Succeeded, "was renamed")
 	if call := p.confined("git clone -q . copy"); call.Result != "exit status 0" || !p.has("copy/.git/config") {
 		t.Errorf("a plain clone gave %q", call.Result)
 	}
