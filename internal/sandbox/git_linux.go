@@ -17,7 +17,7 @@ import (
 // protectGitDir protects what makes git run programs, and leaves the history and the index writable.
 func (l *layout) protectGitDir(dir string) {
 	// This file sends git elsewhere for its hooks and config. Git dies on an empty one.
-	l.protect(filepath.Join(dir, "commondir"), placeholder{isFile: true, content: ".\n"})
+	l.protect(filepath.Join(dir, "commondir"), toItself)
 	l.protect(filepath.Join(dir, "config.worktree"), emptyFile)
 	if ofWorktree := follow(filepath.Join(dir, "commondir")).info != nil; ofWorktree {
 		l.protect(filepath.Join(dir, "gitdir"), emptyFile)
@@ -71,8 +71,10 @@ func (l *layout) protectWhatGitNames(ctx context.Context, f *findings) {
 			case includeKey.MatchString(s.key):
 				l.protect(Absolute(filepath.Dir(Absolute(top, s.file)), s.value), emptyFile)
 			case programKey.MatchString(s.key):
-				for _, path := range FilesNamed(top, s.value) {
-					l.protect(path, emptyFolder)
+				for _, path := range filesNamed(top, s.value) {
+					if follow(path).info != nil { // any other is more likely a name to look up
+						l.protect(path, emptyFolder)
+					}
 				}
 			}
 		}

@@ -221,7 +221,7 @@ func follow(path string) route {
 		rest = rest[1:]
 		info, err := os.Lstat(next)
 		switch {
-		case errors.Is(err, fs.ErrNotExist), err == nil && isPlaceholder(info):
+		case errors.Is(err, fs.ErrNotExist), err == nil && isPlaceholder(next, info):
 			return route{end: next, missing: true, partial: len(rest) > 0, links: r.links}
 		case err != nil, followed > maxLinks:
 			return route{end: r.end, links: r.links}

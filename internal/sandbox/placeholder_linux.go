@@ -31,8 +31,19 @@ type placeholder struct {
 // A folder is the usual kind, because git does not see an empty one.
 var emptyFolder, emptyFile = placeholder{}, placeholder{isFile: true}
 
-func isPlaceholder(info fs.FileInfo) bool {
-	return info.Mode()&fs.ModeSticky != 0 && info.Mode()&0o222 == 0
+// toItself is the only placeholder with content: a path that leads to its own folder.
+var toItself = placeholder{isFile: true, content: ".\n"}
+
+// isPlaceholder goes by more than the mode, which a command can give to a folder that holds secrets.
+func isPlaceholder(path string, info fs.FileInfo) bool {
+	switch {
+	case info.Mode()&fs.ModeSticky == 0 || info.Mode()&0o222 != 0:
+		return false
+	case !info.IsDir():
+		return info.Size() <= int64(len(toItself.content))
+	}
+	entries, err := os.ReadDir(path)
+	return len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist))
 }
 
 // janitorScript removes the placeholders in its arguments once its input ends, which happens only
@@ -98,7 +109,7 @@ func (p placeholder) hold(path string) (file *os.File, err error) {
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
-		if info, gone := os.Lstat(path); err == nil && gone == nil && !isPlaceholder(info) {
+		if info, gone := os.Lstat(path); err == nil && gone == nil && !isPlaceholder(path, info) {
 			return nil, errors.Join(errors.New("its file system does not keep Unix modes; move the root to one that does"), os.Remove(path))
 		}
 		if file, err = openExactly(path, unix.O_RDONLY|unix.O_NONBLOCK); err != nil {
@@ -141,7 +152,7 @@ func (h *heldPlaceholders) release() {
 		// Of two that let go at once, one must get the lock, and so neither keeps its share.
 		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN)
 		isLast := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
-		if info, err := file.Stat(); err == nil && isLast && isPlaceholder(info) && isInPlace(file) {
+		if info, err := file.Stat(); err == nil && isLast && isPlaceholder(file.Name(), info) && isInPlace(file) {
 			_ = os.Remove(file.Name()) // a folder that someone has filled stays
 		}
 		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN) // a child that is just being started shares the file

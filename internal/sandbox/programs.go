@@ -16,9 +16,9 @@ var (
 	runsFolders = regexp.MustCompile(`^(python[\d.]*|node|bun|deno|go)$`)
 )
 
-// FilesNamed returns the files that some words name from a folder, and the scripts that they would
+// filesNamed returns the files that some words name from a folder, and the scripts that they would
 // name if those existed.
-func FilesNamed(dir string, words ...string) (paths []string) {
+func filesNamed(dir string, words ...string) (paths []string) {
 	for _, word := range words {
 		for _, name := range append(wordPart.FindAllString(word, -1), word) {
 			path := Absolute(dir, name)
@@ -37,7 +37,7 @@ func ProgramFiles(dir string, argv []string) []string {
 	if len(argv) == 0 {
 		return nil
 	}
-	paths := FilesNamed(dir, argv...)
+	paths := filesNamed(dir, argv...)
 	if program := argv[0]; filepath.Base(program) == program {
 		for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
 			if filepath.IsAbs(folder) { // os/exec refuses what it finds in any other

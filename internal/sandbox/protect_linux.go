@@ -106,8 +106,18 @@ func (l *layout) protectPrograms(paths []string) {
 	}
 }
 
+// requireOpenRoute fails if a folder on the way to something hidden cannot be entered. Another
+// command may have closed it, and could open it again.
+func (l *layout) requireOpenRoute(path string) {
+	if r := follow(path); r.info == nil && !r.missing && l.isWritable(r.end) {
+		l.fail("%s cannot be entered, so %s cannot be hidden; run chmod u+rx on it", r.end, path)
+	}
+}
+
 func (l *layout) hideOwnFiles() {
+	l.requireOpenRoute(os.Getenv("HOME"))
 	if state, err := own.StateDir(); err == nil && !within(l.root, follow(state).end) {
+		l.requireOpenRoute(state)
 		l.protect(state, emptyFolder)
 		l.hide(state)
 	}
@@ -135,6 +145,7 @@ const (
 // hide protects a path, and keeps what is there from being read. It does not open it: closing
 // the ledger's file would drop this process's locks on it.
 func (l *layout) hide(path string) {
+	l.requireOpenRoute(path)
 	r := follow(path)
 	inProject := l.isWritable(r.end)
 	l.protect(path, emptyFile)

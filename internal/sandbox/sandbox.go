@@ -52,7 +52,7 @@ func (s *Sandbox) Describe() string {
 	if s.unavailable != nil {
 		return ", UNCONFINED for want of a sandbox"
 	}
-	return ", with a sandbox" + describePaths("reads", s.Read) + describePaths("writes", s.Write)
+	return ", sandboxed by default" + describePaths("reads", s.Read) + describePaths("writes", s.Write)
 }
 
 func describePaths(verb string, paths []string) string {

@@ -23,7 +23,7 @@ var installations = []struct {
 	{"GOPATH", "go", "pkg/mod pkg/sumdb"},
 	{"GOMODCACHE", "go/pkg/mod", "."},
 	{"CARGO_HOME", ".cargo", "bin registry git"},
-	{"RUSTUP_HOME", ".rustup", "toolchains settings.toml"},
+	{"RUSTUP_HOME", ".rustup", "toolchains update-hashes settings.toml"},
 	{"PYENV_ROOT", ".pyenv", "bin libexec plugins pyenv.d shims version versions"},
 	{"RBENV_ROOT", ".rbenv", "bin libexec plugins rbenv.d shims version versions"},
 	{"UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", "."},

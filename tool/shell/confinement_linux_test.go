@@ -190,6 +190,18 @@ func TestWhatIsHiddenCannotBeRead(t *testing.T) {
 	}
 }
 
+func TestNoModeOfAFolderUncoversWhatIsHiddenInIt(t *testing.T) {
+	p := newProject(t)
+	p.outside("mkdir conf; echo classified >conf/signoff.yaml")
+	own.AddFile(filepath.Join(p.root, "conf", "signoff.yaml"))
+	tool := p.tool(signoff.AlwaysAsk)
+	for _, mode := range []string{"1555", "000"} {
+		tooltest.Expect(t, p.confined("chmod "+mode+" conf"), ledger.Succeeded)
+		tooltest.Expect(t, tooltest.Approved(t, tool, args("chmod 755 conf; grep classified conf/signoff.yaml")), ledger.Failed)
+		p.outside("chmod 755 conf")
+	}
+}
+
 func TestAHomeInsideTheRootIsHidden(t *testing.T) {
 	p := newProject(t)
 	p.outside("mkdir -p users/ann; echo classified >users/ann/key")
@@ -262,14 +274,15 @@ func TestItSeesNoOtherProcessAndGainsNothing(t *testing.T) {
 
 // Inside a sandbox, as in many a container, there are no user namespaces for another.
 func TestTheCheckSaysWhenBubblewrapDoesNotWork(t *testing.T) {
-	if os.Geteuid() == 65534 {
-		t.Skip("in a sandbox, the system's files seem to be nobody's, and so that user trusts no bwrap")
-	}
 	p := newProject(t)
 	self, err := os.Executable()
 	must(t, err)
 	p.box.Read = []string{self}
-	tooltest.Expect(t, p.confined(self+" check"), ledger.Failed, "bwrap does not work here", "user namespaces")
+	want := "allow it user namespaces"
+	if os.Geteuid() != 0 { // "/" is then this user's own, and so no program under it is trusted
+		want = "install the package bubblewrap"
+	}
+	tooltest.Expect(t, p.confined(self+" check"), ledger.Failed, want)
 }
 
 func TestItsVariablesDoNotActOutside(t *testing.T) {

@@ -44,10 +44,10 @@ func TestWhatTheKeySandboxMeans(t *testing.T) {
 	needSandbox(t)
 	for keys, want := range map[string]string{
 		"sandbox: false":                  "true false ",
-		"sandbox: true":                   "false true , with a sandbox",
-		"sandbox: true, approval: always": "true true , with a sandbox",
-		"sandbox: {read: [notes.txt]}":    "false true , with a sandbox (also reads DIR/notes.txt)",
-		"sandbox: {write: [.]}":           "false true , with a sandbox (also writes DIR)",
+		"sandbox: true":                   "false true , sandboxed by default",
+		"sandbox: true, approval: always": "true true , sandboxed by default",
+		"sandbox: {read: [notes.txt]}":    "false true , sandboxed by default (also reads DIR/notes.txt)",
+		"sandbox: {write: [.]}":           "false true , sandboxed by default (also writes DIR)",
 	} {
 		f := load(t, withTool("{builtin: shell, root: scratch, "+keys+"}"))
 		dir, _ := os.Getwd()
