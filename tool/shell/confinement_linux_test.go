@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,7 +29,7 @@ import (
 // TestMain lets the test binary stand in for a program that connects, and for signoff itself.
 func TestMain(m *testing.M) {
 	var err error
-	switch a := append(os.Args[1:], ""); a[0] {
+	switch a := slices.Concat(os.Args[1:], []string{""}); a[0] {
 	case "dial":
 		_, err = net.Dial(a[1], a[2])
 	case "send-from-pair":
