@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -48,10 +49,12 @@ type Notifier struct {
 const giveUpAfter = 72 * time.Hour
 
 // Run sends notices until ctx ends, and then returns nil. A channel that is new to the ledger is
-// first told of up to 100 calls that already wait.
+// first told of up to 100 calls that already wait. If its settings are wrong, it logs that and
+// returns the error at once.
 func (n *Notifier) Run(ctx context.Context) error {
 	outboxes, err := n.outboxes()
 	if err != nil {
+		cmp.Or(n.Logger, slog.Default()).Error("no notices are sent", "error", err)
 		return err
 	}
 	var tasks sync.WaitGroup
@@ -84,16 +87,27 @@ func (n *Notifier) outboxes() (outboxes []*outbox, _ error) {
 		return nil, errors.New("a notifier takes a Ledger")
 	}
 	for i, route := range n.Routes {
-		if err := route.check(); err != nil {
+		route, err := route.parsed()
+		if err != nil {
 			return nil, fmt.Errorf("route %d of the notifier: %w", i+1, err)
 		}
 		at := slices.IndexFunc(outboxes, func(o *outbox) bool { return o.channel.ID() == route.Channel.ID() })
 		if at < 0 {
 			at, outboxes = len(outboxes), append(outboxes, n.newOutbox(route.Channel))
+		} else if !isSame(outboxes[at].channel, route.Channel) { // the first would get the other's notices
+			return nil, fmt.Errorf("route %d of the notifier: its channel is not that of an earlier route, but has the same ID; make one channel, and give it to both", i+1)
 		}
 		outboxes[at].routes = append(outboxes[at].routes, route)
 	}
 	return outboxes, nil
+}
+
+// isSame reports whether two channels are one. Values that == cannot compare go by their contents.
+func isSame(a, b Channel) bool {
+	if reflect.ValueOf(a).Comparable() {
+		return a == b
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 func (n *Notifier) inboxURL(ctx context.Context) (string, error) {

@@ -93,7 +93,7 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, warning := range file.Warnings() {
 				warn(warning)
 			}
-			if err := a.checkSignIn(ctx, file, warn); err != nil {
+			if err := a.checkPeople(ctx, file, warn); err != nil {
 				return &exitError{exitUsage, err}
 			}
 			if missing := file.MissingForChannels(); missing != nil {
@@ -113,7 +113,7 @@ func (a *app) checkCommand() *cobra.Command {
 				a.describeAgent(file, outsideHeading, served)
 			}
 			if names := file.Approvers(); len(names) > 0 {
-				a.stdout.Say("\nThe file names these approvers, who each need a token: %s", escape.Line(strings.Join(names, ", ")))
+				a.stdout.Say("\nThe file names these approvers: %s", escape.Line(strings.Join(names, ", ")))
 			}
 			for _, b := range file.Runner(nil).Budgets {
 				a.describeBudget(file, b)
@@ -148,13 +148,16 @@ const outsideHeading = "only from outside"
 
 func (a *app) describeAgent(file *config.File, name string, agent config.Summary) {
 	tools := map[bool][]string{}
-	var ruled, confirmed []string
+	var ruled, confirmed, confined []string
 	for _, tool := range agent.Tools {
 		if file.HasRuleFor(tool.Name) {
 			ruled = append(ruled, escape.Line(tool.Name))
 		}
 		if file.HasConfirmRuleFor(tool.Name) {
 			confirmed = append(confirmed, escape.Line(tool.Name))
+		}
+		if file.Confines(tool.Name) {
+			confined = append(confined, escape.Line(tool.Name))
 		}
 		tools[tool.Asks] = append(tools[tool.Asks], escape.Line(tool.Name))
 	}
@@ -165,6 +168,9 @@ func (a *app) describeAgent(file *config.File, name string, agent config.Summary
 	}
 	a.stdout.Say("  asks before:   %s", cmp.Or(strings.Join(tools[true], ", "), "nothing"))
 	a.stdout.Say("  runs unasked:  %s", cmp.Or(strings.Join(tools[false], ", "), "nothing"))
+	if confined != nil {
+		a.stdout.Say("  in a sandbox:  %s (recursive deletes, git reset, git clean and leaving it still ask)", strings.Join(confined, ", "))
+	}
 	if ruled != nil {
 		a.stdout.Say("  unless a rule says otherwise, for: %s", strings.Join(ruled, ", "))
 	}
