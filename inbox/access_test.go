@@ -1,6 +1,7 @@
 package inbox_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -54,6 +55,9 @@ var routes = []struct {
 	{"GET /{$}", "", [4]int{401, 200, 200, 403}},
 	{"GET /calls/{id}", "", [4]int{401, 200, 200, 403}},
 	{"POST /calls/{id}", "action=approve&digest=DIGEST", [4]int{401, 403, 303, 403}},
+	{"GET /calls/{id}/grant", "", [4]int{401, 403, 200, 403}},
+	{"POST /calls/{id}/grant", "action=approve&to=agent&max_calls=1&digest=DIGEST", [4]int{401, 403, 303, 403}},
+	{"POST /v1/calls/{id}/grant-preview", `{"grant_to":"agent"}`, [4]int{401, 403, 200, 403}},
 	{"GET /calls/{id}/edit", "", [4]int{401, 403, 200, 403}},
 	{"POST /calls/{id}/edit", "arg0=2&digest=DIGEST", [4]int{401, 403, 303, 403}},
 	{"GET /review", "", [4]int{401, 403, 200, 403}},
@@ -102,13 +106,15 @@ func (o *office) try(user, route, body string, headers ...string) (status int, c
 		call = o.contradict()
 	case "revoke":
 		call, _ = o.giveAlways("initech")
+	case "grant": // on arguments of its own, which no later call has
+		call = o.ask(fmt.Sprintf(`{"amount":1,"order":%d}`, o.events()))
 	case "claim", "cancel", "heartbeat", "result":
 		call = o.propose(`{"tool":"launch"}`)
 		if o.post("ann", "/v1/calls/"+call.ID+"/approve", "").is(200); step == "heartbeat" || step == "result" {
 			o.post("agent", "/v1/calls/"+call.ID+"/claim", "").is(200)
 		}
 	}
-	fill := strings.NewReplacer("runs/{id}", "runs/"+call.Run, "{id}", call.ID, "{$}", "", "{file}", "inbox.css", "review", "review?call="+call.ID, "CALL", call.ID, "DIGEST", call.Digest)
+	fill := strings.NewReplacer("runs/{id}", "runs/"+call.Run, "{id}", call.ID, "{$}", "", "{file}", "inbox.css", "/review", "/review?call="+call.ID, "CALL", call.ID, "DIGEST", call.Digest)
 	method, path, _ := strings.Cut(fill.Replace(route), " ")
 	before, delegations := o.events(), o.delegations()
 	resp, err := o.server.Client().Do(o.request(user, method, path, fill.Replace(body), headers...))
@@ -131,7 +137,8 @@ func TestEveryRouteForEveryRole(t *testing.T) {
 			"roleless": map[bool]int{true: 200, false: 403}[public], "broken": map[bool]int{true: 200, false: 503}[public],
 		} {
 			status, changed := o.try(user, tt.route, tt.body)
-			if status != want || changed != (want < 400 && strings.HasPrefix(tt.route, "POST")) {
+			writes := strings.HasPrefix(tt.route, "POST") && !strings.HasSuffix(tt.route, "preview")
+			if status != want || changed != (want < 400 && writes) {
 				t.Errorf("%s as %q: %d, and changed is %v; want %d", tt.route, user, status, changed, want)
 			}
 		}

@@ -66,7 +66,10 @@ func (d *Desk) Stats(ctx context.Context, q StatsQuery) (Stats, error) {
 	type key struct{ tool, rule string }
 	tallies := map[key]*Tally{}
 	stats := Stats{Groups: []StatsGroup{}}
-	for c, err := range d.callsBetween(ctx, q.From, q.Before, q.Data) {
+	if d.excludes(q.Data) {
+		return stats, nil
+	}
+	for c, err := range d.bounds.Calls(ctx, journal.Query{From: q.From, Before: q.Before, Data: q.Data}) {
 		switch {
 		case err != nil:
 			return Stats{}, err

@@ -130,7 +130,7 @@ func TestStatsOfOneDayReadLittleElse(t *testing.T) {
 	for day := range days {
 		s.rows = 0
 		got := s.stats(desk.StatsQuery{From: firstDay.AddDate(0, 0, day), Before: firstDay.AddDate(0, 0, day+1)}).Total.Calls
-		if got != perDay || s.rows > 400 {
+		if got != perDay || s.rows != perDay {
 			t.Errorf("day %d has %d calls, want %d, and took %d rows", day, got, perDay, s.rows)
 		}
 	}

@@ -115,6 +115,9 @@ type Query struct {
 	// GrantKey selects the calls that have this [Call.GrantKey], and Lasting all those with a [Call.Lasting].
 	GrantKey string
 	Lasting  bool
+	// From and Before select the calls that were requested in a period. Such a list is in an order
+	// of the store's choosing, and cannot be Newest first.
+	From, Before time.Time
 	// Flag selects the calls that have it, and Without those that do not.
 	Flag, Without Flag
 	// ForOwner selects the calls that are [Call.ForOwner]. It has no index, so give a Flag too.
@@ -159,6 +162,9 @@ func (q *Query) MatchesCall(c *Call) bool {
 		return false
 	}
 	if q.GrantKey != "" && q.GrantKey != c.GrantKey() || q.Lasting && c.Lasting == nil {
+		return false
+	}
+	if c.RequestedAt.Before(q.From) || !q.Before.IsZero() && !c.RequestedAt.Before(q.Before) {
 		return false
 	}
 	if q.ForOwner && !c.ForOwner {

@@ -22,7 +22,7 @@ const Latest = journal.Format
 // it over from the one before.
 var migrations = [Latest][]step{
 	{script("001_ledger.sql")},
-	{addWriterFormat, script("002_costs.sql"), script("002_conversations.sql"), script("002_grants.sql"), rebuildRows},
+	{addWriterFormat, script("002_costs.sql"), script("002_conversations.sql"), script("002_grants.sql"), script("002_times.sql"), rebuildRows},
 }
 
 // A step is one part of a migration, in SQL or in Go.

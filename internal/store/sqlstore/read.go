@@ -164,18 +164,26 @@ func (t *table[T]) page(ctx context.Context, db querier, w *where, q journal.Que
 	if q.Newest {
 		beyond, order = "pos < ?", "pos DESC"
 	}
+	byTime, timeColumn := !q.From.IsZero() || !q.Before.IsZero(), "0"
+	if byTime { // as its index has them
+		order, timeColumn = "requested_at, pos", "requested_at"
+	}
 	if q.After != "" {
-		var pos int64
-		err := db.QueryRowContext(ctx, "SELECT pos FROM "+t.name+" WHERE id = $1", q.After).Scan(&pos)
+		var at, pos int64
+		err := db.QueryRowContext(ctx, "SELECT "+timeColumn+", pos FROM "+t.name+" WHERE id = $1", q.After).Scan(&at, &pos)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil, missing(ctx, db, q.After)
 		}
 		if err != nil {
 			return nil, readFailed(err)
 		}
-		w.add(beyond, pos)
+		if byTime {
+			w.add("(requested_at, pos) > (?, ?)", at, pos)
+		} else {
+			w.add(beyond, pos)
+		}
 	}
-	if len(q.States) < 2 || q.Limit == 0 {
+	if len(q.States) < 2 || q.Limit == 0 || byTime {
 		return t.find(ctx, db, w, q, order)
 	}
 	// The index gives each state's rows in order. Asked for several states at once, a

@@ -89,9 +89,9 @@ func rewriteCall(ctx context.Context, tx *sql.Tx, c *journal.Call) error {
 	if err != nil {
 		return err
 	}
-	const columns, values = "(run, app, agent, owner, state, likeness, flag, body, grant_key)", "($2, $3, $4, $5, $6, $7, $8, $9, $10)"
+	const columns, values = "(run, app, agent, owner, state, likeness, flag, body, grant_key, requested_at)", "($2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
 	_, err = tx.ExecContext(ctx, "UPDATE signoff_calls SET "+columns+" = "+values+" WHERE id = $1 AND "+columns+" IS DISTINCT FROM "+values,
-		c.ID, c.Run, c.App, c.Agent, ids.Sum(c.RequestedBy), string(c.State), likeness(c), flag(c), string(body), grantKey(c))
+		c.ID, c.Run, c.App, c.Agent, ids.Sum(c.RequestedBy), string(c.State), likeness(c), flag(c), string(body), grantKey(c), c.RequestedAt.UnixMicro())
 	return err
 }
 

@@ -119,6 +119,12 @@ func callConditions(q journal.Query) (*where, journal.Query) {
 		w.in("state || ''", q.States)
 		q.States = nil
 	}
+	if !q.From.IsZero() {
+		w.add("requested_at >= ?", q.From.UnixMicro())
+	}
+	if !q.Before.IsZero() {
+		w.add("requested_at < ?", q.Before.UnixMicro())
+	}
 	if q.ForOwner { // no text of a call's can match, since the quotes in those are escaped
 		w.add("body LIKE ?", `%"for_owner":true%`)
 	}

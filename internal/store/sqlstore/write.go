@@ -99,9 +99,9 @@ func putCalls(ctx context.Context, tx *sql.Tx, change *journal.Change) error {
 	for _, c := range change.Added {
 		body, err := json.Marshal(&c)
 		if err == nil {
-			err = changeOne(ctx, tx, `INSERT INTO signoff_calls (id, run, app, agent, owner, state, likeness, flag, body, grant_key)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
-				c.ID, c.Run, c.App, c.Agent, ids.Sum(c.RequestedBy), string(c.State), likeness(&c), flag(&c), string(body), grantKey(&c))
+			err = changeOne(ctx, tx, `INSERT INTO signoff_calls (id, run, app, agent, owner, state, likeness, flag, body, grant_key, requested_at)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
+				c.ID, c.Run, c.App, c.Agent, ids.Sum(c.RequestedBy), string(c.State), likeness(&c), flag(&c), string(body), grantKey(&c), c.RequestedAt.UnixMicro())
 		}
 		if err != nil {
 			return err

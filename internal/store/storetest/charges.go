@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
 )
@@ -79,4 +80,17 @@ func (s *suite) grantKeys() {
 	s.equal(s.callIDs(journal.Query{Lasting: true}), "a b ")
 	s.equal(s.callIDs(journal.Query{GrantKey: journal.ScopePrefix + "1"}), "a ")
 	s.equal(s.callIDs(journal.Query{GrantKey: "b"}), "c ")
+}
+
+func (s *suite) periods() {
+	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
+	first := change("r", 1)
+	for i, n := range []int{5, 2, 1, 2, 3, 4} {
+		first.Added = append(first.Added, journal.Call{ID: fmt.Sprint("c", i), Run: "r", RequestedAt: day(n)})
+	}
+	s.commit(nil, first)
+	period := journal.Query{From: day(2), Before: day(4), Limit: 2}
+	s.equal(s.callIDs(period), "c1 c3 ")
+	period.After = "c3"
+	s.equal(s.callIDs(period), "c4 ")
 }

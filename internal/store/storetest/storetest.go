@@ -28,6 +28,7 @@ func Run(t *testing.T, open func(*testing.T) journal.Store) {
 		"ListsDueRunsLongestDueFirst":      (*suite).due,
 		"RemembersWhatItPruned":            (*suite).prune,
 		"Conversations":                    (*suite).conversations,
+		"Periods":                          (*suite).periods,
 		"GrantKeys":                        (*suite).grantKeys,
 		"CostsAndFlags":                    (*suite).costsAndFlags,
 		"ChargesWithinACeilingOrNotAtAll":  (*suite).charges,
