@@ -19,7 +19,10 @@ const api = "", id = "";
 `
 
 func TestJavaScriptTypeChecks(t *testing.T) {
-	eachSnippet(t, "js", func(t *testing.T, _, text string) {
+	eachSnippet(t, "js", func(t *testing.T, page, text string) {
+		if strings.HasSuffix(page, "typescript.md") {
+			return // .ci/typescript checks these against the client's built package
+		}
 		dir := npm.Project(t, t.TempDir(), "ai", "@ai-sdk/react", "@types/react")
 		check(os.WriteFile(filepath.Join(dir, "snippet.mjs"), []byte(givenJS+text), 0o600))
 		npm.Run(t, dir, strings.Fields("tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext snippet.mjs")...)
