@@ -63,6 +63,8 @@ export function withSignoff<Tools extends ToolSet>(signoff: Signoff, tools: Tool
       inputSchema: checking(inputSchema, read),
       outputSchema: outputSchema && checking(outputSchema, (output) => validate(outputSchema, isEdited(output) ? output.output : output)),
       onInputAvailable: onInputAvailable && (async (options) => onInputAvailable({ ...options, input: await read(options.input) })),
+      // Its successor, `toolApproval`, is a setting of each request, which a user could forget.
+      // eslint-disable-next-line @typescript-eslint/no-deprecated
       needsApproval: async (input, { toolCallId, messages }) => {
         const call = await tryPropose(signoff, await toolCallOf(name, toolCallId, input, messages));
         if (!call || !awaitsDecision(call)) return false;
@@ -169,6 +171,7 @@ type ModelOutput = Awaited<ReturnType<NonNullable<AnyTool["toModelOutput"]>>>;
 function withEdit(edit: string, shown: ModelOutput): ModelOutput {
   switch (shown.type) {
     case "content":
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- only other kinds of part are
       return { ...shown, value: [{ type: "text", text: edit }, ...shown.value] };
     case "text":
     case "error-text":

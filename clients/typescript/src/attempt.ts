@@ -75,7 +75,11 @@ export async function runClaimed<Result>(
   keepLease(api, held, settings.lease, finished.signal).catch((error: unknown) => {
     if (hasStatus(error, 409)) lost.abort(error);
   });
-  const report = async (what: Report) => (await deliver(api, held, what, settings).finally(finished.abort.bind(finished))) ?? call;
+  const report = async (what: Report) => {
+    const reported = await deliver(api, held, what, settings);
+    finished.abort();
+    return reported ?? call;
+  };
 
   let result: Result;
   try {

@@ -69,7 +69,7 @@ export function withSignoff<Context = unknown>(signoff: Signoff, details: Detail
         const call = { ...toolCall(run, given?.toolCall?.callId, args), signal: given?.signal };
         const { result, edit } = await execute(signoff, call, read, (input, attempt) => {
           const own = { ...given, signal: attempt.signal, attempt };
-          return options.execute(input, run, own) as unknown;
+          return options.execute(input, run, own);
         });
         return edit && !options.outputSchema ? withEdit(edit, result) : result;
       },

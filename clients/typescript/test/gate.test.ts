@@ -170,10 +170,10 @@ test("a call that asks again at its claim waits again", async ({ name }) => {
 });
 
 test("an edit that would be rounded does not run", async ({ name }) => {
-  const { pay, runs } = gated(name, () => "paid");
+  const { pay, runs } = gated(name, () => "paid", "refund");
   for (const edit of ['"amount": 30.0000000000000000001', '"amount": 9007199254740993.0', '"amount": 30, "cents": 1.5']) {
     const [error] = await Promise.all([thrown(CallFailed, pay({ amount: 100, cents: 1n })), server.decide(name, "approve", `{"args": {${edit}}}`)]);
-    assert.match(error.call.result, /the approved number/);
+    assert.match(error.call.result ?? "", /the approved number/);
   }
   assert.deepEqual(runs(), []);
 });

@@ -36,19 +36,19 @@ export function folder(t: Pick<TestContext, "after">): string {
 }
 
 export async function eventually<T>(look: () => T | undefined | false | Promise<T | undefined | false>): Promise<T> {
-  for (const until = Date.now() + 90_000; Date.now() < until; await setTimeout(25)) {
+  const until = Date.now() + 90_000;
+  while (Date.now() < until) {
     const found = await look();
     if (found) return found;
+    await setTimeout(25);
   }
   assert.fail(`this never came true: ${look.toString()}`);
 }
 
 /** Returns the error of a promise, which must be of exactly this class. */
 export async function thrown<E extends Error>(kind: new (...args: never[]) => E, promise: Promise<unknown>): Promise<E> {
-  const error = await promise.then(
-    () => undefined,
-    (reason: unknown) => reason,
-  );
+  const [settled] = await Promise.allSettled([promise]);
+  const error: unknown = settled.status === "rejected" ? settled.reason : "no error";
   assert.ok(error instanceof kind && error.constructor === kind, `want ${kind.name}, got ${String(error)}`);
   return error;
 }
