@@ -202,7 +202,10 @@ func TestAClaimCanBeRepeatedOnlyUnderItsKey(t *testing.T) {
 		_, claim := s.approved(pricedWire, 5)
 		claim.Key = "mine"
 		s.claim(pricedWire, claim, nil)
-		s.equal("attempts", s.claim(pricedWire, claim, nil).Attempts, 1)
+		for range 3 { // each renews the lease
+			time.Sleep(10 * time.Second)
+			s.equal("attempts", s.claim(pricedWire, claim, nil).Attempts, 1)
+		}
 		s.claim(pricedWire, signoff.Claim{Call: claim.Call, Key: "yours"}, ledger.ErrConflict)
 		s.claim(pricedWire, signoff.Claim{Call: claim.Call}, ledger.ErrConflict)
 		time.Sleep(time.Minute)

@@ -71,11 +71,11 @@ func (e *Engine) Claim(ctx context.Context, tool *Tool, claim RemoteClaim) (_ le
 	if name := d.log.Calls[0].Tool; tool.Kind != (gate.Remote{}) || tool.Definition.Name != name {
 		return ledger.Call{}, errkind.Errorf(journal.ErrInvalid, "%s is a call to the remote tool %q; give that one", claim.Call, name)
 	}
-	var won bool
+	var won, repeated bool
 	err = d.updateGathering(ctx, func(tx *journal.Tx, g *gate.Gate) error {
 		tx.ApplyTimeouts()
-		won = claim.repeats(tx.Run)
-		if won {
+		won, repeated = false, claim.repeats(tx.Run)
+		if repeated {
 			return nil
 		}
 		won = g.ClaimRemote(d.log.NewLease(cmp.Or(claim.Lease, e.Lease), journal.Event{By: tx.StartedBy, Key: claim.storedKey(), Trace: d.traceparent(ctx)}))
@@ -84,8 +84,12 @@ func (e *Engine) Claim(ctx context.Context, tool *Tool, claim RemoteClaim) (_ le
 		}
 		return nil
 	})
-	if err == nil && !won {
-		err = unclaimable(d.log.Calls[0])
+	switch c := d.log.Calls[0]; {
+	case err != nil, won:
+	case !repeated:
+		err = unclaimable(c)
+	case c.State == journal.Running: // its caller starts only now, and counts its lease from here
+		err = e.Heartbeat(ctx, RemoteClaim{Call: c.ID, Attempt: len(c.Attempts), Lease: claim.Lease})
 	}
 	if err != nil {
 		return ledger.Call{}, err
