@@ -63,6 +63,10 @@ func Confirm(reason string) Verdict { return Allow().AndConfirm(reason) }
 // Verdict with it leaves the rest to the tool's rule.
 func (v Verdict) AndConfirm(reason string) Verdict { return Verdict{v.v.WithConfirmation(reason)} }
 
+// And returns the verdict on a call that has to pass both v and other, for a policy made of several.
+// The stricter stands, with the quorums, reminders and confirmation of both.
+func (v Verdict) And(other Verdict) Verdict { return Verdict{gate.Both(v.v, other.v)} }
+
 // Confirms reports whether v has the end user confirm the call.
 func (v Verdict) Confirms() bool { return v.v.Confirm && !v.Denies() }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/errkind"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/internal/server/directory"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
@@ -23,14 +24,27 @@ import (
 // RemoteAgent is the name that rules see as the agent of a call that is proposed over HTTP.
 const RemoteAgent = "http"
 
-// remoteTool returns the tool of a name or, if there is none, one whose every call asks.
-func (b *inbox) remoteTool(name string) *signoff.Tool {
+// definedTool returns the tool of a name, or nil, and the agent that rules see for its calls.
+func (b *inbox) definedTool(name string) (tool *signoff.Tool, agent string) {
 	if i := slices.IndexFunc(b.Tools, func(t *signoff.Tool) bool { return t.Name == name }); i >= 0 {
-		return b.Tools[i]
+		return b.Tools[i], RemoteAgent
+	}
+	if b.HookTool != nil {
+		if tool := b.HookTool(name); tool != nil {
+			return tool, hooktool.Agent
+		}
+	}
+	return nil, RemoteAgent
+}
+
+// remoteTool is definedTool with, for a name that has none, a tool whose every call asks.
+func (b *inbox) remoteTool(name string) (tool *signoff.Tool, agent string) {
+	if tool, agent = b.definedTool(name); tool != nil {
+		return tool, agent
 	}
 	return signoff.NewRemoteTool(name, "", nil, func(context.Context, json.RawMessage) (signoff.Verdict, error) {
 		return signoff.Verdict{}, signoff.AskFirst("no remote tool of this name is defined, so nothing has checked its arguments", nil)
-	})
+	}), agent
 }
 
 // lookUpRepriced reads a call. If a vote has edited a remote one, it first works out the new price
@@ -40,11 +54,11 @@ func (b *inbox) lookUpRepriced(ctx context.Context, v *visitor, id string) (desk
 	if err != nil || !c.Remote || !c.Repricing {
 		return c, err
 	}
-	i := slices.IndexFunc(b.Tools, func(t *signoff.Tool) bool { return t.Name == c.Tool })
-	if i < 0 || c.App != b.runner.App { // it is left to a server that has its tool
+	tool, _ := b.definedTool(c.Tool)
+	if tool == nil || c.App != b.runner.App { // it is left to a server that has its tool
 		return c, nil
 	}
-	if err := b.runner.Reprice(ctx, b.Tools[i], id); err != nil {
+	if err := b.runner.Reprice(ctx, tool, id); err != nil {
 		b.logger.WarnContext(ctx, "an edited call could not be priced again", "call", id, "error", err)
 	}
 	return v.Lookup(ctx, id)
@@ -80,7 +94,8 @@ func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*rep
 	if err != nil {
 		return nil, err
 	}
-	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: requester, Note: in.Body.Note, Data: map[string]string{}, Agent: RemoteAgent, AgentOwner: v.Owner}
+	tool, agent := b.remoteTool(in.Body.Tool)
+	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: requester, Note: in.Body.Note, Data: map[string]string{}, Agent: agent, AgentOwner: v.Owner}
 	p.Label, p.Conversation, p.Schema, p.Preview, p.Rejoin = in.Body.Agent, in.Body.Conversation, in.Body.Schema, in.Body.Preview, in.Body.Rejoin
 	for _, said := range in.Body.Messages {
 		p.Messages = append(p.Messages, model.Text(said.Role, said.Text))
@@ -95,7 +110,7 @@ func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*rep
 	if in.Key != "" {
 		p.Key = v.scopedKey(in.Key)
 	}
-	out, err := b.runner.Propose(ctx, b.remoteTool(in.Body.Tool), p)
+	out, err := b.runner.Propose(ctx, tool, p)
 	return v.reply(out.Call, err)
 }
 
@@ -129,7 +144,8 @@ func (b *inbox) claim(ctx context.Context, v *visitor, in *onCall[claim]) (*repl
 		return nil, err
 	}
 	claim.Key, claim.HandOver = in.body().Key, in.body().HandOver
-	call, err := b.runner.Claim(ctx, b.remoteTool(c.Tool), claim)
+	tool, _ := b.remoteTool(c.Tool)
+	call, err := b.runner.Claim(ctx, tool, claim)
 	call.Budgets = nil
 	return &reply[ledger.Call]{call}, err
 }

@@ -73,6 +73,9 @@ type Config struct {
 	// Tools, from [signoff.NewRemoteTool], are those that callers propose over HTTP and run
 	// themselves. A call to any other name asks.
 	Tools []*signoff.Tool
+	// HookTool, if set, returns the remote tool under which a coding agent's call of this name is
+	// judged, or nil. Rules see the agent "hook" for those. Tools come first.
+	HookTool func(name string) *signoff.Tool
 	// AllApps shows every run in the ledger, not only those of the runner's app.
 	AllApps bool
 	// FindApprover, if set, checks the name that a user types for the person who is to cover for

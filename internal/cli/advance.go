@@ -54,6 +54,9 @@ func (a *app) agentFor(ctx context.Context, file *config.File, name string, run 
 	if calls := run.Calls(); len(calls) == 0 || !calls[0].Outside {
 		return a.readyAgent(ctx, file, name)
 	}
+	if agent := file.HookAgent(run.Calls()[0].Tool); agent != nil && agent.Name == name {
+		return agent, nil
+	}
 	if agent := file.OutsideAgent(name); agent != nil {
 		return agent, nil
 	}

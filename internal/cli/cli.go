@@ -104,7 +104,7 @@ Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 		{"Get started:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand(), a.loginCommand(), a.logoutCommand()}},
 		{"Run:", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.workerCommand()}},
 		{"Decide:", []*cobra.Command{a.pendingCommand(), a.approveCommand(), a.rejectCommand(), a.withdrawCommand(), a.resolveCommand(), a.acknowledgeCommand(), a.cancelCommand(), a.delegateCommand()}},
-		{"Serve people and other agents:", []*cobra.Command{a.serveCommand(), a.gatewayCommand(), a.notifyCommand(), a.tokenCommand()}},
+		{"Serve people and other agents:", []*cobra.Command{a.serveCommand(), a.gatewayCommand(), a.hookCommand(), a.notifyCommand(), a.tokenCommand()}},
 		{"Rules and money:", []*cobra.Command{a.policyCommand(), a.reloadCommand(), a.budgetsCommand(), a.spendCommand(), a.settleCommand(), a.standingCommand(), a.revokeCommand()}},
 		{"Look back:", []*cobra.Command{a.runsCommand(), a.conversationsCommand(), a.callsCommand(), a.showCommand(), a.logCommand(), a.verifyCommand(), a.pruneCommand(), a.discardCommand()}},
 	} {

@@ -52,7 +52,7 @@ func checkChoices(what string, given, choices []string) error {
 func refuseEmptyFlags(cmd *cobra.Command) error {
 	names := []string{
 		"config", "db", "key", "digest", "agent", "app", "continue", "max-cost", "for", "cost", "listen", "public-url",
-		"tenant", "tool", "model", "decider", "run", "since", "until", "timezone", "corrects",
+		"tenant", "tool", "model", "decider", "run", "since", "until", "timezone", "corrects", "url",
 	}
 	for _, name := range names {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {

@@ -15,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -225,7 +226,8 @@ func (a *app) hintRun(run ledger.Run) {
 	if run.Origin == "" {
 		resume = "a worker or a resume in the program that started it"
 	}
-	if run.Agent == inbox.RemoteAgent && run.Turns == 0 { // its caller runs it
+	isRemote := run.Agent == inbox.RemoteAgent || run.Agent == hooktool.Agent
+	if isRemote && run.Turns == 0 { // its caller runs it
 		return
 	}
 	isRepricing := slices.ContainsFunc(run.Pending, func(call ledger.Call) bool { return call.Repricing })

@@ -142,6 +142,9 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 
 // agentWithTool returns the agent that has a tool, of the named one or else of all.
 func (a *app) agentWithTool(ctx context.Context, file *config.File, name, tool string) (*signoff.Agent, error) {
+	if agent := file.HookAgent(tool); agent != nil && agent.Name == name {
+		return agent, nil
+	}
 	outside := file.OutsideAgentWith(tool)
 	if outside != nil && outside.Name == name {
 		return outside, nil

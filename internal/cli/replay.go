@@ -15,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -130,6 +131,9 @@ func (r *replay) price(ctx context.Context, call ledger.Call) (signoff.Money, er
 func (r *replay) replayOne(ctx context.Context) error {
 	r.Calls++
 	agent := r.file.OutsideAgent(r.past.Agent)
+	if r.past.Agent == hooktool.Agent {
+		agent = r.file.HookAgent(r.past.Tool)
+	}
 	if !r.past.Outside {
 		agent, _ = r.file.Agent(r.past.Agent)
 	}

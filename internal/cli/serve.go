@@ -183,7 +183,7 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	config := inbox.Config{URL: s.url, Agents: s.opts.Agents, AllApps: s.allApps}
 	s.address = s.url
 	if s.file != nil {
-		config.Tools = s.file.RemoteTools()
+		config.Tools, config.HookTool = s.file.RemoteTools(), s.file.HookTool
 	}
 	approvals, err := signin.CompanyInbox(s.runner, config, s.company)
 	if err != nil {

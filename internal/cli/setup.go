@@ -15,6 +15,7 @@ import (
 
 	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/hooktool"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -93,6 +94,9 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, warning := range file.Warnings() {
 				warn(warning)
 			}
+			for _, warning := range hookWarnings(file) {
+				warn(warning)
+			}
 			if err := a.checkSignIn(ctx, file, warn); err != nil {
 				return &exitError{exitUsage, err}
 			}
@@ -111,6 +115,9 @@ func (a *app) checkCommand() *cobra.Command {
 			served.Model = "the gateway, or HTTP"
 			if len(served.Tools) > 0 {
 				a.describeAgent(file, outsideHeading, served)
+			}
+			if file.HasHook() {
+				a.describeAgent(file, hooktool.Agent, hookSummary())
 			}
 			if names := file.Approvers(); len(names) > 0 {
 				a.stdout.Say("\nThe file names these approvers, who each need a token: %s", escape.Line(strings.Join(names, ", ")))

@@ -50,7 +50,7 @@ Ctrl-C or SIGTERM lets running tools finish; a second one ends them at once.`,
 			if err := s.load(ctx); err != nil {
 				return err
 			}
-			if len(s.opts.Agents)+len(s.file.RemoteTools())+len(s.gatewayAgents) == 0 {
+			if len(s.opts.Agents)+len(s.file.RemoteTools())+len(s.gatewayAgents) == 0 && !s.file.HasHook() {
 				return usageErrorf("%s has no agents to work for", s.file.Path)
 			}
 			if err := s.prepare(ctx); err != nil {

@@ -163,6 +163,9 @@ func (v Verdict) and(other Verdict) Verdict {
 	return both.with(v, other).confirmedLike(v, other)
 }
 
+// Both returns the verdict on a call that has to pass a and b.
+func Both(a, b Verdict) Verdict { return a.and(b) }
+
 // overriding returns what stands when a policy gives v, and the tool's own rule gives own.
 // The policy's verdict replaces the tool's, except that only a deny overrides a must-ask, and
 // that a confirmation is needed beside what a rule of the other asks for.

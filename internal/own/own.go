@@ -81,6 +81,9 @@ func IsVariable(name string) bool {
 // AddDatabase notes the address of a ledger, as the user wrote it.
 func AddDatabase(address string) { add(&databases, address) }
 
+// Databases returns the addresses that were added.
+func Databases() []string { return list(&databases) }
+
 // IsDatabase reports whether value is an address that was added, the one in SIGNOFF_DB, or
 // one of the [Files].
 func IsDatabase(value string) bool {

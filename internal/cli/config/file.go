@@ -13,6 +13,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
@@ -48,6 +49,7 @@ type File struct {
 	listedMu     sync.Mutex
 	policy       signoff.Policy
 	signIn       *signIn
+	hasHook      bool
 
 	channels        []*channel
 	channelsMissing missingVars
@@ -200,6 +202,9 @@ func (f *File) Outline() Outline {
 	for _, s := range f.servers {
 		o.Servers = append(o.Servers, s.Label)
 		o.Agents = append(o.Agents, mcpname.AgentPrefix+s.Label)
+	}
+	if f.hasHook {
+		o.Agents = append(o.Agents, hooktool.Agent)
 	}
 	// With nothing else to serve, a file is for calls over HTTP, even if it defines no tool.
 	if len(f.RemoteTools()) > 0 || len(o.Agents) == 0 {

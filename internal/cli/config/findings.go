@@ -19,7 +19,7 @@ func (f *File) locate(err error) error { return fmt.Errorf("%s:%w", f.givenPath,
 func (f *File) CheckNotEmpty() error {
 	defined := len(f.agents) + len(f.tools) + len(f.servers) + len(f.rules) + len(f.budgets) + len(f.channels)
 	switch {
-	case defined > 0 || f.namesApp:
+	case defined > 0 || f.namesApp || f.hasHook:
 		return nil
 	case len(f.disabled) > 0:
 		return fmt.Errorf("%s has only disabled servers; enable one", f.givenPath)

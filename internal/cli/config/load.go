@@ -93,6 +93,7 @@ func (l *loader) load(data []byte) error {
 		"budgets": items("a budget", "{name: refunds, limit: 100, per: day}", l.readBudget),
 		"notify":  items("an item of notify", `{webhook: "${HOOK_URL}", secret: "${HOOK_SECRET}"}`, l.readChannel),
 
+		"hook":         l.readHook,
 		"signin":       l.readSignIn,
 		"model_prices": each(l.readModelPrice),
 
@@ -100,6 +101,9 @@ func (l *loader) load(data []byte) error {
 		"servers":    each(l.readPastedServer),
 	})
 	if err != nil {
+		return err
+	}
+	if err := l.file.checkHook(); err != nil {
 		return err
 	}
 	if err := forEach(l.file.modelPrices, l.file.checkModelPrice); err != nil {

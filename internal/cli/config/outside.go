@@ -9,6 +9,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/internal/mcp/gateway"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 )
@@ -99,7 +100,7 @@ func (f *File) OutsideAgentWith(tool string) *signoff.Agent {
 	if slices.ContainsFunc(f.RemoteTools(), func(t *signoff.Tool) bool { return t.Name == tool }) {
 		return f.OutsideAgent(inbox.RemoteAgent)
 	}
-	return nil
+	return f.HookAgent(tool)
 }
 
 // DescribeOutside summarizes the tools that callers from outside can use, and starts the servers that
@@ -127,6 +128,9 @@ func (f *File) DescribeOutside(ctx context.Context) (summary Summary, _ error) {
 // callers lists the names that a rule's agent can hold.
 func (f *File) callers() []string {
 	names := append(f.AgentNames(), inbox.RemoteAgent)
+	if f.hasHook {
+		names = append(names, hooktool.Agent)
+	}
 	for _, s := range f.servers {
 		names = append(names, mcpname.AgentPrefix+s.Label)
 	}

@@ -31,7 +31,7 @@ func (f *File) knownTools() (all []knownTool) {
 			all = append(all, knownTool{Tool: expr.Tool{Name: t.Name, Server: t.Server, ServerTool: t.ServerTool, Schema: t.Schema()}, name: t.Name, priced: s.priceOf(t.Name, t.ServerTool) != nil})
 		}
 	}
-	return all
+	return append(all, f.knownHookTools()...)
 }
 
 // matchTools returns the tools that the patterns stand for. Each must match one.
@@ -52,6 +52,9 @@ func (f *File) matchTools(patterns []*node) (found []knownTool, err error) {
 				exact := !strings.ContainsAny(p.text, globMarks)
 				found = append(found, knownTool{name: p.text, priced: s.priceOfNamed(p.text) != nil || !exact && s.prices != nil})
 			}
+		}
+		if f.hookMayHave(p.text) {
+			found = append(found, knownTool{name: p.text})
 		}
 		if len(found) == before {
 			return nil, cmp.Or(f.refuseDisabled(p), noMatch(p, slices.Compact(slices.Sorted(slices.Values(names)))))

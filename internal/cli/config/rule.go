@@ -154,6 +154,7 @@ func (l *loader) buildPolicy() (err error) {
 	if rules != nil {
 		l.file.policy, err = policy.New(nil, rules...)
 	}
+	l.file.policy = l.file.withHook(l.file.policy)
 	return cmp.Or(l.file.checkToolReferences(), err)
 }
 

@@ -55,6 +55,9 @@ var askAlwaysRulebook = signoff.Rulebook{
 // approvalOf reports whether the file has a call's tool for its agent and, if so, whether
 // that always asks.
 func (f *File) approvalOf(call signoff.Call) (asks, has bool) {
+	if isHookCall(call) { // its tool has a rule of its own, which no edit changes
+		return false, f.hasHook
+	}
 	tools, servers := f.tools, f.servers
 	if !call.Outside {
 		tools, servers = nil, nil
@@ -88,7 +91,7 @@ func (a *agent) serversWith(call signoff.Call) (servers []*mcpServer) {
 // priceOfCall returns what the file says that a call costs, if it says.
 func (f *File) priceOfCall(ctx context.Context, call signoff.Call) (signoff.Money, error) {
 	t := first(f.tools, func(t *tool) bool { return t.name == call.Tool })
-	if t != nil && t.price != nil {
+	if t != nil && t.price != nil && !isHookCall(call) {
 		return t.price.of(ctx, call)
 	}
 	return f.ServerPrice(ctx, call)

@@ -54,7 +54,7 @@ func (w *Watch) refresh() {
 		return
 	}
 	edited, err := loadContent(w.started.givenPath, resolved, content)
-	if err == nil && len(edited.agents)+len(edited.tools)+len(edited.servers) == 0 {
+	if err == nil && len(edited.agents)+len(edited.tools)+len(edited.servers) == 0 && !edited.hasHook {
 		err = errors.New(w.started.givenPath + " is empty")
 	}
 	w.problem = err

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	plainName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,63}$`)
+	plainName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.@+-]*$`) // a bound here would take milliseconds to compile, at each start
 	// reserved holds the names that signoff itself writes in the ledger.
 	reserved  = []string{desk.Anonymous, desk.ByRule, "worker"}
 	slackUser = regexp.MustCompile(`^([TE][A-Z0-9]{1,30}:)?[UW][A-Z0-9]{1,30}$`)
@@ -33,7 +33,7 @@ func invalidf(format string, a ...any) error { return errkind.Errorf(ledger.ErrI
 
 func checkName(name string) error {
 	_, isAddress := company.ParseAddress(name)
-	isPlain := plainName.MatchString(name) && !slices.Contains(reserved, strings.ToLower(name))
+	isPlain := plainName.MatchString(name) && utf8.RuneCountInString(name) <= 64 && !slices.Contains(reserved, strings.ToLower(name))
 	if !isAddress && !isPlain {
 		return invalidf("%.80q cannot name a token; use up to 64 letters, digits and _.@+-, and none of %s", name, strings.Join(reserved, ", "))
 	}
