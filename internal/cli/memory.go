@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/signoff-go/signoff/internal/cli/pace"
 )
 
 // By default Go lets the heap grow to twice what is in use before it collects. That is right
@@ -18,7 +20,7 @@ const (
 // limitHeapGrowth keeps the heap within about the headroom of what is in use, for the life of
 // the process, unless the user has tuned the collector.
 func limitHeapGrowth() {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC") == "" && !pace.Relaxed {
 		tuneGC(struct{}{})
 	}
 }

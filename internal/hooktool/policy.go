@@ -66,7 +66,7 @@ func partsOf(call signoff.Call) (parts []part) {
 func Policy(rules signoff.Policy, guardsReads bool) signoff.Policy {
 	return func(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
 		whole, failure := rules(ctx, call)
-		if call.Agent != Agent || !call.Outside || whole.Denies() {
+		if call.Agent != Agent || whole.Denies() {
 			return whole, failure
 		}
 		if call.Tool == Search && guardsReads && whole.IsZero() {

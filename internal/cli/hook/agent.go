@@ -117,30 +117,27 @@ func encode(value any) []byte {
 
 // An event is what an agent writes on the hook's standard input. No agent sends all of it.
 type event struct {
-	Name       string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Transcript string `json:"transcript_path"`
-	Folder     string `json:"cwd"`
-	Tool       string `json:"tool_name"`
-	CallID     string `json:"tool_use_id"`
-	Turn       string `json:"turn_id"`
-
-	RawInput jsontext.Value `json:"tool_input"`
-	Input    object         `json:"-"`
-	Response jsontext.Value `json:"tool_response"`
-	// Rest holds what only one agent sends.
-	Rest object `json:",inline"`
+	Name, Session, Turn, Transcript, Folder string
+	Tool, CallID                            string
+	Input                                   object
+	Response                                jsontext.Value
+	// All is the whole event, for what only one agent sends.
+	All object
 }
 
 func readEvent(data []byte) (*event, error) {
-	e := new(event)
-	if err := json.Unmarshal(data, e); err != nil {
+	var all object
+	if err := json.Unmarshal(data, &all); err != nil {
 		return nil, fmt.Errorf("standard input is not a hook's event: %w", err)
+	}
+	e := &event{
+		Name: all.text("hook_event_name"), Session: all.text("session_id"), Turn: all.text("turn_id"), Transcript: all.text("transcript_path"),
+		Folder: all.text("cwd"), Tool: all.text("tool_name"), CallID: all.text("tool_use_id"), Response: all["tool_response"], All: all,
 	}
 	if e.Name == "" {
 		return nil, errors.New("standard input is not a hook's event: it has no hook_event_name")
 	}
-	input := e.RawInput
+	input := all["tool_input"]
 	var quoted string
 	if json.Unmarshal(input, &quoted) == nil { // as Cursor may send an MCP call's
 		input = jsontext.Value(quoted)

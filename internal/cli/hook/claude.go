@@ -78,10 +78,10 @@ func claudeOutcome(e *event, _ string) outcome {
 	response := objectOf(e.Response)
 	goesOn := e.Tool == "Monitor" || e.Input.isTrue("run_in_background") || response.has("backgroundTaskId")
 	switch {
-	case e.Rest.isTrue("is_interrupt") || response.isTrue("interrupted"):
+	case e.All.isTrue("is_interrupt") || response.isTrue("interrupted"):
 		return outcome{}
 	case e.Name == "PostToolUseFailure":
-		return outcome{failure: cmp.Or(e.Rest.text("error"), "it failed")}
+		return outcome{failure: cmp.Or(e.All.text("error"), "it failed")}
 	}
 	return outcome{succeeded: !goesOn}
 }

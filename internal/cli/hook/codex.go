@@ -28,7 +28,7 @@ var codex = &Agent{
 		}
 		return prefixedMCPCall(e), nil
 	},
-	bookkeeping: []string{"update_plan", "request_user_input", "tool_search"},
+	bookkeeping: []string{"update_plan", "request_user_input", "tool_search", "get_goal"},
 	project:     codexProject,
 	answer:      answerCodex,
 	outcome:     codexOutcome,

@@ -43,7 +43,7 @@ var cursor = &Agent{
 
 func cursorProject(e *event) string {
 	var roots []string
-	if json.Unmarshal(e.Rest["workspace_roots"], &roots) != nil || len(roots) == 0 {
+	if json.Unmarshal(e.All["workspace_roots"], &roots) != nil || len(roots) == 0 {
 		return ""
 	}
 	return roots[0]
@@ -66,10 +66,10 @@ func answerCursor(e *event, v verdict) any {
 
 func cursorOutcome(e *event, tool string) outcome {
 	switch {
-	case e.Rest.isTrue("is_interrupt") || e.Rest.text("failure_type") == "timeout":
+	case e.All.isTrue("is_interrupt") || e.All.text("failure_type") == "timeout":
 		return outcome{}
 	case e.Name == "postToolUseFailure":
-		return outcome{failure: cmp.Or(e.Rest.text("error_message"), "it failed")}
+		return outcome{failure: cmp.Or(e.All.text("error_message"), "it failed")}
 	}
 	return outcome{succeeded: tool != hooktool.Shell} // no exit status is documented
 }

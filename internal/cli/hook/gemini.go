@@ -29,7 +29,7 @@ var gemini = &Agent{
 		"replace":    {hooktool.Edit, names{"file_path": "path", "old_string": "old_string", "new_string": "new_string", "allow_multiple": "replace_all"}, nil},
 	},
 	translate: func(e *event) (*draft, error) {
-		if server := objectOf(e.Rest["mcp_context"]); server != nil {
+		if server := objectOf(e.All["mcp_context"]); server != nil {
 			return mcpCall(server.text("server_name"), server.text("tool_name"), e.Input), nil
 		}
 		if e.Tool == "web_fetch" {
@@ -39,6 +39,7 @@ var gemini = &Agent{
 	},
 	bookkeeping: []string{
 		"write_todos", "ask_user", "enter_plan_mode", "exit_plan_mode", "update_topic", "get_internal_docs", "complete_task",
+		"list_background_processes", "read_background_output",
 		"tracker_create_task", "tracker_update_task", "tracker_get_task", "tracker_list_tasks", "tracker_add_dependency", "tracker_visualize",
 	},
 	checkPath: checkGeminiPath,

@@ -81,14 +81,14 @@ func (h Hook) answer(ctx context.Context, input io.Reader, until time.Time, harm
 	if err != nil {
 		return Answer{}, err
 	}
-	if h.Agent == claude && e.Rest.has("cursor_version") { // Cursor loads Claude Code's settings too
+	if h.Agent == claude && e.All.has("cursor_version") { // Cursor loads Claude Code's settings too
 		h.Agent = cursor
 		if cursor.isInstalled(cursorProject(e)) { // so its own entry takes this event, and one call asks once
 			return h.say(e, verdict{}), nil
 		}
 	}
 	if h.Agent == cursor {
-		e.Session = cmp.Or(e.Rest.text("conversation_id"), e.Session)
+		e.Session = cmp.Or(e.All.text("conversation_id"), e.Session)
 	}
 	var v verdict
 	stage := h.Agent.stageOf(e)
@@ -122,7 +122,7 @@ func (h Hook) say(e *event, v verdict) Answer {
 func (a *Agent) mayHaveSent(e *event) bool {
 	switch a {
 	case claude:
-		return e.CallID != "" && e.Turn == "" && !e.Rest.has("timestamp")
+		return e.CallID != "" && e.Turn == "" && !e.All.has("timestamp")
 	case codex:
 		return e.Turn != ""
 	}

@@ -109,6 +109,9 @@ func readSettings(path string) (hujson.Value, error) {
 		data = []byte("{}\n")
 	}
 	root, err := hujson.Parse(data)
+	if err != nil { // it may end in a comment, whose line must end
+		root, err = hujson.Parse(append(data, '\n'))
+	}
 	if _, isObject := root.Value.(*hujson.Object); err != nil || !isObject {
 		return root, fmt.Errorf("%s is not valid: %w; mend it first", path, cmp.Or(err, errors.New("it is not a JSON object")))
 	}

@@ -16,7 +16,8 @@ import (
 
 // How much of a transcript is read, and how much of that goes on a card.
 const (
-	transcriptTail = 128 << 10
+	transcriptTail = 512 << 10
+	maxLine        = 32 << 10
 	maxMessages    = 4
 	maxMessage     = 1 << 10
 )
@@ -44,7 +45,9 @@ func messagesOf(e *event) (messages []message) {
 		if len(messages) == maxMessages {
 			break
 		}
-		add(messageIn(objectOf(line)))
+		if mayBeSpeech(line) {
+			add(messageIn(objectOf(line)))
+		}
 	}
 	slices.Reverse(messages)
 	return messages
@@ -62,6 +65,12 @@ func tailOf(path string) []byte {
 	defer file.Close()
 	tail, _ := io.ReadAll(io.NewSectionReader(file, max(info.Size()-transcriptTail, 0), transcriptTail))
 	return tail
+}
+
+// mayBeSpeech spares the parsing of most lines, which are calls, results and the agent's own records.
+func mayBeSpeech(line []byte) bool {
+	has := func(text string) bool { return bytes.Contains(line, []byte(`"`+text+`"`)) }
+	return len(line) <= maxLine && (has("user") || has("assistant") || has("gemini")) && !has("tool_use_id") && !has("api-request-blob")
 }
 
 var roles = map[string]model.Role{"user": model.User, "assistant": model.Assistant, "gemini": model.Assistant}

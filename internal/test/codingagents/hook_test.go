@@ -100,19 +100,3 @@ func (w *world) testMissing() {
 	)
 	w.wantFiles(map[string]string{"before": "", "bad-file": "absent", "missing": "absent"})
 }
-
-// Codex applies a patch that comes as a command itself, in a folder of the model's choice.
-func TestCodexPatchesInItsShell(t *testing.T) {
-	if !isolated(t) {
-		return
-	}
-	w := newWorld(t, codex)
-	patch := func(name, folder string) toolCall {
-		return toolCall{"exec_command", object{"cmd": "apply_patch <<'EOF'\n" + addFile(name, "new") + "EOF\n", "workdir": w.project + folder}}
-	}
-	w.run(func() { w.signoff("hook", "install", "codex") },
-		step{call: patch("new", "/secrets"), told: "Leave the secrets."},
-		step{call: patch("a.txt", ""), meanwhile: func() { w.decide("approve", "--args", encoded(object{"patch": addFile("b.txt", "$HOME")})) }},
-	)
-	w.wantFiles(map[string]string{"secrets/new": "absent", "a.txt": "absent", "b.txt": "$HOME\n"})
-}

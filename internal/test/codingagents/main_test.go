@@ -35,13 +35,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// built is signoff as a release builds it, without the race detector.
+// built is signoff as a release builds it, without cgo or the race detector.
 var built = sync.OnceValues(func() (string, error) {
 	if program := os.Getenv(programVar); program != "" {
 		return program, nil
 	}
 	program := filepath.Join(scratch, "signoff")
-	if out, err := exec.Command("go", "build", "-race=false", "-o", program, "../../../cmd/signoff").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-race=false", "-o", program, "../../../cmd/signoff")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
 	return program, nil

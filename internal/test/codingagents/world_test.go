@@ -39,11 +39,16 @@ type world struct {
 	home, project, office string
 	// program is a link to signoff, which a test can take away.
 	program string
+	// drive starts the agent, and waits for its end.
+	drive func(ctx context.Context, argv, env []string) ([]byte, error)
 }
 
 func newWorld(t testing.TB, a agent) *world {
 	root := must(filepath.EvalSymlinks(t.TempDir()))
 	w := &world{TB: t, agent: a, home: root + "/my home", project: root + "/project", office: root + "/office", program: root + "/signoff"}
+	w.drive = func(ctx context.Context, argv, env []string) ([]byte, error) {
+		return w.command(ctx, w.project, argv, env...).CombinedOutput()
+	}
 	w.put(w.office+"/signoff.yaml", rules)
 	w.put(w.project+"/secrets/key", "old\n")
 	w.put(w.home+"/tmp/.keep", "")
@@ -147,7 +152,7 @@ func (w *world) run(install func(), steps ...step) {
 	ctx, cancel := context.WithTimeout(w.Context(), 3*time.Minute)
 	defer cancel()
 	argv, env := w.agent.command(model.URL)
-	out, err := w.command(ctx, w.project, argv, env...).CombinedOutput()
+	out, err := w.drive(ctx, argv, env)
 	deciders.Wait()
 	mu.Lock()
 	defer mu.Unlock()
