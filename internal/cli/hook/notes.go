@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -39,6 +40,9 @@ func runningKey(e *event, input object) string {
 
 // approvedKey names the note of a call about which the agent need not ask its user again.
 func approvedKey(e *event, input object) string {
+	if e.Tool == "apply_patch" { // Codex trims the patch between the two events
+		input = object{"command": encode(strings.TrimSpace(input.text("command")))}
+	}
 	return ids.Sum("approved", e.Session, e.Turn, e.Folder, e.Tool, canonical(input))
 }
 

@@ -5,6 +5,7 @@ package codingagents
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -39,7 +40,17 @@ func (w *world) installRemotely() {
 	w.Cleanup(func() { _ = serve.Wait() })
 	var server struct{ URL string }
 	w.check(json.NewDecoder(started).Decode(&server))
-	w.output(w.command(w.Context(), w.project, []string{w.program, "hook", "install", w.agent.name, "--url", server.URL}, "SIGNOFF_TOKEN="+token))
+	install := func(token string) *exec.Cmd {
+		return w.command(w.Context(), w.project, []string{w.program, "hook", "install", w.agent.name, "--url", server.URL, "--json"}, "SIGNOFF_TOKEN="+token)
+	}
+	if install(strings.TrimSpace(string(w.signoff("token", "create", "ann", "--role", "approver")))).Run() == nil {
+		w.Error("the hook was installed with an approver's token")
+	}
+	var settings struct{ File string }
+	w.check(json.Unmarshal(w.output(install(token)), &settings))
+	if strings.Contains(string(must(os.ReadFile(settings.File))), token) {
+		w.Error("the token is in the settings")
+	}
 }
 
 func (w *world) testDecisions(install func()) {

@@ -89,6 +89,10 @@ func TestEveryCommandRuns(t *testing.T) {
 		if strings.Contains(text, "signoff ") && !strings.Contains(text, "signoff init") {
 			s.run(oneCallWaits)
 		}
+		if strings.Contains(text, "signoff hook") { // which must not edit the settings of whoever runs the tests
+			s.env = append(s.env, "HOME="+s.dir, "XDG_STATE_HOME=", "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME=", "SIGNOFF_URL=")
+			s.run(`printf '\nhook: {}\n' >>signoff.yaml`)
+		}
 		if strings.HasPrefix(text, "signoff serve") {
 			s.serve(text)
 			return
