@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/hooktool"
@@ -165,10 +166,6 @@ func (c *call) withEdit(approved object) (object, error) {
 // withoutDefaults leaves out the empty text that stands for an argument which wanted lacks.
 func withoutDefaults(got, wanted object) object {
 	got = maps.Clone(got)
-	for _, name := range slices.Collect(maps.Keys(got)) {
-		if !wanted.has(name) && string(got[name]) == `""` {
-			delete(got, name)
-		}
-	}
+	maps.DeleteFunc(got, func(name string, value jsontext.Value) bool { return !wanted.has(name) && string(value) == `""` })
 	return got
 }

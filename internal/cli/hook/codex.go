@@ -24,7 +24,7 @@ var codex = &Agent{
 	},
 	translate: func(e *event) (*draft, error) {
 		if e.Tool == "Bash" {
-			return codexCommand(e.Input)
+			return codexCommand(e)
 		}
 		return prefixedMCPCall(e), nil
 	},
@@ -50,7 +50,8 @@ var (
 )
 
 // codexCommand reads a command, which may be a patch.
-func codexCommand(input object) (*draft, error) {
+func codexCommand(e *event) (*draft, error) {
+	input := e.Input
 	command := input.text("command")
 	body, isPatch := patchIn(command)
 	if !isPatch {
@@ -58,6 +59,9 @@ func codexCommand(input object) (*draft, error) {
 			return nil, errors.New("signoff cannot tell which files a patch inside a longer command changes; send the patch alone, with the apply_patch tool")
 		}
 		return mapping{hooktool.Shell, same("command"), nil}.draft(input), nil
+	}
+	if codexProject(e) == "" { // rules on paths would then start from a folder that the model chose
+		return nil, errors.New("signoff cannot tell where this session's project is; send the patch with the apply_patch tool")
 	}
 	bare := maps.Clone(input)
 	bare.set("command", body)

@@ -41,6 +41,7 @@ func newBench(t *testing.T, rules string) *bench {
 		t.Setenv(name, "")
 	}
 	t.Setenv("CLAUDE_PROJECT_DIR", b.project)
+	b.put("~/rollout.jsonl", `{"type":"session_meta","payload":{"cwd":"`+b.project+`"}}`)
 	b.put("a.txt", "one\n")
 	b.put("secrets/key", "old\n")
 	b.put("gate.yaml", "app: test\nhook: {}\nrules:\n"+rules)
@@ -103,7 +104,7 @@ func (b *bench) event(a *Agent, tool string, input fields, more ...fields) field
 	}
 	switch a {
 	case codex:
-		e["turn_id"] = "turn"
+		e["turn_id"], e["transcript_path"] = "turn", b.home+"/rollout.jsonl"
 	case cursor:
 		delete(e, "session_id")
 		maps.Copy(e, fields{"conversation_id": "session", "cursor_version": "2.4.0", "workspace_roots": []string{b.project}})

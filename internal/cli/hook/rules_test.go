@@ -57,6 +57,9 @@ func TestRulesOnPathsHoldHoweverAFileIsTouched(t *testing.T) {
 		b.want("waits", gemini, edit("a.txt", "not there"))
 
 		// What could mean two files, or more than it shows, is refused.
+		inSecrets := b.event(codex, "Bash", fields{"command": "apply_patch <<X\n" + envelope("*** Add File: new", "+x") + "X"}, fields{"cwd": b.project + "/secrets"})
+		b.want("denied", codex, inSecrets)
+		b.want("failed", codex, with(inSecrets, fields{"transcript_path": nil}))
 		b.want("failed", claude, b.write("deep/../key"))
 		b.want("failed", gemini, edit("%73ecrets/key", "old"))
 		b.want("failed", gemini, edit("@secrets/key", "old"))
