@@ -28,7 +28,7 @@ func TestMistakes(t *testing.T) {
 	tests := []struct{ name, file, want string }{
 		{"not a mapping", "- a", "1: the file must be a mapping, not a list"},
 		{"near key", "\nagnets: {}", `2: unknown key "agnets" in the file; did you mean "agents"?`},
-		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, budgets, lease, mcp, mcpServers, model_prices, notify, rules, servers, signin, tools`},
+		{"far key", "version: 1", `1: unknown key "version" in the file; use one of agents, app, budgets, hook, lease, mcp, mcpServers, model_prices, notify, rules, servers, signin, tools`},
 		{"key in capitals", "APP: x", `1: unknown key "APP" in the file; did you mean "app"?`},
 		{"repeated key", "app: a\n\napp: b", `3: the key "app" is already on line 1`},
 		{"two documents", "app: a\n---\napp: b", "2: a second YAML document starts here"},

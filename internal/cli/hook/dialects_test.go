@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -61,7 +62,7 @@ func TestOneSetOfNames(t *testing.T) {
 		got := b.last()
 		b.equal(c.agent.Name+" "+answer.Stderr, got.Tool+" "+string(got.Args), c.want)
 		b.equal("names", got.Agent+" "+got.CallerAgent+" "+got.CallerConversation, "hook "+c.agent.Name+" session")
-		if isRead := strings.Contains("read_file search_files list_files", got.Tool); isRead != (got.State == ledger.HandedOver) {
+		if isRead := hooktool.Reads(got.Tool); isRead != (got.State == ledger.HandedOver) {
 			t.Errorf("with no rule, %s is %s", c.want, got.State)
 		}
 		if c.want == edit || c.want == patch {
