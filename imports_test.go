@@ -19,7 +19,7 @@ const modulePath = "github.com/signoff-go/signoff"
 // floors gives each package its place. A package may import only those on lower
 // floors; one that is not listed shares the floor of its nearest listed parent.
 var floors = byPath([][]string{
-	{"/internal/own", "/internal/bridge/hook", "/internal/ids", "/internal/errkind", "/money"},
+	{"/internal/own", "/internal/bridge/hook", "/internal/ids", "/internal/errkind", "/internal/cli/pace", "/money"},
 	{"/internal/redact", "/internal/shellwords", "/internal/mcp/connection"},
 	{"/internal/shellcmd"},
 	{"/internal/readonly"},
@@ -38,13 +38,13 @@ var floors = byPath([][]string{
 		"", "/ledger/sqlite", "/ledger/postgres", "/model/openai", "/model/anthropic", "/model/gemini", "/model/modeltest",
 		"/internal/expr", "/internal/testkit/faulty",
 	},
-	{"/internal/desk"},
+	{"/internal/desk", "/internal/hooktool"},
 	{"/internal/server/draft", "/internal/server/demochat", "/internal/server/directory"},
 	{"/tool", "/chat", "/internal/cli/terminal", "/policy", "/inbox", "/notify", "/internal/mcp/mcpclient", "/internal/testkit/tooltest"},
 	{"/internal/server/company", "/internal/suggest"},
 	{"/internal/server/openid"},
 	{"/tool/mcptool", "/notify/webhook", "/notify/slack", "/notify/email", "/internal/server/token", "/internal/mcp/gateway"},
-	{"/internal/cli/config", "/internal/server/signin"},
+	{"/internal/cli/config", "/internal/cli/hook", "/internal/server/signin"},
 	{"/internal/cli"},
 	{"/cmd", "/examples", "/internal/test", "/internal/cmd"},
 })

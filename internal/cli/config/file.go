@@ -13,6 +13,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/inbox"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
@@ -49,6 +50,7 @@ type File struct {
 	policy       signoff.Policy
 	signIn       *signIn
 	mentions     []mention
+	hasHook      bool
 
 	channels        []*channel
 	channelsMissing missingVars
@@ -201,6 +203,9 @@ func (f *File) Outline() Outline {
 	for _, s := range f.servers {
 		o.Servers = append(o.Servers, s.Label)
 		o.Agents = append(o.Agents, mcpname.AgentPrefix+s.Label)
+	}
+	if f.hasHook {
+		o.Agents = append(o.Agents, hooktool.Agent)
 	}
 	// With nothing else to serve, a file is for calls over HTTP, even if it defines no tool.
 	if len(f.RemoteTools()) > 0 || len(o.Agents) == 0 {
