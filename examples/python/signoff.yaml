@@ -2,8 +2,8 @@ tools:
   wire:
     remote: true
     parameters:
-      properties: {to: {type: string}, amount: {type: integer}}
-      required: [to, amount]
+      properties: {invoice: {type: string}, to: {type: string}, amount: {type: integer}}
+      required: [invoice, to, amount]
     cost: args.amount
     expires: 7d
 rules:

@@ -47,7 +47,9 @@ class Server:
         self.approver = self.token("ann", "approver")
         command = [BINARY, "serve", "--json", "--listen", "127.0.0.1:0"]
         with (folder / "serve.log").open("w") as log:
-            self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=log, text=True)
+            self.process = subprocess.Popen(
+                command, env=self.env, stdout=subprocess.PIPE, stderr=log, text=True
+            )
         started = ""
         while not started.rstrip().endswith("}"):
             started += self.process.stdout.readline() or pytest.fail("the server did not start")

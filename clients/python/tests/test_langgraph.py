@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import bank
 import langgraph_agent
+import manual
 import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import ToolMessage
@@ -214,3 +215,9 @@ def test_a_server_that_is_away_stops_the_run(invoke, relay):
         invoke(graph, ASK)
     assert bank.payments() == []
     assert said(invoke(graph, None)) == "paid 5 to acme"
+
+
+def test_the_manuals_program(inbox):
+    model = Scripted(turns=[[("refund", {"order": "A-1", "amount": 50})]])
+    result = manual.run_around_an_approval("create_agent", inbox, model=model, checkpointer=InMemorySaver())
+    assert said(result) == "refunded 50"

@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import bank
+import manual
 import openai_agent
 import pytest
 from agents import Agent, RunContextWrapper, Runner, RunState, UserError, function_tool
@@ -177,6 +178,29 @@ def test_a_server_that_is_away_stops_the_run(relay):
         start(agent_with(tool(pay, client=Signoff(relay.url, retry_for=0)), [paying(5)]))
     assert isinstance(error.value.__cause__, Unavailable)
     assert bank.payments() == []
+
+
+def test_a_streamed_run_pauses_alike(inbox):
+    agent = agent_with(tool(pay), [paying(5)], [paying(50)])
+
+    async def stream(given):
+        result = Runner.run_streamed(agent, given)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    result = asyncio.run(stream("Pay."))
+    assert inbox.states() == ["succeeded", "pending"]
+    state = result.to_state()
+    assert not asyncio.run(release_decided(state))
+    inbox.act("approve")
+    assert asyncio.run(release_decided(state))
+    assert asyncio.run(stream(state)).final_output == "paid 5 to acme\npaid 50 to acme"
+
+
+def test_the_manuals_program(inbox):
+    model = Scripted([("refund", {"order": "A-1", "amount": 50})])
+    assert manual.run_around_an_approval("RunState", inbox, model=model).final_output == "refunded 50"
 
 
 @pytest.mark.skipif(not GUIDE.exists(), reason="../shared/guides/openai-agents-sdk.txt is absent")

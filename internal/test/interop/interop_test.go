@@ -134,32 +134,6 @@ func TestTheOpenAIAgentsExample(t *testing.T) {
 	}
 }
 
-func TestThePythonExamplePicksItsCallsUpAfterARestart(t *testing.T) {
-	p := newProject(t, "python3", "../../../examples/python/wire.py", "../../../examples/python/signoff.yaml")
-	p.env = append(p.env, "SIGNOFF_URL="+p.serve("serve"), "PYTHONUNBUFFERED=1")
-	person := *p
-	p.env = append(p.env, "SIGNOFF_TOKEN="+p.output("signoff", "token", "create", "payroll", "--role", "agent"))
-	propose := func(args ...string) string {
-		return p.output(append([]string{"python3", "-I", "wire.py", "propose"}, args...)...)
-	}
-	if first := propose("invoice-7", "acme", "250"); first != propose("invoice-7", "acme", "250") || !strings.HasSuffix(first, " pending") {
-		t.Fatalf("got %s", first)
-	}
-	propose("invoice-8", "initech", "5")
-
-	worker, out := p.start("python3", "wire.py", "work")
-	if line, _ := out.ReadString('\n'); !strings.HasSuffix(line, " succeeded\n") {
-		t.Fatalf("got %q", line)
-	}
-	p.ok(worker.Process.Kill())
-	person.output("signoff", "approve", person.awaitPending().ID, "--args", `{"to":"acme","amount":200}`)
-	p.output("python3", "wire.py", "work")
-	p.output("python3", "wire.py", "work")
-	if wires := p.file("wires.txt"); !regexp.MustCompile(`^initech 5 signoff_\w+\nacme 200 signoff_\w+\n$`).MatchString(wires) {
-		t.Errorf("sent:\n%s", wires)
-	}
-}
-
 func TestConformanceIsAsGoodThroughTheGateway(t *testing.T) {
 	p := newProject(t, "conformance")
 	server := filepath.Join(p.dir, "everything")

@@ -68,6 +68,9 @@ func eachSnippet(t *testing.T, language string, test func(t *testing.T, page, te
 func TestEveryBlockIsInALanguageThatIsTested(t *testing.T) {
 	for _, page := range pages() {
 		for _, block := range fence.FindAllStringSubmatch(read(page), -1) {
+			if block[1] == "python" && filepath.Base(page) == "python.md" {
+				continue // the Python client's tests run these
+			}
 			if !slices.Contains([]string{"go", "js", "yaml", "json", "diff", "sh", "console", "nginx", "text"}, block[1]) {
 				t.Errorf("%s has a block of %q", page, block[1])
 			}

@@ -127,7 +127,9 @@ class _Gate:
         self._plain = plain
         self._options = options
         self._parameters = function_schema(function, strict_json_schema=False)
-        self._agents: dict[int, AgentBase[Any]] = {}  # by the id of a run's context, which may not be hashable
+        self._agents: dict[
+            int, AgentBase[Any]
+        ] = {}  # by the id of a run's context, which may not be hashable
 
     async def is_enabled(self, context: RunContextWrapper[Any], agent: AgentBase[Any]) -> bool:
         # The SDK asks this before each turn. It does not tell needs_approval whose turn that is.

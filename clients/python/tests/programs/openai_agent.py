@@ -8,7 +8,13 @@ from pathlib import Path
 
 import bank
 from agents import Agent, Model, ModelResponse, Runner, RunState, Usage, function_tool
-from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
+from openai.types.responses import (
+    Response,
+    ResponseCompletedEvent,
+    ResponseFunctionToolCall,
+    ResponseOutputMessage,
+    ResponseOutputText,
+)
 
 from signoff import Signoff
 from signoff.openai_agents import release_decided, tool
@@ -41,8 +47,9 @@ class Scripted(Model):
         arguments = args if isinstance(args, str) else json.dumps(args)
         return ResponseFunctionToolCall(type="function_call", call_id=call_id, name=name, arguments=arguments)
 
-    def stream_response(self, *args, **kwargs):
-        raise NotImplementedError
+    async def stream_response(self, *args, **kwargs):
+        response = Response.model_construct(id="r", output=(await self.get_response(*args, **kwargs)).output)
+        yield ResponseCompletedEvent(type="response.completed", sequence_number=0, response=response)
 
 
 @dataclass
