@@ -5,11 +5,11 @@ import http.client
 import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from signoff import Signoff
+from signoff._threads import spawn
 
 TESTS = Path(__file__).parent
 CHECKOUT = TESTS.resolve().parents[2]
@@ -120,9 +121,17 @@ def so(inbox):
 
 @pytest.fixture
 def background():
-    pool = ThreadPoolExecutor(16)
-    yield pool.submit
-    pool.shutdown(wait=False)
+    """Starts a function in a thread that, if it hangs, cannot keep the tests from ending."""
+    return lambda function, *args, **kwargs: spawn(lambda: function(*args, **kwargs))
+
+
+@pytest.fixture(autouse=True)
+def deadline():
+    """A gated call waits without limit, so a fault would otherwise hang the tests."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.alarm(180)
+    yield
+    signal.alarm(0)
 
 
 class Programs:

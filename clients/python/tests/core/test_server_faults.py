@@ -17,7 +17,7 @@ def pay(amount: int) -> str:
 @pytest.mark.parametrize("step", ["calls", "claim", "result"])
 def test_each_step_is_retried_and_pays_once(relay, inbox, step, fault):
     relay.faults[step] = [fault, fault]
-    assert Signoff(relay.url).gate(pay)(5) == "paid 5 to acme"
+    assert Signoff(relay.url).gate(pay, wait=0)(5) == "paid 5 to acme"
     assert relay.faults[step] == []
     assert (bank.payments(), inbox.states()) == (["acme 5"], ["succeeded"])
 
