@@ -40,6 +40,9 @@ func readingOf(ctx context.Context, call signoff.Call) reading {
 	tool := traits.JudgedFrom(ctx)
 	r := reading{whole: subjectOf(call), implied: impliedBy(call)}
 	readsOnly := func() bool { return tool.ReadOnly }
+	if tool.ReadsOnly != nil {
+		readsOnly = func() bool { return tool.ReadsOnly(call.Args) }
+	}
 	if call.Shell {
 		r.steps, readsOnly = r.whole.line.steps(ctx, call, tool)
 		r.confined = tool.Sandbox != nil && tool.Sandbox.Confines(call.Args)

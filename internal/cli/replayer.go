@@ -7,6 +7,7 @@ import (
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/cli/config"
 	"github.com/signoff-go/signoff/internal/desk"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -52,7 +53,10 @@ func (r *replayer) undoEdit(ctx context.Context, past ledger.Call) (ledger.Call,
 // lacks its agent. The runner's budgets and prices are replaced.
 func (r *replayer) judge(ctx context.Context, runner *signoff.Runner, past ledger.Call) (ledger.Call, error) {
 	agent, _ := r.file.Agent(past.Agent)
-	if past.Outside {
+	switch {
+	case past.Outside && past.Agent == hooktool.Agent:
+		agent = r.file.HookAgent(past.Tool)
+	case past.Outside:
 		agent = r.file.OutsideAgent(past.Agent)
 	}
 	if agent == nil || agent.Name != past.Agent {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/patch"
+	"github.com/signoff-go/signoff/internal/readonly"
 	"github.com/signoff-go/signoff/internal/traits"
 )
 
@@ -40,6 +41,8 @@ const (
 	// MustAskKey holds a reason to ask, whatever rules allow and whatever an "always" covers. Data is
 	// stored with a call and is part of what identifies it, so no repeat can shed this.
 	MustAskKey = "must_ask"
+	// UnsafeReadKey is set on a command whose words only read, if the files on its machine say otherwise.
+	UnsafeReadKey = "unsafe_read"
 )
 
 // Life is how long a call waits for its decision, and then for its claim.
@@ -120,7 +123,17 @@ func Find(name string) *signoff.Tool {
 	if Reads(name) || Changes(name) {
 		traits.Of(tool).Resolve = asWritten
 	}
+	traits.Of(tool).Place = PlaceOf
+	traits.Of(tool).ReadsOnly = func(args []byte) bool { return Reads(name) && !slices.ContainsFunc(Paths(name, args), isOutside) }
 	return tool
+}
+
+// PlaceOf returns where a command with this data runs. The hook has looked at the files there.
+func PlaceOf(data map[string]string) readonly.Place {
+	if data[UnsafeReadKey] != "" {
+		return readonly.Place{Elsewhere: true} // with no root, nothing is inside
+	}
+	return readonly.Place{Root: data[ProjectKey], Dir: data[FolderKey], Elsewhere: true}
 }
 
 // ownVerdict is what becomes of a call that no rule matches.

@@ -26,6 +26,8 @@ type Traits struct {
 	// Place says where a shell would run a call that has this data. Without it, no command is known
 	// only to read.
 	Place func(data map[string]string) readonly.Place
+	// ReadsOnly, if set, says whether a call to any other tool only reads, in place of the tool's ReadOnly.
+	ReadsOnly func(args []byte) bool
 	// Sandbox is that of a shell which was set up with one, and otherwise nil.
 	Sandbox *Sandbox
 	// Connection is the history of the tool's server, if that may keep state between calls.

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/args"
 	"github.com/signoff-go/signoff/internal/hooktool"
+	"github.com/signoff-go/signoff/internal/readonly"
+	"github.com/signoff-go/signoff/internal/shellcmd"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -36,11 +40,11 @@ func (h Hook) decide(ctx context.Context, e *event, until time.Time) (verdict, e
 	if err != nil {
 		return verdict{}, err
 	}
-	p := passage{call: c, gate: gate, shown: c.effect(), proposal: c.toProposal(), until: until}
+	p := passage{call: c, gate: gate, shown: c.effect(), proposal: c.toProposal(ctx), until: until}
 	return p.run(ctx)
 }
 
-func (c *call) toProposal() proposal {
+func (c *call) toProposal(ctx context.Context) proposal {
 	p := proposal{
 		Key: c.key(), Rejoin: true, Tool: c.tool, Args: encode(c.args), Preview: c.preview(),
 		Label: c.agent.Name, Conversation: c.event.Session, Messages: messagesOf(c.event),
@@ -49,7 +53,22 @@ func (c *call) toProposal() proposal {
 	if len(c.mustAsk) > 0 {
 		p.Data[hooktool.MustAskKey] = strings.Join(c.mustAsk, "; ")
 	}
+	if c.tool == hooktool.Shell && !filesBearOut(ctx, c.args.text("command"), hooktool.PlaceOf(p.Data)) {
+		p.Data[hooktool.UnsafeReadKey] = "a link, a program or a setting here takes it beyond reading the project"
+	}
 	return p
+}
+
+// filesBearOut reports whether each command that only reads, to judge by its words, does so on this
+// machine too. Rules may be on a server, which sees only the words.
+func filesBearOut(ctx context.Context, command string, place readonly.Place) bool {
+	line := shellcmd.Read(command, shellcmd.Sh)
+	byWords := readonly.Steps(ctx, line, place)
+	if !slices.Contains(byWords, true) {
+		return true
+	}
+	place.Elsewhere, place.Env = false, os.Environ()
+	return slices.Equal(byWords, readonly.Steps(ctx, line, place))
 }
 
 func (p *passage) run(ctx context.Context) (verdict, error) {

@@ -77,7 +77,7 @@ func (l *Local) await(ctx context.Context, id string, until time.Time) (ledger.C
 	for {
 		c, err := l.Runner.Ledger.Call(ctx, id)
 		if err == nil && c.Repricing { // no worker does that for a remote call
-			err = l.Runner.Reprice(ctx, l.toolNamed(c.Tool), id)
+			err = l.Runner.Review(ctx, l.toolNamed(c.Tool), id)
 		}
 		if err != nil || c.State != ledger.Pending || !pause(ctx, until, pollEvery) {
 			return c, err

@@ -18,8 +18,8 @@ import (
 var (
 	// readingCommands are those of signoff's that decide and change nothing. DecidingCommands are
 	// looked for where it is not clear that signoff is what runs.
-	readingCommands  = strings.Fields("pending calls runs conversations show log verify budgets spend stats standing policy check help completion --help -h --version")
-	decidingCommands = strings.Fields("approve reject resolve withdraw settle acknowledge cancel revoke delegate reload token serve hook prune discard resume login logout")
+	readingCommands  = strings.Fields("pending calls runs conversations show log verify budgets spend stats standing grants policy check help completion --help -h --version")
+	decidingCommands = strings.Fields("approve grant reject resolve withdraw settle acknowledge cancel revoke delegate reload token serve hook prune discard resume login logout")
 	// sweepers are the programs that can take away or replace all that is in a folder.
 	sweepers = strings.Fields("rm rmdir mv chmod chown chgrp rsync shred trash")
 	// switches are names that move signoff's own files, or that turn an agent's hooks off.

@@ -159,3 +159,23 @@ func TestTouchingTheGateAlwaysAsks(t *testing.T) {
 		b.want("denied", claude, b.bash("shred gate.yaml"))
 	})
 }
+
+func TestReadsOnlyHoldsForWhatTheHookFindsInsideTheProject(t *testing.T) {
+	const rules = `
+- {tool: "*", when: reads_only, then: allow}
+- {tool: shell, when: "argv == ['wc', 'out']", then: allow}`
+	overGates(t, rules, func(b *bench) {
+		b.link("out", b.home)
+		b.link("key.txt", b.home+"/key")
+		read := func(path string) fields { return b.event(claude, "Read", fields{"file_path": path}) }
+		for _, e := range []fields{b.bash("nl -ba a.txt | sed -n 1,5p 2>&1"), b.bash("cat a.*"), b.bash("wc out"), read("a.txt")} {
+			b.want("ran", claude, e)
+		}
+		for _, e := range []fields{
+			b.bash("cat out/key"), b.bash("cat *.txt"), b.bash("cat ../a"), b.bash("sed -i 1d a.txt"), with(b.bash("ls"), fields{"cwd": b.home}),
+			read("out/key"), b.write("b.txt"),
+		} {
+			b.want("waits", claude, e)
+		}
+	})
+}
