@@ -64,7 +64,13 @@ func (o *office) fillCover() []string {
 	}))
 	covered := o.proposeAs("vics-agent")
 	o.submit("eve", "/calls/ID", covered, "action", "approve").is(200)
-	o.rule(signoff.Confirm("Shall I wire it?"))
+	usual := o.runner.Policy
+	o.runner.Policy = func(ctx context.Context, call signoff.Call) (signoff.Verdict, error) {
+		if call.AgentOwner == "ann" {
+			return signoff.Confirm("Shall I wire it?"), nil
+		}
+		return usual(ctx, call)
+	}
 	own := o.proposeAs("anns-agent")
 	return []string{"/cover", "/", "/calls/" + covered.ID, "/calls/" + escalated.ID, "/calls/" + own.ID}
 }
