@@ -37,7 +37,7 @@ func (b *inbox) routeDirectory() {
 }
 
 func (r *request) manager() (directory.Manager, error) {
-	return directory.From(r.Context()).Open(r.Context(), directory.Key{App: r.User.App, Name: r.User.Name})
+	return directory.From(r.Context()).Open(r.Context(), directory.Key{App: r.App, Name: r.Name})
 }
 
 // ManagesPeople reports whether the visitor is to be offered the People page.

@@ -18,12 +18,12 @@ func verdictWord(c ledger.Call) string {
 
 // verdictSource says who or what decided a call, as in "by ann, bob".
 func verdictSource(c ledger.Call) string {
-	switch {
-	case c.Via == ledger.ViaRule:
+	switch c.Via {
+	case ledger.ViaRule:
 		return "by a rule"
-	case c.Via == ledger.ViaStanding:
+	case ledger.ViaStanding:
 		return "under the “always” of " + c.DecidedBy
-	case c.Via == ledger.ViaRepeat:
+	case ledger.ViaRepeat:
 		return "as a repeat of a call that was rejected by " + c.DecidedBy
 	}
 	return "by " + desk.Deciders(c)

@@ -5,14 +5,15 @@ package hook
 
 // Each is the function of the same name in package bridge.
 var (
-	Journal         any
-	Ledger          any
-	Call            any
-	Shown           any
-	Event           any
-	Decision        any
-	Quorum, Quorums any
-	Bounds          any
-	Mask            any
-	Masker          any
+	Journal  any
+	Ledger   any
+	Call     any
+	Shown    any
+	Event    any
+	Decision any
+	Quorum   any
+	Quorums  any
+	Bounds   any
+	Mask     any
+	Masker   any
 )
