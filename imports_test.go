@@ -21,11 +21,9 @@ const modulePath = "github.com/signoff-go/signoff"
 var floors = byPath([][]string{
 	{"/internal/own", "/internal/bridge/hook", "/internal/ids", "/internal/errkind", "/internal/cli/pace", "/money"},
 	{"/internal/redact", "/internal/shellwords", "/internal/mcp/connection"},
-	{"/internal/shellcmd"},
-	{"/internal/readonly"},
-	{"/internal/source", "/internal/traits", "/internal/sse"},
+	{"/internal/source", "/internal/traits", "/internal/shellcmd", "/internal/sse"},
 	{
-		"/model", "/internal/args", "/internal/glob", "/internal/patch", "/internal/process", "/internal/server/origin", "/internal/spelling",
+		"/model", "/internal/readonly", "/internal/args", "/internal/glob", "/internal/patch", "/internal/process", "/internal/server/origin", "/internal/spelling",
 		"/internal/sumetest", "/internal/escape", "/internal/mcp/mcpname", "/internal/mcp/oauth", "/internal/testkit",
 	},
 	{"/internal/shorten", "/internal/sandbox"},

@@ -57,7 +57,7 @@ func TestTheAlwaysFormStartsBoundedAndARefusedFormKeepsWhatWasTyped(t *testing.T
 		is(422, `id="always" open`, `value="2"`, `value="lots"`, `value="15m" selected`).lacks(`value="1h" selected`)
 	free := o.ask(`{"amount":0}`)
 	o.get("ann", "/calls/"+free.ID).is(200, `"decimal" value="0.00"`)
-	o.submit("ann", "/calls/ID", free, "action", "approve", "always", "1", "max_calls", "5", "max_cost", "0.00", "for", "1h").is(200, "Your “always” took effect")
+	o.submit("ann", "/calls/ID", free, "action", "approve", "always", "1", "max_calls", "5", "max_cost", "0.00", "for", "1h").is(200, "That covers more calls like it")
 	o.submit("ann", "/calls/ID", o.lose("1"), "action", "succeed", "message", "it went", "cost", "a bit", "note", "by phone").
 		is(422, `id="succeeding" open`, `value="a bit"`, ">it went<", `value="by phone"`)
 }

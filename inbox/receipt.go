@@ -71,7 +71,7 @@ func ownReceipt(c ledger.Call, act ledger.Act) string {
 	case act.Action == ledger.Reject && act.Attempts > 0:
 		return "You rejected another attempt."
 	case act.Always:
-		return receipts[act.Action] + " Your “always” took effect."
+		return receipts[act.Action] + " That covers more calls like it."
 	}
 	return receipts[act.Action]
 }

@@ -16,9 +16,9 @@ type Grantee string
 
 // The grantees, from the narrowest.
 const (
-	ToRequester Grantee = journal.ToRequester // this agent's calls for this requester
-	ToAgent     Grantee = journal.ToAgent     // this agent's calls for anyone
-	ToTenant    Grantee = journal.ToTenant    // any agent's calls in this tenant
+	ToRequester Grantee = "requester" // this agent's calls for this requester
+	ToAgent     Grantee = "agent"     // this agent's calls for anyone
+	ToTenant    Grantee = "tenant"    // any agent's calls in this tenant
 )
 
 // Grant returns an approval as one that also covers later calls like this one, in other runs. They

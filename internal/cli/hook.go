@@ -272,6 +272,10 @@ func (h *hookCmd) uninstall(_ context.Context, agent *hook.Agent) error {
 	}
 	if changed {
 		h.stderr.Say("Removed the hook from %s.", escape.Line(path))
+		folder, _ := hook.TokenFolder()
+		if tokens, _ := os.ReadDir(folder); len(tokens) > 0 {
+			h.stderr.Say("Tokens stay in %s, for other hooks. Delete that folder if you have none.", escape.Line(folder))
+		}
 	} else {
 		h.stderr.Say("There is no hook of signoff's in %s.", escape.Line(path))
 	}
@@ -289,6 +293,22 @@ func hookWarnings(file *config.File) []error {
 		return []error{errors.New("no coding agent has the hook here; run 'signoff hook install AGENT' wherever one is to be gated")}
 	}
 	return warnings
+}
+
+// checkHooksAlone serves a machine that has hooks for a server, and no file. It reports whether this is one.
+func (a *app) checkHooksAlone() bool {
+	folder, _ := hook.TokenFolder()
+	tokens, _ := os.ReadDir(folder)
+	project, _ := os.Getwd()
+	warnings, installed := hook.Check(project)
+	if _, err := os.Stat(a.configPath()); err == nil || a.configFlag != "" || a.json || !installed || len(tokens) == 0 {
+		return false
+	}
+	for _, warning := range warnings {
+		a.stderr.Say("warning: %s", escape.Block(warning.Error()))
+	}
+	a.stdout.Say("There is no signoff.yaml here, so only the coding agents' hooks were checked.")
+	return true
 }
 
 func hookSummary() config.Summary {

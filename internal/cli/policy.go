@@ -13,8 +13,10 @@ import (
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/cli/config"
+	"github.com/signoff-go/signoff/internal/cli/hook"
 	"github.com/signoff-go/signoff/internal/cli/terminal"
 	"github.com/signoff-go/signoff/internal/desk"
+	"github.com/signoff-go/signoff/internal/hooktool"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
@@ -127,8 +129,15 @@ func (a *app) explain(ctx context.Context, name string, call ledger.Call) error 
 	call.Server = file.HostOf(call.Tool)
 	call.Hosted, call.Outside = call.Server != "", agent.Model == nil
 	judge := func(arguments json.RawMessage) (ledger.Call, error) {
-		call.Args = arguments
-		explained, err := runner.Explain(ctx, agent, call)
+		proposed := call
+		proposed.Args = arguments
+		if call.Outside && agent.Name == hooktool.Agent {
+			var err error
+			if proposed, err = hook.AsProposed(ctx, proposed); err != nil {
+				return ledger.Call{State: ledger.Failed, Result: err.Error()}, nil
+			}
+		}
+		explained, err := runner.Explain(ctx, agent, proposed)
 		return desk.Whole(runner.Ledger, a.reveal).Mask().Call(explained), err
 	}
 	if string(call.Args) == fromStdin {

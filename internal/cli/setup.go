@@ -61,6 +61,9 @@ func (a *app) checkCommand() *cobra.Command {
 		Long:  "Validate signoff.yaml, and show which tools ask. It starts the MCP servers to list\ntheir tools, and calls none. It fails if a server's tool cannot be offered.",
 		Args:  noArgs,
 		RunE: runE(func(ctx context.Context, _ []string) error {
+			if a.checkHooksAlone() {
+				return nil
+			}
 			file, err := a.loadConfig(a.configPath())
 			if err != nil {
 				return err

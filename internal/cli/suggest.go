@@ -180,6 +180,7 @@ func (s *suggestCmd) printSuggestions(report suggest.Report) {
 		comment("", "It takes %d separate approvals of calls that are alike, and that still ask.", suggest.MinDecisions)
 	} else {
 		comment("", "These would have spared %d of the %s that people approved.", report.Spared, plural(report.Approved, "prompt"))
+		comment("", "If your file has rules or budgets, put these items under its own keys.")
 		s.stdout.Say("rules:")
 	}
 	for _, rule := range report.Suggestions {

@@ -180,7 +180,7 @@ func (v Verdict) overriding(own Verdict, ownIsRule bool) Verdict {
 	if stands.Metadata == nil {
 		stands.Metadata = own.Metadata
 	}
-	if stands.Marks == nil && v.Kind == KindNone && !ownIsRule { // what the policy would not allow
+	if stands.Marks == nil && v.Kind == KindNone && own.Kind == KindAsk { // what the policy would not allow
 		stands.Marks = v.Marks
 	}
 	if stands.Kind != KindAllow {

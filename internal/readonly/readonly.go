@@ -10,20 +10,11 @@ import (
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/shellcmd"
+	"github.com/signoff-go/signoff/internal/traits"
 )
 
 // A Place is where a line will run.
-type Place struct {
-	// Root is the folder that it must stay in: an absolute path with no symbolic link in it.
-	Root string
-	// Dir is where it starts, if not in Root.
-	Dir string
-	// Env is its environment.
-	Env []string
-	// Elsewhere means that it runs on another machine, where someone else must look at the files.
-	// The line is then judged by its words alone.
-	Elsewhere bool
-}
+type Place = traits.Place
 
 // maxFolders bounds the folders that a line may be in, when each cd may or may not have worked.
 const maxFolders = 16

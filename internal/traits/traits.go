@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/signoff-go/signoff/internal/mcp/connection"
-	"github.com/signoff-go/signoff/internal/readonly"
 )
 
 // Traits stay with a tool through copies, wrappers, previews and prices.
@@ -25,13 +24,26 @@ type Traits struct {
 	Stamp func(args string) string
 	// Place says where a shell would run a call that has this data. Without it, no command is known
 	// only to read.
-	Place func(data map[string]string) readonly.Place
+	Place func(data map[string]string) Place
 	// ReadsOnly, if set, says whether a call to any other tool only reads, in place of the tool's ReadOnly.
 	ReadsOnly func(args []byte) bool
 	// Sandbox is that of a shell which was set up with one, and otherwise nil.
 	Sandbox *Sandbox
 	// Connection is the history of the tool's server, if that may keep state between calls.
 	Connection *connection.History
+}
+
+// A Place is where a command line will run.
+type Place struct {
+	// Root is the folder that it must stay in: an absolute path with no symbolic link in it.
+	Root string
+	// Dir is where it starts, if not in Root.
+	Dir string
+	// Env is its environment.
+	Env []string
+	// Elsewhere means that it runs on another machine, where someone else must look at the files.
+	// The line is then judged by its words alone.
+	Elsewhere bool
 }
 
 // A Sandbox is what a shell says of its own.

@@ -17,6 +17,7 @@ import (
 const (
 	deletesTree = "it may delete a whole tree of files"
 	resets      = "git reset can discard work"
+	discards    = "it can discard all uncommitted work"
 	cleans      = "git clean deletes the files that git does not track"
 )
 
@@ -97,6 +98,8 @@ func dangerOf(program string, args []shellcmd.Word) string {
 		return resets
 	case program == "git" && len(args) > 0 && args[0].MayBe("clean"), program == "git-clean":
 		return cleans
+	case program == "git" && discardsWork(args):
+		return discards
 	case program == "git":
 		deletes = len(args) > 0 && args[0].MayBe("rm") && mayRecurse(args[1:])
 	case program == "rm":
@@ -119,6 +122,23 @@ func dangerOf(program string, args []shellcmd.Word) string {
 	}
 	return ""
 }
+
+// discardsWork reports whether a git command does to a whole tree what git reset --hard would. To
+// restore one file is like any other write.
+func discardsWork(args []shellcmd.Word) bool {
+	if len(args) < 2 {
+		return false
+	}
+	switch args[0].Text {
+	case "checkout", "restore", "switch":
+		return slices.ContainsFunc(args[1:], func(w shellcmd.Word) bool { return w.Splits || wholeTree.MatchString(w.Text) })
+	case "stash":
+		return args[1].MayBe("drop") || args[1].MayBe("clear")
+	}
+	return false
+}
+
+var wholeTree = regexp.MustCompile(`^(\.\.?|:.*|.*/|.*\*.*|-f|--force|--discard-changes)$`)
 
 // mayRecurse reports whether rm may be given -r, or a list of files that the line does not show.
 func mayRecurse(args []shellcmd.Word) bool {

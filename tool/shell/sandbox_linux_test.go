@@ -54,7 +54,7 @@ func TestOnlyWhatDestroysWorkAsks(t *testing.T) {
 			"rm -r x", "rm -fR x", "rm x -vrf", "rm --recursive x", "rm --rec x", `\rm "-r" x`, "/bin/rm -r x", "env rm -r x", "sudo rm -r x", "busybox rm -r x",
 			"sh -c 'rm -r x'", "echo $(rm -r x)", "bash <<E\nrm -r x\nE", "rm $F x", "rm -{r,f} x", "rm -v$F x", "ls | xargs rm", "find . -delete", `find . -exec rm {} \;`,
 			"rsync -a --delete a/ b", "npx rimraf x", "git rm -r x", `python3 -c 'import shutil; shutil.rmtree("x")'`,
-			"git reset --hard", "git -C . reset", "git --no-advice clean -fdx", "git $X", "git -c alias.x=reset x",
+			"git checkout -- .", "git restore src/", "git stash clear", "git reset --hard", "git -C . reset", "git --no-advice clean -fdx", "git $X", "git -c alias.x=reset x",
 			"$X -rf .", "source a && $X -rf .", "echo x | source /dev/stdin", "cat x | sh", `eval "$X"`, "ls 'a",
 		},
 	} {

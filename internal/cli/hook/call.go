@@ -34,8 +34,12 @@ func (a *Agent) callOf(e *event) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.resolve(d, e, a.project(e))
+}
+
+// resolve completes a draft, for an agent that was started in a folder.
+func (a *Agent) resolve(d *draft, e *event, started string) (_ *call, err error) {
 	c := &call{draft: d, agent: a, event: e, links: map[string]string{}}
-	started := a.project(e)
 	current := cmp.Or(e.Folder, started)
 	if !filepath.IsAbs(current) || e.Session == "" {
 		return nil, errors.New("the event lacks its session, or the absolute path of its folder")

@@ -33,6 +33,9 @@ func (a *Agent) Check(project string) (warnings []error) {
 		for _, fault := range a.faultsOf(e) {
 			warnings = append(warnings, fmt.Errorf("%s: %s; run 'signoff hook install %s' again", e.file, fault, a.Name))
 		}
+		if root, err := readSettings(e.file); err == nil && a.checkStrict(root) != nil {
+			warnings = append(warnings, fmt.Errorf("%s: %w", e.file, a.checkStrict(root)))
+		}
 		if a == codex && !isTrusted(e) {
 			warnings = append(warnings, fmt.Errorf("%s: Codex does not trust the hook, and skips it in silence; start codex, and trust it under /hooks", e.file))
 		}

@@ -50,8 +50,8 @@ var gemini = &Agent{
 		folder: ".gemini", homeVariable: "GEMINI_CLI_HOME", file: "settings.json", others: []string{"trustedFolders.json", "trusted_hooks.json", ".env"},
 		managed: []string{"/etc/gemini-cli/settings.json", "/etc/gemini-cli/system-defaults.json", "/Library/Application Support/GeminiCli/settings.json"},
 		unit:    time.Millisecond, defaultTimeout: time.Minute,
-		blocks: geminiBlocks,
-		needs:  "Restart Gemini CLI. It runs no hook under --acp, and still shows its own prompts.",
+		blocks: geminiBlocks, takesComments: true,
+		needs: "Restart Gemini CLI. It runs no hook under --acp, and still shows its own prompts.",
 	},
 }
 

@@ -33,6 +33,9 @@ type Installation struct {
 // whether that changed the file.
 func (a *Agent) Install(path string, in Installation) (changed bool, _ error) {
 	return editSettings(path, func(root *hujson.Value) error {
+		if err := a.checkStrict(*root); err != nil {
+			return err
+		}
 		if a.settings.flat && root.Find("/version") == nil {
 			addMember(root, "version", parsed([]byte("1")), 0)
 		}

@@ -33,7 +33,7 @@ func TestInstallKeepsAllElse(t *testing.T) {
 		"others'": `{
 	// mine
 	"hooks": {
-		"PreToolUse": [ /* first */
+		"BeforeTool": [ /* first */
 			{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]} // keep
 		],
 		"Stop": []
@@ -47,12 +47,12 @@ func TestInstallKeepsAllElse(t *testing.T) {
 			b.link("settings.json", "dotfiles.json")
 			path := b.project + "/settings.json"
 			b.must(os.Chmod(path, 0o640))
-			b.equal("first", b.install(claude, path, in), true)
-			b.equal("second", b.install(claude, path, in), false)
-			b.equal("with another hold", b.install(claude, path, Installation{Program: in.Program}), true)
-			b.equal("commands", strings.Count(b.read(b.project+"/dotfiles.json"), "'/opt/my tools/signoff' hook claude --hold 0s"), 3)
+			b.equal("first", b.install(gemini, path, in), true)
+			b.equal("second", b.install(gemini, path, in), false)
+			b.equal("with another hold", b.install(gemini, path, Installation{Program: in.Program}), true)
+			b.equal("commands", strings.Count(b.read(b.project+"/dotfiles.json"), "'/opt/my tools/signoff' hook gemini --hold 0s"), 2)
 			for _, want := range []bool{true, false} {
-				changed, err := claude.Uninstall(path)
+				changed, err := gemini.Uninstall(path)
 				b.must(err)
 				b.equal("removed", changed, want)
 			}

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -173,9 +174,10 @@ func TestReadsOnlyHoldsForWhatTheHookFindsInsideTheProject(t *testing.T) {
 		}
 		for _, e := range []fields{
 			b.bash("cat out/key"), b.bash("cat *.txt"), b.bash("cat ../a"), b.bash("sed -i 1d a.txt"), with(b.bash("ls"), fields{"cwd": b.home}),
-			read("out/key"), b.write("b.txt"),
+			read("out/key"), b.write("b.txt"), b.bash("ls && rm a.txt | cat"),
 		} {
 			b.want("waits", claude, e)
 		}
+		b.equal("what made it ask", fmt.Sprint(b.last().Marked), "[{6 rm a.txt}]")
 	})
 }

@@ -29,6 +29,8 @@ type settings struct {
 	unit, defaultTimeout time.Duration
 	// flat means that an event lists its hooks directly, and not in groups.
 	flat bool
+	// takesComments means that the agent reads more than strict JSON.
+	takesComments bool
 	// extras go in the hook that runs before a call.
 	extras []member
 	// blocks, if set, returns the key of a file in JSON that keeps these commands from running, or "".
@@ -116,6 +118,14 @@ func readSettings(path string) (hujson.Value, error) {
 		return root, fmt.Errorf("%s is not valid: %w; mend it first", path, cmp.Or(err, errors.New("it is not a JSON object")))
 	}
 	return root, nil
+}
+
+// checkStrict returns an error if the agent may pass over a whole file of settings, and its hooks.
+func (a *Agent) checkStrict(root hujson.Value) error {
+	if a.settings.takesComments || root.IsStandard() {
+		return nil
+	}
+	return fmt.Errorf("it has a comment or a trailing comma, so %s may ignore it, and run calls without the hook; make it strict JSON", a.title)
 }
 
 func plain(value hujson.Value) object {
