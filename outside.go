@@ -75,7 +75,7 @@ func (p *Proposal) check() error {
 // and with that all that rules, prices and approvals go by.
 func (p *Proposal) narrow(tool *Tool) (*Tool, error) {
 	if p.Preview != "" && tool.code.Preview == nil {
-		tool = WithPreview(tool, func(context.Context, json.RawMessage) (Preview, error) { return Preview{Text: p.Preview}, nil })
+		tool = WithPreview(tool, p.preview)
 	}
 	if len(p.Schema) == 0 || tool.err != nil || tool.schema == nil { // a faulty tool is refused later
 		return tool, nil
@@ -97,6 +97,14 @@ func (p *Proposal) narrow(tool *Tool) (*Tool, error) {
 		return cmp.Or(schema.Check(object, secrets...), tool.decodes(text))
 	}
 	return &narrowed, nil
+}
+
+// preview gives the caller's text only for the arguments that it describes, and so for no edit.
+func (p *Proposal) preview(_ context.Context, current json.RawMessage) (Preview, error) {
+	if !args.Same(string(current), cmp.Or(string(p.Args), "{}")) {
+		return Preview{}, nil
+	}
+	return Preview{Text: p.Preview}, nil
 }
 
 // An Outcome is where a proposed call stands.

@@ -267,3 +267,18 @@ func TestACallersSchemaOnlyNarrows(t *testing.T) {
 		s.ok(err)
 	})
 }
+
+func TestACallersPreviewIsNotShownForEditedArguments(t *testing.T) {
+	t.Parallel()
+	inShop(t, byID, func(s *shop) {
+		s.runner.Policy = func(context.Context, signoff.Call) (signoff.Verdict, error) {
+			return signoff.Ask("it takes two").Needs(2, "ann", "bob"), nil
+		}
+		p := signoff.Proposal{Key: "k", Preview: "It sends 5."}
+		call := s.wires(p, 5, ledger.Pending)
+		s.equal("as proposed", call.Preview, p.Preview)
+		s.decide(call.Edit(amount(900)).As("ann"))
+		again := s.wires(p, 5, ledger.Pending)
+		s.equal("after the edit", []string{string(again.Args), again.Preview}, []string{amount(900), ""})
+	})
+}
