@@ -165,6 +165,17 @@ type outcome struct {
 	failure   string
 }
 
+// What is recorded of an outcome. The output stays out of the ledger, since it may be the text of any
+// file. So does the agent's error, which holds the output.
+const (
+	succeededText = "The agent reported success."
+	failedText    = "The agent reported a failure."
+)
+
+func exited(status string) outcome {
+	return outcome{failure: "The agent reported exit status " + status + "."}
+}
+
 // Limits on the wait for a decision.
 const (
 	// DefaultHold suits a hook that was set up by hand, under the agents' default timeouts.

@@ -1,8 +1,8 @@
 package hook
 
 import (
-	"cmp"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -74,6 +74,9 @@ func answerClaude(e *event, v verdict) any {
 	return nil
 }
 
+// claudeExit matches the line that comes before the output of a command that failed.
+var claudeExit = regexp.MustCompile(`^Exit code (\d+)\b`)
+
 func claudeOutcome(e *event, _ string) outcome {
 	response := objectOf(e.Response)
 	goesOn := e.Tool == "Monitor" || e.Input.isTrue("run_in_background") || response.has("backgroundTaskId")
@@ -81,7 +84,10 @@ func claudeOutcome(e *event, _ string) outcome {
 	case e.All.isTrue("is_interrupt") || response.isTrue("interrupted"):
 		return outcome{}
 	case e.Name == "PostToolUseFailure":
-		return outcome{failure: cmp.Or(e.All.text("error"), "it failed")}
+		if m := claudeExit.FindStringSubmatch(e.All.text("error")); m != nil {
+			return exited(m[1])
+		}
+		return outcome{failure: failedText}
 	}
 	return outcome{succeeded: !goesOn}
 }

@@ -111,7 +111,7 @@ func answerCodex(e *event, v verdict) any {
 // failed. It does come for a command that failed, and gives no exit status.
 func codexOutcome(e *event, tool string) outcome {
 	if objectOf(e.Response).isTrue("isError") {
-		return outcome{failure: "its server reported an error"}
+		return outcome{failure: failedText}
 	}
 	return outcome{succeeded: e.Tool != "Bash" && (tool == hooktool.Patch || strings.HasPrefix(e.Tool, "mcp__"))}
 }

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -69,7 +68,7 @@ func cursorOutcome(e *event, tool string) outcome {
 	case e.All.isTrue("is_interrupt") || e.All.text("failure_type") == "timeout":
 		return outcome{}
 	case e.Name == "postToolUseFailure":
-		return outcome{failure: cmp.Or(e.All.text("error_message"), "it failed")}
+		return outcome{failure: failedText}
 	}
 	return outcome{succeeded: tool != hooktool.Shell} // no exit status is documented
 }

@@ -162,6 +162,25 @@ func TestOutcomes(t *testing.T) {
 	})
 }
 
+func TestAFailuresOutputStaysOutOfTheLedger(t *testing.T) {
+	overGates(t, `- {tool: "*", then: allow}`, func(b *bench) {
+		recorded := func(a *Agent, e, after fields) string {
+			b.want("ran", a, e)
+			b.send(a, with(e, after, fields{"hook_event_name": a.events[len(a.events)-1].name}))
+			return b.last().Result
+		}
+		const output = "PASSWORD=hunter2"
+		b.equal("a command", recorded(claude, b.bash("cat .env nothing"), fields{"error": "Exit code 1\n" + output}), "The agent reported exit status 1.")
+		for _, got := range []string{
+			recorded(claude, b.event(claude, "mcp__db__query", fields{}), fields{"error": output}),
+			recorded(gemini, b.event(gemini, "read_file", fields{"file_path": "a.txt"}), fields{"tool_response": fields{"error": fields{"message": output}}}),
+			recorded(cursor, b.event(cursor, "Shell", fields{"command": "ls"}), fields{"error_message": output}),
+		} {
+			b.equal("any other failure", got, "The agent reported a failure.")
+		}
+	})
+}
+
 func TestAnEditThatCannotBePassedOnBlocks(t *testing.T) {
 	overGates(t, "", func(b *bench) {
 		fetch := b.event(gemini, "web_fetch", fields{"prompt": "read https://example.com/a"})

@@ -38,10 +38,6 @@ type proposal struct {
 	Rejoin       bool              `json:"rejoin"`
 }
 
-// succeededText is all that is recorded of a success. The output stays out of the ledger, since it
-// may be the text of any file.
-const succeededText = "The agent reported success."
-
 // Local is the gate of a ledger that this process has open.
 type Local struct {
 	Runner *signoff.Runner

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -62,7 +61,7 @@ func geminiFetch(input object) (*draft, error) {
 	}
 	isAddress := func(word string) bool { return strings.Contains(word, "://") }
 	prompt := input.text("prompt")
-	words := strings.Fields(strings.ReplaceAll(prompt, "\ufeff", " ")) // which is a space in JavaScript
+	words := strings.FieldsFunc(prompt, isSpaceInJavaScript)
 	if strings.Count(prompt, "://") != 1 {
 		return nil, errors.New("signoff judges one address at a time; give web_fetch a prompt with exactly one")
 	}
@@ -105,7 +104,7 @@ var geminiEnding = regexp.MustCompile(`(\nError: .*)?(\nExit Code: \d+)?(\nSigna
 func geminiOutcome(e *event, tool string) outcome {
 	response := objectOf(e.Response)
 	if response.has("error") {
-		return outcome{failure: cmp.Or(objectOf(response["error"]).text("message"), "it failed")}
+		return outcome{failure: failedText}
 	}
 	if tool != hooktool.Shell {
 		return outcome{succeeded: response != nil}
@@ -115,10 +114,13 @@ func geminiOutcome(e *event, tool string) outcome {
 		return outcome{}
 	}
 	problem, status, signal, background := m[1], m[2], m[3], m[4]
-	if signal != "" {
+	switch {
+	case signal != "":
 		return outcome{}
+	case status != "":
+		return exited(strings.TrimPrefix(status, "\nExit Code: "))
 	}
-	return outcome{succeeded: problem+status+background == "", failure: strings.TrimSpace(status)}
+	return outcome{succeeded: problem+background == ""}
 }
 
 func geminiBlocks(content object, commands []string) string {

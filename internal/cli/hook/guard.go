@@ -27,18 +27,16 @@ type guard struct {
 	program string
 }
 
-var sqliteSuffixes = []string{"", "-wal", "-shm", "-journal"}
-
 func newGuard(project string) *guard {
 	g := new(guard)
 	for _, path := range own.Files() {
 		path = resolve(path)
-		for _, suffix := range sqliteSuffixes {
+		for _, suffix := range own.SideFiles {
 			g.add(path + suffix)
 		}
 	}
 	if db := own.Databases(); len(db) > 0 {
-		for _, suffix := range sqliteSuffixes {
+		for _, suffix := range own.SideFiles {
 			path, _ := filepath.Abs(db[0])
 			if info, err := os.Stat(resolve(path) + suffix); err == nil {
 				g.ledgers = append(g.ledgers, info)
@@ -137,7 +135,7 @@ func (g *guard) objection(c *call) string {
 			return touches(file)
 		}
 	}
-	if c.namesFiles() || c.tool == hooktool.Fetch {
+	if c.namesFiles() || c.tool == hooktool.Fetch && pathOfFileURL(c.args.text("url")) == "" {
 		return ""
 	}
 	// Any text that another tool gets may be a path, or a command.

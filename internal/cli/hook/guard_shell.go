@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"cmp"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +24,8 @@ var (
 	decidingCommands = strings.Fields("approve grant reject resolve withdraw settle acknowledge cancel revoke delegate reload token serve hook prune discard resume login logout")
 	// sweepers are the programs that can take away or replace all that is in a folder.
 	sweepers = strings.Fields("rm rmdir mv chmod chown chgrp rsync shred trash")
+	// agentPrograms are the names under which coding agents are started, as programs or as npm's packages.
+	agentPrograms = strings.Fields("claude claude-code codex gemini gemini-cli cursor cursor-agent")
 	// switches are names that move signoff's own files, or that turn an agent's hooks off.
 	switches = strings.Fields("SIGNOFF_TOKEN SIGNOFF_DB SIGNOFF_CONFIG SIGNOFF_URL disableAllHooks hooksConfig features.hooks CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME")
 )
@@ -39,12 +43,12 @@ func (g *guard) objectionToCommand(line, folder string) string {
 		if g.isProgram(command[0].Text, folder) && len(operands) > 0 && !slices.Contains(readingCommands, operands[0].Text) {
 			return runsSignoff
 		}
-		if isAgent := slices.Contains(Names(), program); isAgent && len(operands) > 0 {
+		if slices.Contains(agentPrograms, programName(program)) {
 			return "it starts a coding agent, which may run without the hook"
 		}
 		for _, operand := range operands {
 			for _, p := range placesOf(operand.Text, folders) { // with any spaces in it
-				if g.guards(p) || slices.Contains(sweepers, program) && g.holds(p) {
+				if g.guards(p) || sweeps(command) && g.holds(p) {
 					return touches(p)
 				}
 				if program == "cd" && len(folders) < 8 {
@@ -56,9 +60,22 @@ func (g *guard) objectionToCommand(line, folder string) string {
 	return g.objectionToWords(line, folders...)
 }
 
+// sweeps reports whether a command can take away or replace all that is in a folder.
+func sweeps(command shellcmd.Command) bool {
+	program := filepath.Base(command[0].Text)
+	deletes := slices.ContainsFunc(command, func(w shellcmd.Word) bool { return w.Text == "-delete" })
+	return slices.Contains(sweepers, program) || program == "find" && deletes
+}
+
+// programName leaves out a word's folder, and the version that go run and npx take.
+func programName(word string) string {
+	name, _, _ := strings.Cut(filepath.Base(word), "@")
+	return name
+}
+
 // isProgram reports whether a word may start signoff.
 func (g *guard) isProgram(word, folder string) bool {
-	name, _, _ := strings.Cut(filepath.Base(word), "@") // as in go run
+	name := programName(word)
 	if strings.EqualFold(strings.TrimSuffix(name, ".exe"), "signoff") || name == filepath.Base(g.program) {
 		return true
 	}
@@ -89,11 +106,30 @@ func (g *guard) objectionToWords(text string, folders ...string) string {
 			continue
 		}
 		afterProgram = afterProgram || g.isProgram(word, folders[0])
-		for _, p := range placesOf(word, folders) {
+		for _, p := range slices.Concat(placesOf(word, folders), placesOf(pathInside(word), folders)) {
 			if g.guards(p) || g.isSettingsFolder(p) {
 				return touches(p)
 			}
 		}
+	}
+	return ""
+}
+
+// pathInside returns the path in a word such as @PATH, -oPATH or file:PATH, or "".
+func pathInside(word string) string {
+	switch {
+	case strings.HasPrefix(word, "@"):
+		return word[1:]
+	case len(word) > 2 && word[0] == '-' && word[1] != '-':
+		return word[2:]
+	}
+	return pathOfFileURL(word)
+}
+
+// pathOfFileURL returns "" for any other text.
+func pathOfFileURL(text string) string {
+	if u, err := url.Parse(text); err == nil && u.Scheme == "file" {
+		return cmp.Or(u.Path, u.Opaque)
 	}
 	return ""
 }

@@ -144,7 +144,6 @@ func (h Hook) record(ctx context.Context, e *event) (verdict, error) {
 	if !found || o == (outcome{}) {
 		return verdict{remark: running.Remark}, nil
 	}
-	o.failure = shortened(redact.Own(o.failure), maxMessage)
 	gate, err := h.Open(ctx)
 	if err == nil {
 		err = gate.report(ctx, running.Call, o)

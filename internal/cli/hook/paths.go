@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxLinks is how many symbolic links Linux follows in one path.
@@ -54,6 +56,12 @@ type place struct {
 }
 
 func placeOf(folder, path string) (place, error) {
+	switch {
+	case strings.TrimFunc(path, isSpaceInJavaScript) != path: // Claude Code drops it
+		return place{}, fmt.Errorf("the path %.200q starts or ends with a space, so it could mean two files; give it without", path)
+	case strings.HasPrefix(path, "~/") && slices.Contains(strings.Split(path, "/"), ".."): // to some programs, "~" is a plain name
+		return place{}, fmt.Errorf(`the path %.200q has ".." after "~", so it could mean two files; give its absolute path`, path)
+	}
 	path = absolute(folder, path)
 	p := place{written: filepath.Clean(path), real: resolve(path)}
 	switch {
@@ -64,6 +72,8 @@ func placeOf(folder, path string) (place, error) {
 	}
 	return p, nil
 }
+
+func isSpaceInJavaScript(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
 // spell returns a path as rules read it: from the project's folder if it is inside that, and with a
 // slash at the end of a folder, so that "secrets" starts with "secrets/".

