@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 from ._api import Api, call_path
 from ._attempt import Work
 from ._call import Call
-from ._flow import Flow
+from ._flow import Flow, Keyless
 from ._proposal import Invocation, Options, Origin, Proposal, build_proposal, check_options
 from ._signature import Arguments, Signature, is_async
 
@@ -44,7 +44,7 @@ class Signoff:
         url = url or os.environ.get("SIGNOFF_URL") or DEFAULT_URL
         self._api = Api(url, os.environ.get("SIGNOFF_TOKEN", "") if token is None else token, retry_for)
         self._lease = lease
-        self._unfinished: dict[str, str] = {}
+        self._keyless = Keyless()
 
     def __repr__(self) -> str:
         return f"Signoff({self._api.url!r})"
@@ -102,7 +102,7 @@ class Signoff:
         return self._api.call(call_path(call_id, "cancel"), {})
 
     def _flow(self, proposal: Proposal, wait: float | None) -> Flow:
-        return Flow(self._api, proposal, wait=wait, lease=self._lease, unfinished=self._unfinished)
+        return Flow(self._api, proposal, wait=wait, lease=self._lease, keyless=self._keyless)
 
 
 def _origin_of(context: Any) -> Origin:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 
 from . import _errors, _json
 from ._api import REQUEST_TIMEOUT, Api, call_path, log
@@ -19,19 +20,29 @@ from ._threads import spawn
 
 _LONG_POLL = 25.0
 _RUNNING_POLL = 0.25
+_TURN_POLL = 0.05
 _MAX_REFUSED_CLAIMS = 5
+
+
+@dataclass(frozen=True)
+class Keyless:
+    """What one client knows of its calls that have no key, by their fingerprints."""
+
+    turns: dict[str, "Flow"] = field(default_factory=dict)
+    """The invocation that is under way."""
+    unfinished: dict[str, str] = field(default_factory=dict)
+    """The id of a call whose ending nobody has had."""
 
 
 class Flow:
     def __init__(
-        self, api: Api, proposal: Proposal, *, wait: float | None, lease: float, unfinished: dict[str, str]
+        self, api: Api, proposal: Proposal, *, wait: float | None, lease: float, keyless: Keyless
     ) -> None:
-        """`unfinished` maps the fingerprints of keyless calls, whose endings nobody has had, to their ids."""
         self._api = api
         self._proposal = proposal
         self._deadline = time.monotonic() + (math.inf if wait is None else wait)
         self._lease = lease
-        self._unfinished = unfinished
+        self._keyless = keyless
         self._call_id: str | None = None
         self._stop = threading.Event()
 
@@ -51,33 +62,49 @@ class Flow:
             raise
 
     def run(self, work: Work) -> Success:
-        with self._remembering():
+        while not self._take_turn():
+            time.sleep(_TURN_POLL)
+        with self._in_turn():
             while True:
                 step = self._advance()
                 if success := step.run(work) if isinstance(step, Attempt) else step:
                     return success
 
     async def run_async(self, work: Work) -> Success:
-        with self._remembering():
+        while not self._take_turn():  # another thread or event loop may have the turn
+            await asyncio.sleep(_TURN_POLL)
+        with self._in_turn():
             while True:
                 step = await self._advance_async()
                 if success := await step.run_async(work) if isinstance(step, Attempt) else step:
                     return success
 
+    def _take_turn(self) -> bool:
+        """Makes identical calls with no key go one after another.
+
+        Side by side, the server would take the second for a restart of the first, and two payments
+        would be reported where one was made.
+        """
+        if self._proposal.key:
+            return True
+        return self._keyless.turns.setdefault(self._proposal.fingerprint, self) is self
+
     @contextlib.contextmanager
-    def _remembering(self) -> Iterator[None]:
-        """Lets a retry with no key learn how its call ended. The server rejoins only open calls."""
+    def _in_turn(self) -> Iterator[None]:
+        """Ends the turn, and lets a retry learn how its call ended. The server rejoins only open calls."""
         if self._proposal.key:
             yield
             return
-        self._call_id = self._unfinished.pop(self._proposal.fingerprint, None)
+        self._call_id = self._keyless.unfinished.pop(self._proposal.fingerprint, None)
         try:
             yield
         except BaseException as error:
             is_gone = isinstance(error, ApiError) and error.status in (404, 410)
             if self._call_id and not is_gone and not isinstance(error, NotRun | CallFailed):
-                self._unfinished[self._proposal.fingerprint] = self._call_id
+                self._keyless.unfinished[self._proposal.fingerprint] = self._call_id
             raise
+        finally:
+            del self._keyless.turns[self._proposal.fingerprint]
 
     async def _advance_async(self) -> Attempt | Success:
         step = spawn(self._advance)

@@ -1,5 +1,6 @@
 """What is proposed, and the key under which it is found again."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -62,7 +63,7 @@ class Proposal:
     key: str | None
     keyed_by_user: bool
 
-    @property
+    @functools.cached_property
     def fingerprint(self) -> str:
         """Is the same for proposals that the server takes as the same."""
         ignored = ("messages", "schema", "preview")

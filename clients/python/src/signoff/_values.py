@@ -160,7 +160,7 @@ def _decode_scalar(value: Any, cls: type) -> Any:
         return value
     if is_number and cls is int and value == int(value):
         return int(value)
-    if is_number and cls is float:
+    if is_number and cls is float and value in (float(value), Decimal(repr(float(value)))):
         return float(value)
     if cls is Decimal and (is_number or isinstance(value, str)) and Decimal(value).is_finite():
         return Decimal(value)

@@ -79,6 +79,12 @@ def test_a_value_is_never_bent_to_fit(hint, text):
         _values.decode(_json.loads(text), hint)
 
 
+@pytest.mark.parametrize("text", ["9007199254740993", "0.1000000000000000000000001", "1e999"])
+def test_a_number_is_never_rounded_to_fit_a_float(text):
+    with pytest.raises(TypeError):
+        _values.decode(_json.loads(text), float)
+
+
 def test_an_edit_arrives_exact_and_in_the_parameters_types(so, inbox, background):
     @so.gate
     def order(account: int, /, lines: "list[Line]", *tags: Speed, rate: Decimal = Decimal("0.10"), **more):

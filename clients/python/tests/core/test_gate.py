@@ -121,6 +121,17 @@ def test_a_key_that_would_not_survive_a_restart_is_refused(so, key):
         so.gate(pay, key=lambda call: key)("acme", 5)
 
 
+def test_with_no_key_two_like_calls_of_one_client_are_two_calls(gate, inbox, background):
+    def slowly(to, amount):
+        time.sleep(0.3)
+        return pay(to, amount)
+
+    gated = gate(slowly, name="pay")
+    for result in [background(gated, "acme", 5), background(gated, "acme", 5)]:
+        assert result.result() == "paid 5 to acme"
+    assert (bank.payments(), inbox.states()) == (["acme 5"] * 2, ["succeeded"] * 2)
+
+
 def test_with_no_key_a_call_after_the_end_is_a_new_one(gate):
     gated = gate(pay)
     gated("acme", 5)
