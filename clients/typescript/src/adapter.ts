@@ -76,7 +76,9 @@ export async function execute<Input>(
     return fn(input, attempt);
   };
   try {
-    const { call, result } = await signoff.execute(await propose(signoff, toolCall), gated, { wait: 0, signal: toolCall.signal });
+    const proposed = await propose(signoff, toolCall);
+    await signoff.refuseBlindRepeat(proposed, toolCall);
+    const { call, result } = await signoff.execute(proposed, gated, { wait: 0, signal: toolCall.signal });
     return { result, edit: editOf(call) };
   } catch (error) {
     if (error instanceof SignoffError && "call" in error) {

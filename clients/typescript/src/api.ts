@@ -22,6 +22,12 @@ interface Request {
   finishTry?: boolean;
 }
 
+interface Reply {
+  body: Record<string, unknown>;
+  text: string;
+  status: number;
+}
+
 export interface Answer {
   call: Call;
   text: string;
@@ -52,7 +58,29 @@ export class API {
     this.#token = token;
   }
 
+  /** Makes a request whose answer is a call. */
   async send(request: Request): Promise<Answer> {
+    const { body, text, status } = await this.#exchange(request);
+    if (typeof body.id !== "string" || typeof body.state !== "string") throw this.#error("answered with something that is no call; check the url", status);
+    return { call: body as unknown as Call, text };
+  }
+
+  async *list(filters: Record<string, string>, request: Pick<Request, "until" | "signal">): AsyncGenerator<Call> {
+    const query = new URLSearchParams(filters);
+    for (;;) {
+      const { body, status } = await this.#exchange({ ...request, path: `?${query.toString()}` });
+      if (!Array.isArray(body.items)) throw this.#error("answered with something that is no list of calls; check the url", status);
+      yield* body.items as Call[];
+      if (typeof body.next !== "string" || body.next === "") return;
+      query.set("after", body.next);
+    }
+  }
+
+  redact(text: string): string {
+    return text.replaceAll(this.#token, "[redacted]");
+  }
+
+  async #exchange(request: Request): Promise<Reply> {
     const body = request.body && stringify(request.body);
     for (let tries = 0; ; tries++) {
       request.signal?.throwIfAborted();
@@ -83,17 +111,16 @@ export class API {
     }
   }
 
-  #read(status: number, text: string): Answer {
+  #read(status: number, text: string): Reply {
     if (status >= 300 && status < 400) throw this.#error("answered with a redirect, which is never followed; give its final url", status);
     const body = parseObject(text);
     if (status >= 400) throw this.#error(`answered ${status}: ${detailOf(body)}`, status);
-    if (typeof body.id !== "string" || typeof body.state !== "string") throw this.#error("answered with something that is no call; check the url", status);
-    return { call: body as unknown as Call, text };
+    return { body, text, status };
   }
 
   /** A proxy may quote the request in its answer, so the token is taken out. */
   #error(what: string, status?: number): ServerError {
-    return new ServerError(`signoff at ${this.url} ${what}`.replaceAll(this.#token, "[redacted]"), status);
+    return new ServerError(this.redact(`signoff at ${this.url} ${what}`), status);
   }
 }
 

@@ -1,5 +1,6 @@
 // One attempt at an approved call: claim it, keep the lease, run the function, and report.
 import { randomUUID } from "node:crypto";
+import { isGeneratorObject } from "node:util/types";
 import { type API, hasStatus } from "./api.js";
 import type { Call } from "./call.js";
 import { CallFailed, describe, NoEffect, OutcomeUnknown, provesNoEffect, ServerError } from "./errors.js";
@@ -86,8 +87,9 @@ export async function runClaimed<Result>(
     if (signal.aborted) throw new NoEffect("it was aborted before it began", { cause: signal.reason });
     const { args } = parseExactly(held.text) as Call;
     result = await fn(args, { callId: call.id, idempotencyKey: held.idempotencyKey, signal });
+    if (isGeneratorObject(result)) throw new TypeError("the function returned a generator, whose work would outlast the claim");
   } catch (cause) {
-    const why = describe(cause).slice(0, MAX_REPORT_LENGTH);
+    const why = api.redact(describe(cause)).slice(0, MAX_REPORT_LENGTH);
     const noEffect = provesNoEffect(cause);
     const reported = await report(noEffect ? { error: why } : { unknown: why });
     const isRetried = reported.state === "approved" && reported.attempts === held.attempt;
@@ -96,7 +98,7 @@ export async function runClaimed<Result>(
     if (noEffect && reported.state !== "unknown") throw new CallFailed(reported, why, { cause });
     throw new OutcomeUnknown(reported, why, { cause });
   }
-  return { call: await report({ result: recordable(result) }), result };
+  return { call: await report({ result: recordable(api, result) }), result };
 }
 
 /** Renews the lease until the signal is aborted or the claim is lost, and then throws. */
@@ -131,9 +133,9 @@ async function deliver(api: API, held: Claim, report: Report, { reportFor, signa
 }
 
 /** Returns a copy of a result that the server will take. A success stays one, whatever its value. */
-function recordable(result: unknown): unknown {
+function recordable(api: API, result: unknown): unknown {
   try {
-    const text = typeof result === "string" ? result : stringify(result);
+    const text = api.redact(typeof result === "string" ? result : stringify(result));
     const isText = typeof result === "string" || text.length > MAX_REPORT_LENGTH;
     return isText ? text.slice(0, MAX_REPORT_LENGTH) : parse(text);
   } catch (error) {

@@ -20,6 +20,12 @@ export interface Call {
   /** The arguments, after any edit. */
   readonly args: Record<string, unknown> | null;
   readonly edited?: boolean;
+  /** The arguments before an edit. */
+  readonly proposed_args?: Record<string, unknown>;
+  readonly caller_conversation?: string;
+  readonly data?: Record<string, string>;
+  /** It asked, and was approved. */
+  readonly approved?: boolean;
   /** Why it asks or, if it is unknown, why that is so. */
   readonly reason: string;
   readonly cost: string | null;

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { isGeneratorFunction } from "node:util/types";
 import { API, hasStatus, isTransient } from "./api.js";
 import { claim, type Gated, type Outcome, runClaimed } from "./attempt.js";
 import { awaitsDecision, type Call, type Proposal } from "./call.js";
-import { errorFor, NotRun, Pending } from "./errors.js";
+import { errorFor, NotRun, OutcomeUnknown, Pending } from "./errors.js";
 import { checkArguments, restoreBigints, stringify } from "./json.js";
 import { abortable, backoff, checkDuration, sleep } from "./time.js";
 
@@ -62,6 +64,7 @@ export class Signoff {
     fn: Gated<Args, Result>,
     defaults: Omit<CallOptions, "key"> = {},
   ): (args: Args, options?: CallOptions) => Promise<Result> {
+    if (isGeneratorFunction(fn)) throw new TypeError("a generator cannot be gated; gate a function that returns its result");
     return async (args, own) => {
       const options: CallOptions = { ...defaults, key: undefined, ...own };
       const deadline = deadlineOf(options.wait ?? Infinity);
@@ -136,6 +139,21 @@ export class Signoff {
   }
 
   /**
+   * Cancels an approved call, and throws, if it repeats one whose outcome is unknown and no person has
+   * seen it. A card would have warned them. It is for adapters, where a model gives each repeat a new id.
+   */
+  async refuseBlindRepeat(call: Call, { signal }: Pick<WaitOptions, "signal"> = {}): Promise<void> {
+    const personHasSeenIt = call.approved && call.via !== "standing";
+    if (call.state !== "approved" || call.attempts || personHasSeenIt) return;
+    for await (const earlier of this.#api.list({ state: "unknown", tool: call.tool }, { until: deadlineOf(this.#retryFor), signal })) {
+      if (!repeats(call, earlier)) continue;
+      const cancel = { path: `/${encodeURIComponent(call.id)}/cancel`, body: {}, until: 0, signal };
+      await this.#api.send(cancel).catch(() => undefined); // it stays unclaimed in any case
+      throw new OutcomeUnknown(earlier, `this call repeats it, and did not run; ${earlier.reason}`);
+    }
+  }
+
+  /**
    * Runs identical calls one after another. Side by side, the server would take the second for a
    * restart of the first, and two payments would be reported where one was made.
    */
@@ -153,6 +171,11 @@ export class Signoff {
 /** Returns what the server compares, beside the tool and the arguments, to tell a repeat. */
 function identityOf({ agent, conversation, requester, note, data }: Proposal): Proposal {
   return { agent, conversation, requester, note, data };
+}
+
+function repeats(call: Call, earlier: Call): boolean {
+  const sameScope = call.caller_conversation === earlier.caller_conversation && isDeepStrictEqual(call.data, earlier.data);
+  return call.id !== earlier.id && sameScope && [earlier.args, earlier.proposed_args].some((args) => isDeepStrictEqual(args, call.args));
 }
 
 function deadlineOf(wait: number): number {

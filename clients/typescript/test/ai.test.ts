@@ -69,3 +69,14 @@ test("a tool keeps its context and its types", async ({ name }) => {
 test("a tool that runs elsewhere cannot be gated", () => {
   assert.throws(() => withSignoff(server.client(), { pay: tool({ inputSchema, outputSchema: z.string() }) }), /pay has no execute/);
 });
+
+test("no rule lets a model repeat, under a new id, a call whose outcome is unknown", async (t) => {
+  const pay = t.mock.fn((): Promise<string> => Promise.reject(new Error("bank timed out")));
+  const { tools } = withSignoff(server.client(), { pay: tool({ inputSchema: z.object({ amount: z.number() }), execute: pay }) }, { conversation: t.name });
+  const call = async (toolCallId: string, amount: number) => tools.pay.execute?.({ amount }, { toolCallId, messages: [], context: {} });
+  await assert.rejects(call("first", 5), /bank timed out/);
+  await assert.rejects(call("second", 5), /this call repeats it, and did not run/);
+  await assert.rejects(call("third", 6), /bank timed out/);
+  assert.deepEqual((await server.calls(t.name)).map(({ state }) => state), ["unknown", "canceled", "unknown"]);
+  assert.equal(pay.mock.callCount(), 2);
+});

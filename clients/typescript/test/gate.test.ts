@@ -105,6 +105,21 @@ test("with no key, two like calls of one client are two calls", async ({ name })
   assert.equal(new Set(await Promise.all([pay({ amount: 5 }), pay({ amount: 5 })])).size, 2);
 });
 
+test("a generator, whose work would outlast the claim, is no success", async ({ name }) => {
+  async function* later() {
+    yield await setTimeout(0, "paid");
+  }
+  assert.throws(() => signoff.gate("pay", later), /generator/);
+  await thrown(OutcomeUnknown, gated(name, () => later()).pay({ amount: 5 }));
+  await server.only(name, "unknown");
+});
+
+test("the client's token is recorded in no result and no error", async ({ name }) => {
+  await gated(name, () => ({ env: server.token })).pay({ amount: 1 });
+  const error = await thrown(OutcomeUnknown, gated(name, fail(new Error(server.token))).pay({ amount: 2 }));
+  assert.ok(!inspect([await server.calls(name), error.message], { depth: null }).includes(server.token));
+});
+
 test("the loser of a race gets the winner's result", async (t) => {
   let claims = 0;
   let looks = 0;

@@ -25,7 +25,7 @@ rules:
   - {tool: topup, then: allow}
 `;
 
-export type Shown = Call & { caller_agent?: string; caller_conversation?: string; digest: string; repeats?: string };
+export type Shown = Call & { caller_agent?: string; digest: string; repeats?: string };
 
 export function folder(t: Pick<TestContext, "after">): string {
   const dir = mkdtempSync(join(tmpdir(), "signoff-"));
