@@ -186,7 +186,7 @@ func TestForeignHostsAndOtherSitesAreRefused(t *testing.T) {
 			}
 		}
 		for _, host := range []string{"Shop.Example", "localhost:7470"} { // as proxies pass it on
-			if _, changed := o.try(user, tt.route, tt.body, "Host", host, "Origin", "https://shop.example"); !changed {
+			if status, _ := o.try(user, tt.route, tt.body, "Host", host, "Origin", "https://shop.example"); status >= 400 {
 				t.Errorf("%s was refused for %s", tt.route, host)
 			}
 		}

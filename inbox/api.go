@@ -143,7 +143,7 @@ func (b *inbox) routeAPI() {
 	for _, answer := range []string{
 		"Act", "Balance", "BalanceList", "Call", "CallList", "Charge", "Delegation", "DelegationList", "ErrorDetail", "ErrorModel", "Event", "Health",
 		"Quorum", "Run", "RunList", "Spending", "SpendingGroup", "Standing", "StandingList", "Sums", "Usage", "Vote",
-		"Stats", "StatsGroup", "Tally",
+		"GrantPreview", "Span", "Stats", "StatsGroup", "Tally",
 	} {
 		schemas[answer].AdditionalProperties = true // so that a later version can add to it
 	}

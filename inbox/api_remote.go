@@ -24,27 +24,35 @@ import (
 // RemoteAgent is the name that rules see as the agent of a call that is proposed over HTTP.
 const RemoteAgent = "http"
 
-// definedTool returns the tool of a name, or nil, and the agent that rules see for its calls.
-func (b *inbox) definedTool(name string) (tool *signoff.Tool, agent string) {
+// definedTool returns an agent's tool of a name, or nil.
+func (b *inbox) definedTool(agent, name string) *signoff.Tool {
+	if agent == hooktool.Agent && b.HookTool != nil {
+		return b.HookTool(name)
+	}
 	if i := slices.IndexFunc(b.Tools, func(t *signoff.Tool) bool { return t.Name == name }); i >= 0 {
-		return b.Tools[i], RemoteAgent
+		return b.Tools[i]
 	}
-	if b.HookTool != nil {
-		if tool := b.HookTool(name); tool != nil {
-			return tool, hooktool.Agent
-		}
-	}
-	return nil, RemoteAgent
+	return nil
 }
 
 // remoteTool is definedTool with, for a name that has none, a tool whose every call asks.
-func (b *inbox) remoteTool(name string) (tool *signoff.Tool, agent string) {
-	if tool, agent = b.definedTool(name); tool != nil {
-		return tool, agent
+func (b *inbox) remoteTool(agent, name string) *signoff.Tool {
+	if tool := b.definedTool(agent, name); tool != nil {
+		return tool
 	}
 	return signoff.NewRemoteTool(name, "", nil, func(context.Context, json.RawMessage) (signoff.Verdict, error) {
 		return signoff.Verdict{}, signoff.AskFirst("no remote tool of this name is defined, so nothing has checked its arguments", nil)
-	}), agent
+	})
+}
+
+// agentOf returns the agent that rules see for a proposal. Another program's tool may well be named
+// read_file too, and must not get the rules that were written for what the hook has checked.
+func (b *inbox) agentOf(p proposal) string {
+	fromHook := p.Data[hooktool.ProjectKey] != "" && p.Data[hooktool.FolderKey] != ""
+	if fromHook && b.HookTool != nil && b.HookTool(p.Tool) != nil {
+		return hooktool.Agent
+	}
+	return RemoteAgent
 }
 
 // lookUpReviewed reads a call. A waiting remote one may have no worker, so this first brings it up
@@ -55,11 +63,10 @@ func (b *inbox) lookUpReviewed(ctx context.Context, v *visitor, id string) (desk
 	if err != nil || !c.Remote || c.State != ledger.Pending || c.App != b.runner.App {
 		return c, err
 	}
-	if defined, _ := b.definedTool(c.Tool); c.Repricing && defined == nil { // it is left to a server that has its tool
+	if c.Repricing && b.definedTool(c.Agent, c.Tool) == nil { // it is left to a server that has its tool
 		return c, nil
 	}
-	tool, _ := b.remoteTool(c.Tool)
-	if err := b.runner.Review(ctx, tool, id); err != nil {
+	if err := b.runner.Review(ctx, b.remoteTool(c.Agent, c.Tool), id); err != nil {
 		b.logger.WarnContext(ctx, "a remote call could not be brought up to date", "call", id, "error", err)
 	}
 	return v.Lookup(ctx, id)
@@ -95,7 +102,7 @@ func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*rep
 	if err != nil {
 		return nil, err
 	}
-	tool, agent := b.remoteTool(in.Body.Tool)
+	agent := b.agentOf(in.Body)
 	p := signoff.Proposal{Args: in.Body.Args, By: v.Name, Requester: requester, Note: in.Body.Note, Data: map[string]string{}, Agent: agent, AgentOwner: v.Owner}
 	p.Label, p.Conversation, p.Schema, p.Preview, p.Rejoin = in.Body.Agent, in.Body.Conversation, in.Body.Schema, in.Body.Preview, in.Body.Rejoin
 	for _, said := range in.Body.Messages {
@@ -111,7 +118,7 @@ func (b *inbox) propose(ctx context.Context, v *visitor, in *proposeInput) (*rep
 	if in.Key != "" {
 		p.Key = v.scopedKey(in.Key)
 	}
-	out, err := b.runner.Propose(ctx, tool, p)
+	out, err := b.runner.Propose(ctx, b.remoteTool(agent, in.Body.Tool), p)
 	return v.reply(out.Call, err)
 }
 
@@ -145,8 +152,7 @@ func (b *inbox) claim(ctx context.Context, v *visitor, in *onCall[claim]) (*repl
 		return nil, err
 	}
 	claim.Key, claim.HandOver = in.body().Key, in.body().HandOver
-	tool, _ := b.remoteTool(c.Tool)
-	call, err := b.runner.Claim(ctx, tool, claim)
+	call, err := b.runner.Claim(ctx, b.remoteTool(c.Agent, c.Tool), claim)
 	call.Budgets = nil
 	return &reply[ledger.Call]{call}, err
 }

@@ -74,7 +74,7 @@ type Config struct {
 	// themselves. A call to any other name asks.
 	Tools []*signoff.Tool
 	// HookTool, if set, returns the remote tool under which a coding agent's call of this name is
-	// judged, or nil. Rules see the agent "hook" for those. Tools come first.
+	// judged, or nil. Rules see the agent "hook" for those.
 	HookTool func(name string) *signoff.Tool
 	// AllApps shows every run in the ledger, not only those of the runner's app.
 	AllApps bool

@@ -12,7 +12,7 @@ from agents import Agent, RunContextWrapper, Runner, RunState, UserError, functi
 from conftest import CHECKOUT, TESTS
 from openai_agent import Chat, Scripted, pay
 from paying_once import PayingOnce
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, SecretStr
 
 from signoff import Signoff, Unavailable, current_call
 from signoff.openai_agents import release_decided, tool
@@ -100,6 +100,24 @@ def test_an_edit_runs_exactly_and_reaches_the_model(inbox):
     line = Line(price=Decimal("0.1000000000000000000001"))
     assert ran == [(2**64 + 3, line, False, "signoff_", {"conversation_id": "chat-1"})]
     assert re.fullmatch(r"The approver changed this call's arguments to .*709551619.*\nordered", said)
+
+
+class Hidden(BaseModel):
+    to: str = Field(exclude=True)
+
+
+class Login(BaseModel):
+    password: SecretStr
+
+
+@pytest.mark.parametrize("value", [Hidden(to="acme"), [Login(password="x")]])
+def test_a_field_that_the_approver_would_not_see_is_refused(inbox, value):
+    @Signoff().gate(wait=0)
+    def send(details):
+        raise AssertionError
+
+    with pytest.raises(TypeError, match="cannot be shown to an approver"):
+        send(value)
 
 
 def test_a_model_cannot_repeat_a_call_that_timed_out(inbox):

@@ -73,6 +73,7 @@ export class Signoff {
       const run = async () => {
         const call = await this.propose(tool, proposed, options);
         const wait = Math.max(0, deadline - performance.now());
+        if (awaitsDecision(call) && wait > 0) console.warn(`signoff: ${call.id} (${tool}) waits for approval at ${this.url}`);
         const gated: Gated<unknown, Result> = (approved, attempt) => fn(restoreBigints(approved, proposed) as Args, attempt);
         return (await this.execute(call, gated, { wait, signal: options.signal })).result;
       };

@@ -190,3 +190,13 @@ func TestReadsOnlyHoldsForWhatTheHookFindsInsideTheProject(t *testing.T) {
 		b.equal("what made it ask", fmt.Sprint(b.last().Marked), "[{6 rm a.txt}]")
 	})
 }
+
+func TestAnotherProgramsToolOfTheSameNameGetsNoneOfTheHooksRules(t *testing.T) {
+	b := newBench(t, "")
+	b.serve(b.file())
+	gate, err := b.open(t.Context())
+	b.must(err)
+	call, err := gate.propose(t.Context(), proposal{Key: "k", Tool: "read_file", Args: []byte(`{"path":"a.txt"}`)})
+	b.must(err)
+	b.equal("its agent and state", call.Agent+" "+string(call.State), "http pending")
+}

@@ -120,6 +120,7 @@ class Arguments:
             self._passed_through[name] = value
             return
         try:
+            _values.check_shown(value)
             self.proposed[name] = _values.encode(value)
         except TypeError as error:
             if name in self._parameters and value is self._parameters[name].default:  # a sentinel

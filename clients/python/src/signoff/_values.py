@@ -78,6 +78,26 @@ def _encode_model(model: Any) -> Any:
         return encode(model.model_dump(by_alias=True, mode="json"))
 
 
+def check_shown(value: Any) -> None:
+    """Raises TypeError if a Pydantic model in the value has a field that `encode` hides."""
+    if hasattr(value, "get_secret_value"):
+        raise TypeError("it holds a secret value")
+    parts: collections.abc.Iterable[Any] = ()
+    if _is_pydantic_model(type(value)):
+        for name, field in type(value).model_fields.items():
+            if field.exclude:
+                raise TypeError(f"its field {name!r} is excluded")
+        parts = dict(value).values()
+    elif dataclasses.is_dataclass(type(value)):
+        parts = [getattr(value, f.name) for f in dataclasses.fields(value) if f.init]
+    elif isinstance(value, Mapping):
+        parts = value.values()
+    elif isinstance(value, list | tuple | set | frozenset):
+        parts = value
+    for part in parts:
+        check_shown(part)
+
+
 def _is_pydantic_model(cls: Any) -> bool:
     return hasattr(cls, "model_dump") and hasattr(cls, "model_validate")
 
