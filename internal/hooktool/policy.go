@@ -89,7 +89,7 @@ func Policy(rules signoff.Policy, guardsReads bool) signoff.Policy {
 				allowance, allAllowed = v, allAllowed && v.Allows()
 			}
 		}
-		if whole.IsZero() && failure == nil && allAllowed {
+		if whole.IsZero() && failure == nil && allAllowed && allowance.Allows() {
 			return allowance, nil
 		}
 		return whole, failure
