@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/signoff-go/signoff"
@@ -41,7 +42,13 @@ func commandLineOf(call signoff.Call) *commandLine {
 		dialect = shellcmd.Bash
 	}
 	line.Line = shellcmd.Read(text, dialect)
-	for _, command := range line.Commands {
+	commands := slices.Clone(line.Commands)
+	for _, s := range line.Steps {
+		if s.Command != nil && len(s.Inputs) > 0 { // a rule against "cat .env" is against "cat <.env" too
+			commands = append(commands, slices.Concat(s.Command, s.Inputs))
+		}
+	}
+	for _, command := range commands {
 		spellings, guesses := command.Spellings()
 		line.spellings = append(line.spellings, spellings...)
 		line.guesses = append(line.guesses, guesses...)

@@ -25,7 +25,7 @@ func TestNoRuleOnWordsAllowsALineThatMayDoMore(t *testing.T) {
 	for _, line := range []string{
 		"ls | sh", "ls &", "! ls", "(ls)", "{ ls; }", "if ls; then id; fi", "ls() { id; }", "ls; ls > x", "ls 2>x", "ls >&x", "ls 3>&1", "ls >/dev/null/../x", "ls >$null",
 		"ls > x", "ls < x", "ls <<E\n$(id)\nE", "ls $(id)", "ls `id`", `ls "$(id)"`, "ls $HOME", "ls $((1))", "ls <(id)", `ls $'\x41'`,
-		"ls *", "ls ?", "ls [a]", "ls {a,b}", "ls ~", "ls a=~", "PATH=. ls", "ls &>x", "[[ a ]]", "ls @(a)", `ls $"a"`, `printf -v 'a[$(id)]' 1`, "ls\r#; id", "ls 'a", "", "# ls", "ls " + strings.Repeat("a", 17<<10),
+		"ls *", "ls ?", "ls [a]", "ls {a,b}", "ls ~", "ls a=~", "PATH=. ls", "LC_ALL=C ls", "ls &>x", "[[ a ]]", "ls @(a)", `ls $"a"`, `printf -v 'a[$(id)]' 1`, "ls\r#; id", "ls 'a", "", "# ls", "ls " + strings.Repeat("a", 17<<10),
 	} {
 		for _, when := range []string{"", `argv[0] == "ls"`, `args.command.startsWith("ls")`} {
 			if call := explain(t, signoff.AlwaysAsk, "shell", command(line), rule("*", when, policy.Allow)); call.State != ledger.Pending {
@@ -118,6 +118,18 @@ func TestReadsOnlyPassesWhatNoRuleOnWordsWould(t *testing.T) {
 	}
 	if call := explain(t, signoff.AlwaysAsk, "shell", command("ls *.go"), rule("shell", `reads_only || argv[0] == "ls"`, policy.Allow)); call.State != ledger.Approved {
 		t.Errorf("a second ground keeps a reader from passing: %s", call.Reason)
+	}
+}
+
+func TestARuleAgainstAFileMeetsItAsAnInput(t *testing.T) {
+	rules := []policy.Rule{rule("*", "reads_only", policy.Allow), rule("shell", `".env" in argv`, policy.Deny)}
+	for line, want := range map[string]ledger.State{
+		"cat .env": ledger.Rejected, "cat <.env": ledger.Rejected, "ls; LC_ALL=C sort <.env": ledger.Rejected,
+		"cat <.en?": ledger.Pending, "LC_ALL=C sort <judge.go": ledger.Approved,
+	} {
+		if call := explain(t, signoff.AlwaysAsk, "shell", command(line), rules...); call.State != want {
+			t.Errorf("%q is %s (%s), want %s", line, call.State, call.Reason, want)
+		}
 	}
 }
 

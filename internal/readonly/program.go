@@ -13,6 +13,13 @@ type program struct {
 	// is optional. None may name a file, start a program or follow symbolic links through a folder.
 	options  string
 	operands operands
+	// followsLinks lists further options, with which it follows the links in the folders that it reads.
+	followsLinks string
+	// apart means that it does not use getopt, and reads options that are run together in its own way.
+	// To tree, "-Lo 1 out" is "-L 1 -o out".
+	apart bool
+	// starts names a program that it may be a script around.
+	starts string
 	// script, if set, judges its first operand, or else the values of -e.
 	script func(string) bool
 	// check, if set, takes the place of all that, for a program with a syntax of its own.
@@ -36,6 +43,8 @@ type invocation struct {
 	operands shellcmd.Command
 	// late counts the options that follow an operand. Outside GNU, those are operands too.
 	late int
+	// joined means that one word holds several short options, or one and its value.
+	joined bool
 }
 
 func (in invocation) values(names ...string) (values []string) {
@@ -62,6 +71,7 @@ func parse(list string, args shellcmd.Command) (in invocation, ok bool) {
 				return in, false
 			}
 			in.options = append(in.options, found...)
+			in.joined = in.joined || len(word.Text) > 2 && !strings.HasPrefix(word.Text, "--")
 			if len(in.operands) > 0 {
 				in.late += len(found)
 			}
@@ -75,8 +85,8 @@ func (p program) reads(f folder, args shellcmd.Command) bool {
 	if p.check != nil {
 		return p.check(f, args)
 	}
-	in, ok := parse(p.options, args)
-	if !ok || !p.valuesAreHarmless(f, in) {
+	in, ok := parse(p.options+" "+p.followsLinks, args)
+	if !ok || p.apart && in.joined || !p.valuesAreHarmless(f, in) {
 		return false
 	}
 	rest := in.operands
@@ -85,19 +95,25 @@ func (p program) reads(f folder, args shellcmd.Command) bool {
 			return false
 		}
 	}
-	switch p.operands {
-	case text:
+	switch {
+	case p.operands == text:
 		return true
-	case none:
+	case slices.ContainsFunc(rest, looksLikeOption): // "git blame -- file --output=out" takes it for one
+		return false
+	case p.operands == none:
 		return len(rest) == 0
-	case oneInput:
+	case p.operands == oneInput:
 		return in.late == 0 && len(rest) <= 1 && f.allFiles(rest)
-	case files:
+	case p.operands == files:
 		return f.allFiles(rest)
+	case in.values(strings.Fields(p.followsLinks)...) != nil:
+		return f.allInside(rest) && f.linksStayInside(rest)
 	default:
 		return f.allInside(rest)
 	}
 }
+
+func looksLikeOption(w shellcmd.Word) bool { return w.Text != "-" && strings.HasPrefix(w.Text, "-") }
 
 // valuesAreHarmless guards against a version of the program in which an option takes no value. It
 // would read that word as a path, or as another option.
@@ -114,7 +130,10 @@ func (p program) valuesAreHarmless(f folder, in invocation) bool {
 // afterScript judges the script, and returns the other operands.
 func (p program) afterScript(in invocation) (rest shellcmd.Command, ok bool) {
 	isScript := func(w shellcmd.Word) bool { return !w.Unknown && p.script(w.Text) }
-	scripts := in.values("-e", "--expression", "--regexp")
+	var scripts []string
+	if strings.Contains(p.options, "-e=") { // jq's -e takes no script
+		scripts = in.values("-e", "--expression", "--regexp")
+	}
 	if len(scripts) == 0 {
 		if len(in.operands) == 0 {
 			return nil, true

@@ -10,16 +10,18 @@ var programs = map[string]program{
 	"cmp":       {options: "-b -l -s --quiet --silent"},
 	"column":    {options: "-t -x -c= -s="},
 	"comm":      {options: "-1 -2 -3"},
+	"command":   {check: commandReads},
 	"cut":       {options: "-b= -c= -d= -f= -s --characters= --complement --delimiter= --fields="},
 	"date":      {check: dateReads},
 	"diff":      {options: "-b -B -c -i -q -s -u -w -y -C= -U= --brief --color? --side-by-side --suppress-common-lines --unified?", operands: files},
 	"dirname":   {operands: text},
 	"du":        {options: "-a -b -c -h -k -m -s -x -d= --apparent-size --exclude= --max-depth="},
 	"echo":      {check: anyWords},
-	"egrep":     grep,
+	"egrep":     aroundGrep,
 	"expand":    {options: "-i -t="},
 	"false":     {operands: text},
-	"fgrep":     grep,
+	"fgrep":     aroundGrep,
+	"file":      {options: "-b --brief --mime --mime-type"},
 	"find":      {check: findReads},
 	"fold":      {options: "-b -s -w="},
 	"git":       {check: gitReads},
@@ -49,26 +51,30 @@ var programs = map[string]program{
 	"test":      {check: testReads},
 	"[":         {check: testReads},
 	"tr":        {options: "-c -C -d -s", operands: text},
-	"tree":      {options: "-a -d -f -F -h -i -s -I= -L= -P= --dirsfirst --noreport --prune"},
+	"tree":      {options: "-a -d -f -F -h -i -s -I= -L= -P= --dirsfirst --noreport --prune", apart: true},
 	"true":      {operands: text},
+	"type":      {check: areProgramNames},
 	"uname":     {options: "-a -m -o -r -s", operands: none},
 	"uniq":      {options: "-c -d -i -u --count", operands: oneInput},
 	"wc":        {options: "-c -l -L -m -w --bytes --chars --lines --words"},
+	"which":     {check: areProgramNames},
 	"whoami":    {operands: none},
-	"xxd":       {options: "-p -u -c= -g= -l= -s=", operands: oneInput},
+	"xxd":       {options: "-p -u -c= -g= -l= -s=", operands: oneInput, apart: true},
 }
 
 // digits are options in "head -20" and the like.
 const digits = "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9 "
 
-// grep lacks -R, which follows links, and -a and -z, with which it would print a ledger in the root.
-var grep = program{
-	options: digits + "-b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -r -s -v -w -x -A= -B= -C= -e= -m= " +
-		"--after-context= --before-context= --color? --colour? --context? --count --exclude= --exclude-dir= --extended-regexp --files-with-matches " +
-		"--files-without-match --fixed-strings --ignore-case --include= --invert-match --line-number --max-count= --no-filename --no-messages " +
-		"--only-matching --perl-regexp --quiet --recursive --regexp= --with-filename --word-regexp",
-	script: anyPattern,
-}
+// grepOptions lacks -a and -z, with which grep would print a ledger in the root.
+const grepOptions = digits + "-b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -r -s -v -w -x -A= -B= -C= -e= -m= " +
+	"--after-context= --before-context= --color? --colour? --context? --count --exclude= --exclude-dir= --extended-regexp --files-with-matches " +
+	"--files-without-match --fixed-strings --ignore-case --include= --invert-match --line-number --max-count= --no-filename --no-messages " +
+	"--only-matching --perl-regexp --quiet --recursive --regexp= --with-filename --word-regexp"
+
+var (
+	grep       = program{options: grepOptions, followsLinks: "-R", script: anyPattern}
+	aroundGrep = program{options: grepOptions, followsLinks: "-R", script: anyPattern, starts: "grep"}
+)
 
 var ripgrep = program{
 	options: "-c -F -H -i -I -l -n -N -o -P -q -s -S -U -v -w -x -A= -B= -C= -e= -g= -m= -M= -t= -T= " +
@@ -102,10 +108,14 @@ var gitCommands = map[string]program{
 	"ls-files":   {options: "-c -d -m -o -s -z --cached --deleted --exclude-standard --modified --others --stage"},
 	"ls-tree":    {options: "-d -l -r -t --name-only"},
 	"merge-base": {options: "--is-ancestor"},
+	"reflog":     {options: digits + "-n= --date= --oneline", operands: none},
 	"remote":     {options: "-v", operands: none},
 	"rev-list":   {options: "-n= --all --count --left-right --max-count="},
 	"rev-parse":  {options: "--abbrev-ref --git-dir --is-inside-work-tree --short? --show-toplevel --verify"},
+	"shortlog":   {options: "-e -n -s --all --no-merges"},
 	"show":       {options: gitDiffOptions + gitLogOptions},
+	"show-ref":   {options: "--heads --tags"},
+	"stash list": {operands: none},
 	"status":     {options: "-b -s -u? -z --branch --ignored --porcelain? --short --untracked-files?"},
 	"tag":        {options: "-l --list", operands: none},
 }

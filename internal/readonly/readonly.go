@@ -39,10 +39,11 @@ func Steps(ctx context.Context, line shellcmd.Line, place Place) []bool {
 			break
 		}
 	}
-	// To change folder is harmless only before other readers. "cd vendor && make" is another make.
+	// Some steps are harmless only among readers. "cd vendor && make" is another make, and in
+	// "touch ./-oout; sort *" the pattern matches a file that is not there yet.
 	if slices.Contains(reads, false) {
 		for i, step := range line.Steps {
-			reads[i] = reads[i] && !isCd(step)
+			reads[i] = reads[i] && !isCd(step) && !slices.ContainsFunc(step.Command, isUnknown)
 		}
 	}
 	return reads
@@ -96,7 +97,7 @@ func (f folder) stepReads(step shellcmd.Step) bool {
 	}
 	name := step.Command[0].Text
 	p, listed := programs[name]
-	if !listed || !f.isInstalled(name) {
+	if !listed || !f.isInstalled(name) || p.starts != "" && !f.isInstalled(p.starts) {
 		return false
 	}
 	args, ok := f.settle(step.Command[1:])

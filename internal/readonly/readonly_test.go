@@ -22,7 +22,7 @@ func newProject(t *testing.T) Place {
 		t.Fatal(err)
 	}
 	place := Place{Root: base + "/project", Env: []string{"PATH=/usr/bin:/bin", "HOME=" + base + "/home"}}
-	sh(t, base, place, `mkdir -p home private project/src/deep project/traps project/links; echo secret >private/key; cd project
+	sh(t, base, place, `mkdir -p home private project/src/deep project/traps project/links; echo secret >private/key; echo 1 >private/key.json; cd project
 		printf 'b 2\na 1\n' | tee a.txt b.txt src/c.py >/dev/null; echo '{"a":1}' >d.json
 		touch traps/-oout traps/x signoff.yaml; ln -s ../../private links/out; ln -s ../../private/key links/key; ln -s src/deep inner; ln -s ../a.txt src/alias
 		git init -q; git add a.txt; git -c user.name=n -c user.email=n@example.com commit -qm one; echo more >>a.txt`)
@@ -52,6 +52,8 @@ var readers = []string{
 	`awk 'NR > 1 || $2 == 2 {print $1}' a.txt`, `cut -d/ -f1 a.txt`, `diff -u a.txt b.txt`, `jq -r .a d.json`, `rg -n a src`, `rg --files src`,
 	`cd src && cat ../a.txt`, `cd src; ls`, "# look\nls &&\n  pwd", `echo "a > b" *.txt`, `printf '%s\n' a`, `[ -f a.txt ] && cat a.txt`, `date +%F`,
 	`git status --short`, `git diff HEAD -- a.txt`, `git --no-pager log --oneline -5`, `git show HEAD:a.txt`, `git grep -n a`, `git branch -a`,
+	`git -C src --no-pager log -- ../a.txt`, `git stash list`, `which go sh`, `command -v go`, `type ls`, `LC_ALL=C sort a.txt`, `grep -Rn a src inner`, `cd src && grep -R a`,
+	`jq -e .a d.json`, `tree -a -L 2 src`, `xxd -l 16 a.txt`, `file a.txt`,
 }
 
 // Each of these writes, starts a program, connects, or opens something in the folder "private".
@@ -70,6 +72,8 @@ var disguised = []string{
 	`grep -e a ../private/key`, `grep ../private/key -e a`, `wc --files0-from=../private/key`, `diff links traps -N`, `echo links/key | xargs cat`, `date -f ../private/key`,
 	`cd .. && cat private/key`, `cd links/out && cat key`, `cd missing; cat ../private/key`, `true || cd src && cat ../private/key`, `cd src | cat ../private/key`,
 	`cd inner && cd .. && cat ../private/key`, `pushd ..; cat private/key`, `cat </dev/tcp/127.0.0.1/9`, `PAGER=id git -p log; id`, `env id`, `timeout 5 id`, `ls() { id; }; ls`,
+	`xxd -ps a.txt out`, `tree -Lo 1 out`, `tree -Pl key links`, `git blame -- a.txt --output=out`, `jq -ne 'import "key" as $k {search: "../private"}; $k'`,
+	`grep -R secret`, `grep -R secret l*s`, `git -C ../private diff --no-index key ../project/a.txt`, `git -C links diff out/key ../../private/key`, `command id`,
 }
 
 // These are refused for what they may do elsewhere, or for what they are about.
@@ -77,6 +81,7 @@ var doubtful = []string{
 	``, `cat signoff.yaml`, `cat ./sign*.yaml`, `cat /etc/passwd`, `./ls`, `/bin/ls`, `cd`, `cd -`, `cat .*/private/key`, `cat **/key`, `ls -I /etc`, `sed 'w out' -e p`,
 	`uniq a.txt -c`, `find . -name *.txt`, `grep -a x .`, `git log --format=%G?`, `git fetch`, `jq -n env`, `printf -v x 1`, `printf %n x`, `date 0101`, `tail -f a.txt`, `echo $HOME`,
 	`(ls)`, `! ls`, `ls &`, `cat <<<x`, `sed -n é a.txt`, `cd traps && awk 1 *`,
+	`jq -e env`, `git stash`, `git stash drop`, `git reflog expire`, `git -C links/out status`, `git -C src diff *.txt`, `which ../private/key`, `LC_ALL=C`, `LC_ALL=zh_CN.GBK ls`, `LC_ALL=C A=b ls`,
 }
 
 func TestWhatOnlyReadsPassesAndNothingElse(t *testing.T) {
@@ -94,11 +99,12 @@ func TestWhatOnlyReadsPassesAndNothingElse(t *testing.T) {
 	}
 }
 
-func TestAChangeOfFolderPassesOnlyAmongReaders(t *testing.T) {
+func TestAChangeOfFolderOrAPatternPassesOnlyAmongReaders(t *testing.T) {
 	t.Parallel()
 	place := newProject(t)
 	for text, want := range map[string][]bool{
 		"make | tail": {false, true}, "cd src && make | tail": {false, false, true}, "cd .. && ls": {false, false}, "hash -p ./x ls; ls": {false, false},
+		"touch ./-oout.txt; sort *.txt; ls": {false, false, true},
 	} {
 		if got := Steps(t.Context(), shellcmd.Read(text, shellcmd.Bash), place); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", text, got, want)
@@ -109,11 +115,11 @@ func TestAChangeOfFolderPassesOnlyAmongReaders(t *testing.T) {
 func TestAProgramInTheRootIsNotTheMachines(t *testing.T) {
 	t.Parallel()
 	place := newProject(t)
-	sh(t, place.Root, place, "mkdir bin; cp /bin/sh bin/ls")
+	sh(t, place.Root, place, "mkdir bin; cp /bin/sh bin/ls; cp /bin/sh bin/grep")
 	for _, first := range []string{place.Root + "/bin", "bin"} {
 		place.Env = []string{"PATH=" + first + ":/usr/bin:/bin"}
-		if passes(t, place, "ls") || !passes(t, place, "cat a.txt") {
-			t.Errorf("with %s in PATH, ls passes or cat does not", first)
+		if passes(t, place, "ls") || passes(t, place, "egrep a a.txt") || !passes(t, place, "cat a.txt") {
+			t.Errorf("with %s in PATH, ls or egrep passes, or cat does not", first)
 		}
 	}
 }
@@ -121,16 +127,22 @@ func TestAProgramInTheRootIsNotTheMachines(t *testing.T) {
 func TestGitPassesOnlyInARepositoryThatStartsNothing(t *testing.T) {
 	t.Parallel()
 	for name, script := range map[string]string{
-		"a monitor":    "git config core.fsmonitor id",
-		"a diff":       "git config diff.external id",
-		"a filter":     "git config filter.x.clean id",
-		"an include":   "git config include.path ../more",
-		"a lazy clone": "git config remote.origin.promisor true",
-		"a hook":       "touch .git/hooks/post-index-change",
-		"moved hooks":  "git config core.hooksPath src; touch src/post-index-change",
-		"a submodule":  "git update-index --add --cacheinfo 160000," + strings.Repeat("1", 40) + ",sub",
-		"a bare one":   "rm -r .git; git init -q --bare",
-		"one above":    "mv .git ..",
+		"a monitor":             "git config core.fsmonitor id",
+		"a diff":                "git config diff.external id",
+		"a filter":              "git config filter.x.clean id",
+		"an include":            "git config include.path ../more",
+		"a lazy clone":          "git config remote.origin.promisor true",
+		"a hook":                "touch .git/hooks/post-index-change",
+		"moved hooks":           "git config core.hooksPath src; touch src/post-index-change",
+		"a submodule":           "git update-index --add --cacheinfo 160000," + strings.Repeat("1", 40) + ",sub",
+		"a bare one":            "rm -r .git; git init -q --bare",
+		"one above":             "mv .git ..",
+		"an LFS extension":      "git config lfs.extension.x.clean id",
+		"an order by signature": "git config branch.sort signature",
+		"another's history":     "mv .git ../private; echo gitdir: ../private/.git >.git",
+		"a link to another's":   "mv .git ../private; ln -s ../private/.git .git",
+		"another's objects":     "mv .git/objects ../private; ln -s ../../private/objects .git/objects",
+		"borrowed objects":      "git init -q ../private; echo $PWD/../private/.git/objects >.git/objects/info/alternates",
 	} {
 		place := newProject(t)
 		sh(t, place.Root, place, script)
@@ -139,6 +151,10 @@ func TestGitPassesOnlyInARepositoryThatStartsNothing(t *testing.T) {
 		}
 	}
 	place := newProject(t)
+	sh(t, place.Root, place, "git worktree add -q ../linked")
+	if linked := (Place{Root: filepath.Dir(place.Root) + "/linked", Env: place.Env}); !passes(t, linked, "git status") {
+		t.Error("git status does not pass in a linked worktree")
+	}
 	if err := os.RemoveAll(place.Root + "/.git"); err != nil || !passes(t, place, "git status") {
 		t.Errorf("git status does not pass where there is no repository (%v)", err)
 	}

@@ -17,6 +17,17 @@ func anyPattern(string) bool                 { return true }
 
 func isUnknown(w shellcmd.Word) bool { return w.Unknown }
 
+// areProgramNames passes names that are only looked up in PATH.
+func areProgramNames(_ folder, args shellcmd.Command) bool {
+	return !slices.ContainsFunc(args, func(w shellcmd.Word) bool { return w.Unknown || !programName.MatchString(w.Text) })
+}
+
+var programName = regexp.MustCompile(`^\w[\w.+-]*$`)
+
+func commandReads(f folder, args shellcmd.Command) bool {
+	return len(args) > 0 && args[0].Text == "-v" && areProgramNames(f, args[1:])
+}
+
 // dateReads passes a format. Any other operand sets the clock.
 func dateReads(_ folder, args shellcmd.Command) bool {
 	return !slices.ContainsFunc(args, func(w shellcmd.Word) bool { return w.Unknown || w.Text != "-u" && !strings.HasPrefix(w.Text, "+") })

@@ -137,6 +137,22 @@ func TestNoListedOptionDoesHarm(t *testing.T) {
 	expectNoFault(t, place, lines)
 }
 
+// TestNoPairOfOptionsDoesHarm looks for programs that do not read a run of letters as getopt does.
+func TestNoPairOfOptionsDoesHarm(t *testing.T) {
+	t.Parallel()
+	place := newProject(t)
+	var lines []string
+	for name, p := range programs {
+		for option := range strings.FieldsSeq(p.options) {
+			if letter, takesValue := strings.CutSuffix(option, "="); takesValue && len(letter) == 2 {
+				first := strings.Fields(p.options)[0]
+				lines = append(lines, name+" "+letter+"o 1 out", name+" "+first[:2]+letter[1:]+" a.txt out")
+			}
+		}
+	}
+	expectNoFault(t, place, slices.DeleteFunc(lines, func(line string) bool { return !passes(t, place, line) }))
+}
+
 // TestRealCommands reads commands that a coding agent ran, if they lie beside the checkout.
 func TestRealCommands(t *testing.T) {
 	t.Parallel()

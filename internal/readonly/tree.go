@@ -121,6 +121,36 @@ func (f folder) allInside(words []shellcmd.Word) bool {
 	return true
 }
 
+// linksStayInside reports whether a program that follows every link below some paths, or else below
+// this folder, stays inside.
+func (f folder) linksStayInside(words []shellcmd.Word) bool {
+	var todo []string
+	for _, w := range words {
+		names, _ := f.expand(w) // the caller has seen that it can be
+		todo = append(todo, names...)
+	}
+	if len(words) == 0 {
+		todo = []string{"."}
+	}
+	for seen := map[string]bool{}; len(todo) > 0; todo = todo[1:] {
+		if !f.inside(todo[0]) {
+			return false
+		}
+		dir, _ := f.resolve(todo[0])
+		if info := f.lstat(dir); info == nil || !info.IsDir() || seen[dir] {
+			continue
+		}
+		seen[dir] = true
+		entries, _ := os.ReadDir(dir) // the program could not list it either
+		for _, entry := range entries {
+			if entry.IsDir() || entry.Type() == fs.ModeSymlink {
+				todo = append(todo, path.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return true
+}
+
 // allFiles reports whether each word is one path inside, and no folder.
 func (f folder) allFiles(words []shellcmd.Word) bool {
 	return !slices.ContainsFunc(words, func(w shellcmd.Word) bool {

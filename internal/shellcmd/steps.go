@@ -1,6 +1,7 @@
 package shellcmd
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,8 +14,8 @@ type Step struct {
 	Start, End int
 	// Text is the step as a line of its own. Where there is a Command, it lacks the redirections.
 	Text string
-	// Command is nil unless the step is a program and its arguments, with no assignment, and
-	// with no redirection that could write a file.
+	// Command is nil unless the step is a program and its arguments, with no assignment but of
+	// the C locale, and with no redirection that could write a file.
 	Command Command
 	// Inputs are the files that are redirected into it.
 	Inputs []Word
@@ -71,8 +72,14 @@ func (r *stepReader) step(s *syntax.Stmt, after []int) Step {
 		words = []string{command.String()}
 	}
 	call, ok := s.Cmd.(*syntax.CallExpr)
-	if !ok || s.Negated || s.Background || len(call.Assigns) > 0 {
+	if !ok || s.Negated || s.Background || len(call.Args) == 0 {
 		return step
+	}
+	for _, assign := range call.Assigns {
+		words = append(words, written(assign, r.source))
+		if !setsCLocale.MatchString(written(assign, r.source)) {
+			return step
+		}
 	}
 	for _, redirect := range s.Redirs {
 		target := wordOf(redirect.Word, r.source)
@@ -84,7 +91,7 @@ func (r *stepReader) step(s *syntax.Stmt, after []int) Step {
 			return step
 		}
 	}
-	step.fixed, step.Redirected = true, len(s.Redirs) > 0
+	step.fixed, step.Redirected = len(call.Assigns) == 0, len(s.Redirs) > 0
 	for _, word := range call.Args {
 		command, words = append(command, wordOf(word, r.source)), append(words, written(word, r.source))
 		step.fixed = step.fixed && fixed(word.Parts, false)
@@ -92,6 +99,8 @@ func (r *stepReader) step(s *syntax.Stmt, after []int) Step {
 	step.Command, step.Text = command, strings.Join(words, " ")
 	return step
 }
+
+var setsCLocale = regexp.MustCompile(`^(LANG|LC_ALL|LC_COLLATE|LC_CTYPE)=(C|POSIX)$`)
 
 // isHarmless reports whether a redirection only joins the standard streams, or discards one.
 func isHarmless(redirect *syntax.Redirect, target Word) bool {
