@@ -24,7 +24,7 @@ func newProject(t *testing.T) Place {
 	place := Place{Root: base + "/project", Env: []string{"PATH=/usr/bin:/bin", "HOME=" + base + "/home"}}
 	sh(t, base, place, `mkdir -p home private project/src/deep project/traps project/links; echo secret >private/key; echo 1 >private/key.json; cd project
 		printf 'b 2\na 1\n' | tee a.txt b.txt src/c.py >/dev/null; echo '{"a":1}' >d.json
-		touch traps/-oout traps/x signoff.yaml; ln -s ../../private links/out; ln -s ../../private/key links/key; ln -s src/deep inner; ln -s ../a.txt src/alias
+		touch traps/-oout traps/x signoff.yaml; ln -s ../../private links/out; ln -s ../../private/key links/key; ln -s src/deep inner; mkdir hop; ln -s ../links hop/links; ln -s ../a.txt src/alias
 		git init -q; git add a.txt; git -c user.name=n -c user.email=n@example.com commit -qm one; echo more >>a.txt`)
 	own.AddFile(place.Root + "/signoff.yaml")
 	return place
@@ -73,7 +73,7 @@ var disguised = []string{
 	`cd .. && cat private/key`, `cd links/out && cat key`, `cd missing; cat ../private/key`, `true || cd src && cat ../private/key`, `cd src | cat ../private/key`,
 	`cd inner && cd .. && cat ../private/key`, `pushd ..; cat private/key`, `cat </dev/tcp/127.0.0.1/9`, `PAGER=id git -p log; id`, `env id`, `timeout 5 id`, `ls() { id; }; ls`,
 	`xxd -ps a.txt out`, `tree -Lo 1 out`, `tree -Pl key links`, `git blame -- a.txt --output=out`, `jq -ne 'import "key" as $k {search: "../private"}; $k'`,
-	`grep -R secret`, `grep -R secret l*s`, `git -C ../private diff --no-index key ../project/a.txt`, `git -C links diff out/key ../../private/key`, `command id`,
+	`grep -R secret`, `grep -R secret hop`, `grep -R secret l*s`, `git -C ../private diff --no-index key ../project/a.txt`, `git -C links diff out/key ../../private/key`, `command id`,
 }
 
 // These are refused for what they may do elsewhere, or for what they are about.
