@@ -86,6 +86,7 @@ func TestAGrantIsAlwaysBounded(t *testing.T) {
 			"bound the cost":  giver.Approve().Grant(ledger.ToAgent, "amount"),
 			"90 days":         giver.Approve().UpTo(1, "", 91*day).Grant(ledger.ToAgent),
 			"cannot be freed": giver.Approve().UpTo(0, "5", 0).Grant(ledger.ToAgent, "data.tenant"),
+			"as it was shown": giver.Edit(`{"to":"cy","amount":900}`).Grant(ledger.ToAgent),
 			"and not for":     giver.Approve().Grant("world"),
 			"only an approv":  giver.Reject("").Grant(ledger.ToAgent),
 		} {

@@ -110,6 +110,8 @@ func (s *Standing) withReach(c *Call, d Decision, now time.Time) error {
 		problem = fmt.Sprintf("it can be for the requester, the agent or the tenant, and not for %.40q", reach.To)
 	case reach.To == ToTenant && c.Data[tenantKey] == "":
 		problem = "its run has no tenant; give it to the agent or the requester"
+	case len(d.Args) > 0: // its preview, its price and the rules that it met are those of the call as it waits
+		problem = "a grant is for the call as it was shown; approve the edit alone, or leave it out"
 	case reach.Fixed == "":
 		problem = "its arguments cannot be read"
 	case len(c.Quorums) > 0 || c.Confirmer != "":
