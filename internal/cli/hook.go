@@ -20,6 +20,7 @@ import (
 	"github.com/signoff-go/signoff/internal/cli/hook"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/internal/hooktool"
+	"github.com/signoff-go/signoff/internal/own"
 )
 
 // hookCmd is the hook command, or one of those below it.
@@ -272,7 +273,7 @@ func (h *hookCmd) uninstall(_ context.Context, agent *hook.Agent) error {
 	}
 	if changed {
 		h.stderr.Say("Removed the hook from %s.", escape.Line(path))
-		folder, _ := hook.TokenFolder()
+		folder, _ := own.HookTokenFolder()
 		if tokens, _ := os.ReadDir(folder); len(tokens) > 0 {
 			h.stderr.Say("Tokens stay in %s, for other hooks. Delete that folder if you have none.", escape.Line(folder))
 		}
@@ -297,7 +298,7 @@ func hookWarnings(file *config.File) []error {
 
 // checkHooksAlone serves a machine that has hooks for a server, and no file. It reports whether this is one.
 func (a *app) checkHooksAlone() bool {
-	folder, _ := hook.TokenFolder()
+	folder, _ := own.HookTokenFolder()
 	tokens, _ := os.ReadDir(folder)
 	project, _ := os.Getwd()
 	warnings, installed := hook.Check(project)

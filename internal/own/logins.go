@@ -30,3 +30,9 @@ func LoginsFile() (string, error) {
 	}
 	return filepath.Abs(filepath.Join(dir, "logins.json"))
 }
+
+// HookTokenFolder holds the token of each server, which all of a user's hooks share.
+func HookTokenFolder() (string, error) {
+	dir, err := StateDir()
+	return filepath.Join(dir, "hook", "tokens"), err
+}

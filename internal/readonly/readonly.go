@@ -23,6 +23,9 @@ const maxFolders = 16
 func Steps(ctx context.Context, line shellcmd.Line, place Place) []bool {
 	reads := make([]bool, len(line.Steps))
 	tree := newTree(ctx, place)
+	if tree.holdsCredentials() {
+		return reads
+	}
 	for i, step := range line.Steps {
 		dirs, known := tree.foldersAt(line.Steps[:i], step.After)
 		reads[i] = known && !slices.ContainsFunc(dirs, func(dir string) bool { return !(folder{tree, dir}).stepReads(step) })

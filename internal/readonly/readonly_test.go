@@ -172,3 +172,13 @@ func TestALineForAnotherMachineIsJudgedByItsWords(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingPassesInARootThatHoldsSignoffsCredentials(t *testing.T) {
+	place := newProject(t)
+	t.Setenv("XDG_STATE_HOME", place.Root)
+	before := passes(t, place, "grep -r token .")
+	sh(t, place.Root, place, "mkdir signoff; touch signoff/logins.json")
+	if !before || passes(t, place, "grep -r token .") {
+		t.Error("a search does not pass without the logins, or passes with them")
+	}
+}

@@ -219,3 +219,14 @@ func (t *tree) holds(name string) bool {
 	resolved, err := filepath.EvalSymlinks(name)
 	return err != nil || within(name, t.Root) || within(resolved, t.Root)
 }
+
+// holdsCredentials reports whether signoff's logins or tokens are in the root, as they are in a
+// home folder. A search of the root would print them.
+func (t *tree) holdsCredentials() bool {
+	if t.Elsewhere {
+		return false
+	}
+	logins, _ := own.LoginsFile()
+	tokens, _ := own.HookTokenFolder()
+	return slices.ContainsFunc([]string{logins, tokens}, func(name string) bool { return t.lstat(name) != nil && t.holds(name) })
+}

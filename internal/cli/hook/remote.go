@@ -62,14 +62,8 @@ func NewRemote(address, token string) (*Remote, error) {
 func (r *Remote) Address() string { return r.address }
 
 func (r *Remote) tokenFile() (string, error) {
-	folder, err := TokenFolder()
+	folder, err := own.HookTokenFolder()
 	return filepath.Join(folder, ids.Sum(r.address)), err
-}
-
-// TokenFolder holds the token of each server, which all of a user's hooks share.
-func TokenFolder() (string, error) {
-	state, err := own.StateDir()
-	return filepath.Join(state, "hook", "tokens"), err
 }
 
 // SaveToken checks that the server takes the token as an agent's, and stores it for the user alone.
