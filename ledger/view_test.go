@@ -210,7 +210,7 @@ func TestEveryFieldOfADecisionReachesTheJournal(t *testing.T) {
 	d := ledger.Decision{
 		Call: "a", Action: "b", Args: []byte("c"), Message: "d", Typed: true, Standing: true, MaxCalls: 1, MaxCost: "2", Until: time.Unix(3, 0),
 		Cost: "4", By: "e", Note: "f", Digest: "g", Attempts: 5, Metadata: tenant("h"), Charge: 6, Corrects: "7", Confirmation: true,
-		Groups: []string{"i"},
+		Groups: []string{"i"}, GrantTo: "j", Free: []string{"k"},
 	}
 	given, stored := reflect.ValueOf(d), reflect.ValueOf(bridge.Decision(d))
 	for i := range given.NumField() {

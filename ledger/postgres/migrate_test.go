@@ -18,7 +18,7 @@ import (
 
 // backToVersion1 undoes the second migration's changes to the tables.
 const backToVersion1 = `DELETE FROM signoff.signoff_version WHERE version > 1; ALTER TABLE signoff.signoff_events DROP format;
-	ALTER TABLE signoff.signoff_calls DROP flag; ALTER TABLE signoff.signoff_runs DROP conversation, DROP latest;
+	ALTER TABLE signoff.signoff_calls DROP flag, DROP grant_key, DROP requested_at; ALTER TABLE signoff.signoff_runs DROP conversation, DROP latest;
 	 DROP TABLE signoff.signoff_costs`
 
 // hold runs statements in a transaction that stays open until commit is called.

@@ -39,8 +39,9 @@ type project struct {
 	env []string
 }
 
-// newProject copies the files into one. It skips the test if a program is missing.
-func newProject(t *testing.T, program string, files ...string) *project {
+// newProject copies the files into one. It skips the test if the packages from npm are missing.
+func newProject(t *testing.T, files ...string) *project {
+	const program = "conformance"
 	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("SIGNOFF_REQUIRE_MCP_SERVER") == "" {
 		t.Skipf("%s is not on the PATH; .ci/run installs it", program)
@@ -82,19 +83,19 @@ func (p *project) output(args ...string) string {
 }
 
 // start runs a program until the test ends, and returns its standard output.
-func (p *project) start(args ...string) (*exec.Cmd, *bufio.Reader) {
+func (p *project) start(args ...string) *bufio.Reader {
 	cmd := p.command(args...)
 	out, err := cmd.StdoutPipe()
 	cmd.Stderr = p.Output()
 	p.ok(errors.Join(err, cmd.Start()))
 	p.Cleanup(func() { _ = cmd.Wait() })
-	return cmd, bufio.NewReader(out)
+	return bufio.NewReader(out)
 }
 
 // serve starts a command of signoff's that listens, and returns its address.
 func (p *project) serve(args ...string) string {
 	var at struct{ URL string }
-	_, out := p.start(append(append([]string{"signoff"}, args...), "--json", "--listen", "127.0.0.1:0")...)
+	out := p.start(append(append([]string{"signoff"}, args...), "--json", "--listen", "127.0.0.1:0")...)
 	p.ok(json.NewDecoder(out).Decode(&at))
 	return at.URL
 }
@@ -116,13 +117,13 @@ func (p *project) file(name string) string {
 }
 
 func TestTheTypeScriptClientInFrontOfTheFilesystemServer(t *testing.T) {
-	newProject(t, "conformance", "testdata/client.mjs", "../../../examples/openai-agents/signoff.yaml").output("node", "client.mjs")
+	newProject(t, "testdata/client.mjs", "../../../examples/openai-agents/signoff.yaml").output("node", "client.mjs")
 }
 
 func TestTheOpenAIAgentsExample(t *testing.T) {
-	p := newProject(t, "conformance", "../../../examples/openai-agents/agent.mjs", "../../../examples/openai-agents/signoff.yaml")
+	p := newProject(t, "../../../examples/openai-agents/agent.mjs", "../../../examples/openai-agents/signoff.yaml")
 	p.env = append(p.env, "HOLD=1s")
-	_, out := p.start("node", "agent.mjs")
+	out := p.start("node", "agent.mjs")
 	call := p.awaitPending()
 	time.Sleep(1500 * time.Millisecond) // past one hold, so that the agent is in the wait tool
 	if p.file("scratch/haiku.txt") != "" {
@@ -135,7 +136,7 @@ func TestTheOpenAIAgentsExample(t *testing.T) {
 }
 
 func TestConformanceIsAsGoodThroughTheGateway(t *testing.T) {
-	p := newProject(t, "conformance")
+	p := newProject(t)
 	server := filepath.Join(p.dir, "everything")
 	if out, err := exec.Command("go", "build", "-o", server, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

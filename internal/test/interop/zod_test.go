@@ -54,7 +54,7 @@ func checkZodTools(t *testing.T, schemas map[string]string, call func(tool, argu
 }
 
 func TestEveryToolOfAZodServerCanBeCalled(t *testing.T) {
-	p := newProject(t, "conformance", "testdata/zod-server.mjs")
+	p := newProject(t, "testdata/zod-server.mjs")
 	server, err := mcptool.New(mcptool.Config{Label: "zod", Command: []string{"node", "zod-server.mjs"}, Dir: p.dir})
 	p.ok(err)
 	defer server.Close()
@@ -79,7 +79,7 @@ func TestEveryToolOfAZodServerCanBeCalled(t *testing.T) {
 }
 
 func TestEveryToolOfAZodServerCanBeCalledThroughTheGateway(t *testing.T) {
-	p := newProject(t, "conformance", "testdata/zod-server.mjs")
+	p := newProject(t, "testdata/zod-server.mjs")
 	p.ok(os.WriteFile(filepath.Join(p.dir, "signoff.yaml"), []byte("mcp: {zod: {approval: never, command: [node, zod-server.mjs]}}"), 0o600))
 	p.output("signoff", "check")
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: p.command("signoff", "gateway")}, nil)
