@@ -19,6 +19,7 @@ const modulePath = "github.com/signoff-go/signoff"
 // floors gives each package its place. A package may import only those on lower
 // floors; one that is not listed shares the floor of its nearest listed parent.
 var floors = byPath([][]string{
+	{"/internal/lazy"},
 	{"/internal/own", "/internal/bridge/hook", "/internal/ids", "/internal/errkind", "/internal/cli/pace", "/money"},
 	{"/internal/redact", "/internal/shellwords", "/internal/mcp/connection"},
 	{"/internal/source", "/internal/traits", "/internal/shellcmd", "/internal/sse"},

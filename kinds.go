@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/engine"
 	"github.com/signoff-go/signoff/internal/gate"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/source"
 	"github.com/signoff-go/signoff/model"
 )
@@ -62,11 +62,11 @@ func NewAgentTool[R Rule[Task]](name, description string, rule R, agent *Agent) 
 func NewHandoff(to *Agent, rule Approval) *Tool {
 	name := cmp.Or(to, &Agent{}).Name
 	description := fmt.Sprintf("Pass the conversation to the agent %q, which goes on with it in your place.", name)
-	tool := NewRawTool(fmt.Sprintf("transfer_to_%.52s", notInAName.ReplaceAllString(name, "_")), description, []byte(`{"type":"object","properties":{}}`), rule, noFunction[json.RawMessage])
+	tool := NewRawTool(fmt.Sprintf("transfer_to_%.52s", notInAName().ReplaceAllString(name, "_")), description, []byte(`{"type":"object","properties":{}}`), rule, noFunction[json.RawMessage])
 	return tool.leadingTo(to, gate.Handoff{})
 }
 
-var notInAName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+var notInAName = lazy.Regexp(`[^a-zA-Z0-9_-]`)
 
 func (t *Tool) ofKind(kind gate.Kind, source string) *Tool {
 	t.code.Kind, t.Source = kind, source
@@ -118,7 +118,7 @@ func (s HostedServer) check(earlier []HostedServer) error {
 		return len(s.Tools) > 0 && !slices.Contains(s.Tools, name) || strings.HasPrefix(name, gate.HostedPrefix(s.Label))
 	})
 	switch {
-	case !toolName.MatchString(s.Label):
+	case !toolName().MatchString(s.Label):
 		return errors.New("its label must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'")
 	case slices.ContainsFunc(earlier, func(o HostedServer) bool { return o.Label == s.Label }):
 		return errors.New("another has the same label; rename one")

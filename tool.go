@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/engine"
 	"github.com/signoff-go/signoff/internal/gate"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/traits"
 	"github.com/signoff-go/signoff/model"
 )
@@ -200,11 +200,11 @@ func WithPreview[In any](tool *Tool, preview func(context.Context, In) (Preview,
 	return &described
 }
 
-var toolName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
+var toolName = lazy.Regexp(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
 
 func (t *Tool) check() error {
 	switch {
-	case !toolName.MatchString(t.Name):
+	case !toolName().MatchString(t.Name):
 		return errors.New("its name must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'")
 	case t.code.Run == nil:
 		return errors.New("it was not made by NewTool or NewRawTool")

@@ -28,7 +28,7 @@ type conversation struct {
 
 // conversation returns the one that the user's page calls id.
 func (r *request) conversation(id string) (*conversation, error) {
-	if !plainID.MatchString(id) {
+	if !plainID().MatchString(id) {
 		return nil, invalid("%.80q cannot be a conversation's id; use up to 128 letters, digits and _-.~:@", id)
 	}
 	return &conversation{

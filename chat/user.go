@@ -2,13 +2,13 @@ package chat
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/ids"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A User is who made a request. Users who differ in any field but Owner have separate conversations,
@@ -45,11 +45,11 @@ func (u User) key() string {
 // hasUsableName reports whether the ledger would store the name as it is, and take it for a person's.
 func (u User) hasUsableName() bool {
 	reserved := strings.EqualFold(u.Name, desk.Anonymous) || strings.EqualFold(u.Name, desk.ByRule)
-	return !reserved && plainName.MatchString(u.Name)
+	return !reserved && plainName().MatchString(u.Name)
 }
 
 var (
-	plainName = regexp.MustCompile(`^[^\p{Cc}\x{FFFD}]{1,256}$`)
+	plainName = lazy.Regexp(`^[^\p{Cc}\x{FFFD}]{1,256}$`)
 	// plainID matches the ids that are one segment of a path, however a proxy decodes that.
-	plainID = regexp.MustCompile(`^[\w~-][\w.~:@-]{0,127}$`)
+	plainID = lazy.Regexp(`^[\w~-][\w.~:@-]{0,127}$`)
 )

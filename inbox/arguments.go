@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -120,7 +120,7 @@ func textNode(text string) node {
 	return node{Kind: "text", Text: escape.Line(text)}
 }
 
-var withinLine = regexp.MustCompile(`[^\n\t]+`)
+var withinLine = lazy.Regexp(`[^\n\t]+`)
 
 // escapeLines is [escape.Line], but keeps line breaks and tabs, which a page can show.
-func escapeLines(text string) string { return withinLine.ReplaceAllStringFunc(text, escape.Line) }
+func escapeLines(text string) string { return withinLine().ReplaceAllStringFunc(text, escape.Line) }

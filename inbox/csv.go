@@ -3,11 +3,11 @@ package inbox
 import (
 	"encoding/json"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/money"
 )
 
@@ -46,14 +46,14 @@ func writeCSVRow[T any](w io.Writer, columns []column[T], row T) error {
 	return err
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w.:-]*$`)
+var needsNoQuotes = lazy.Regexp(`^[\w.:-]*$`)
 
 // csvLine quotes more than encoding/csv does, since LibreOffice divides at semicolons and tabs too.
 func csvLine(cells []cell) string {
 	fields := make([]string, len(cells))
 	for i, c := range cells {
 		fields[i] = string(c)
-		if !needsNoQuotes.MatchString(fields[i]) {
+		if !needsNoQuotes().MatchString(fields[i]) {
 			fields[i] = `"` + strings.ReplaceAll(fields[i], `"`, `""`) + `"`
 		}
 	}
@@ -68,16 +68,16 @@ const formulaStart = `'*(?:[ \t"]*[=＝]|[\t"]*[-+@－＋＠])`
 var (
 	// Where a semicolon divides cells, Excel does not see this file's quotes, so that a cell also
 	// starts after each semicolon and line break of a text.
-	formula               = regexp.MustCompile(`(^|[;\n])(` + formulaStart + `)`)
-	formulaAfterSemicolon = regexp.MustCompile(`;(` + formulaStart + `)`)
-	startsFormula         = regexp.MustCompile(`^` + formulaStart)
+	formula               = lazy.Regexp(`(^|[;\n])(` + formulaStart + `)`)
+	formulaAfterSemicolon = lazy.Regexp(`;(` + formulaStart + `)`)
+	startsFormula         = lazy.Regexp(`^` + formulaStart)
 
 	// numberLike matches what a spreadsheet may take for a number, a date or a time, if it has a digit.
-	numberLike = regexp.MustCompile(`(?i)^(?:[\d\p{Zs}\p{Sc}.,:/%()'’+-]|\d[et]|\d ?[ap]m?|` + monthNames + `)+$`)
+	numberLike = lazy.Regexp(`(?i)^(?:[\d\p{Zs}\p{Sc}.,:/%()'’+-]|\d[et]|\d ?[ap]m?|` + monthNames + `)+$`)
 	// keyword matches the words that Excel takes for a truth value or an error.
-	keyword = regexp.MustCompile(`(?i)^'* *(?:true|false|#[a-z/0]+[!?]?) *$`)
+	keyword = lazy.Regexp(`(?i)^'* *(?:true|false|#[a-z/0]+[!?]?) *$`)
 	// shortInteger matches the numbers that a spreadsheet shows just as they were written.
-	shortInteger = regexp.MustCompile(`^(?:0|-?[1-9]\d{0,10})$`)
+	shortInteger = lazy.Regexp(`^(?:0|-?[1-9]\d{0,10})$`)
 )
 
 const monthNames = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|` +
@@ -87,28 +87,28 @@ const monthNames = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|j
 const maxConstant = 255
 
 func textCell(text string) cell {
-	if shortInteger.MatchString(text) {
+	if shortInteger().MatchString(text) {
 		return cell(text)
 	}
 	text = escape.Block(text) // spreadsheets drop control characters, or obey them
 	fitsConstant := len(text) <= maxConstant && !strings.ContainsAny(text, ";\n\t")
-	if fitsConstant && (isGuessed(text) || startsFormula.MatchString(text)) {
+	if fitsConstant && (isGuessed(text) || startsFormula().MatchString(text)) {
 		return cell(`="` + strings.ReplaceAll(text, `"`, `""`) + `"`)
 	}
-	if formulaAfterSemicolon.MatchString(text) && json.Valid([]byte(text)) {
+	if formulaAfterSemicolon().MatchString(text) && json.Valid([]byte(text)) {
 		// JSON has another way to write a semicolon, which keeps its meaning.
-		text = formulaAfterSemicolon.ReplaceAllString(text, `\u003b$1`)
+		text = formulaAfterSemicolon().ReplaceAllString(text, `\u003b$1`)
 	}
 	var mark string
-	if isGuessed(text) && !startsFormula.MatchString(text) {
+	if isGuessed(text) && !startsFormula().MatchString(text) {
 		mark = "'"
 	}
-	return cell(mark + formula.ReplaceAllString(text, "$1'$2"))
+	return cell(mark + formula().ReplaceAllString(text, "$1'$2"))
 }
 
 // isGuessed reports whether a spreadsheet may turn a text into a value of another type.
 func isGuessed(text string) bool {
-	return keyword.MatchString(text) || numberLike.MatchString(text) && strings.ContainsAny(text, "0123456789")
+	return keyword().MatchString(text) || numberLike().MatchString(text) && strings.ContainsAny(text, "0123456789")
 }
 
 // jsonCell writes a map or a list, or nothing if that is empty.

@@ -2,10 +2,11 @@ package inbox
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A diffLine is a run of a preview's lines of one kind: add, cut, hunk or plain.
@@ -29,7 +30,7 @@ func diffLines(preview string) (runs []diffLine) {
 }
 
 // hunkCounts matches the head of a hunk, with how many lines it has of the old text and the new.
-var hunkCounts = regexp.MustCompile(`^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+var hunkCounts = lazy.Regexp(`^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
 
 // diffKinds returns the kind of each line of a diff. A changed line can look just like a file's
 // header, as when "++ x" is added, so a header counts only where the hunk before it has had all
@@ -66,7 +67,7 @@ func startsWithFileHeader(lines []string) bool {
 
 // hunkLength adds up the two counts in the head of a hunk, or returns -1 if it has none.
 func hunkLength(head string) int {
-	counts := hunkCounts.FindStringSubmatch(head)
+	counts := hunkCounts().FindStringSubmatch(head)
 	if counts == nil {
 		return -1
 	}

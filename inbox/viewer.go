@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/errkind"
 	"github.com/signoff-go/signoff/internal/ids"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/server/origin"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -41,21 +41,21 @@ func fingerprint(user User) string {
 
 // These match tags and attributes. They cannot match text, in which templates escape <, > and quotes.
 var (
-	postedForm    = regexp.MustCompile(`<form\s(?:[^>]*\s)?(?i:method=["']?post)\b[^>]*>`)
-	passwordInput = regexp.MustCompile(`<input\s(?:[^>]*\s)?type="password"[^>]*>`)
-	nameAttribute = regexp.MustCompile(`\sname="([^"]*)"`)
+	postedForm    = lazy.Regexp(`<form\s(?:[^>]*\s)?(?i:method=["']?post)\b[^>]*>`)
+	passwordInput = lazy.Regexp(`<input\s(?:[^>]*\s)?type="password"[^>]*>`)
+	nameAttribute = lazy.Regexp(`\sname="([^"]*)"`)
 )
 
 // bindForms adds the hidden fields to each form of a page that is posted.
 func (r *request) bindForms(page []byte) []byte {
 	fields := hiddenField(viewerField, r.Viewer) + hiddenField(pageField, r.Address())
-	for _, input := range passwordInput.FindAll(page, -1) {
-		name := nameAttribute.FindSubmatch(input)
+	for _, input := range passwordInput().FindAll(page, -1) {
+		name := nameAttribute().FindSubmatch(input)
 		if name != nil {
 			fields += hiddenField(secretField, html.UnescapeString(string(name[1])))
 		}
 	}
-	return postedForm.ReplaceAllFunc(page, func(tag []byte) []byte { return slices.Concat(tag, []byte(fields)) })
+	return postedForm().ReplaceAllFunc(page, func(tag []byte) []byte { return slices.Concat(tag, []byte(fields)) })
 }
 
 func hiddenField(name, value string) string {

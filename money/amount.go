@@ -5,8 +5,9 @@ package money
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // An Amount is a decimal such as "12.50". It is exact to a millionth, and what is
@@ -22,7 +23,7 @@ const (
 )
 
 // The lengths are bounded so that no text makes a huge number.
-var decimal = regexp.MustCompile(`^-?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,3})?$`)
+var decimal = lazy.Regexp(`^-?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,3})?$`)
 
 // FromMicros returns an amount of millionths, with two to six decimals.
 func FromMicros(n int64) Amount { return format(big.NewInt(n)) }
@@ -58,7 +59,7 @@ func (a Amount) Times(n int64) Amount {
 
 // scaled returns n times the amount in millionths, rounded away from zero.
 func (a Amount) scaled(n int64) (*big.Int, bool) {
-	if !decimal.MatchString(string(a)) {
+	if !decimal().MatchString(string(a)) {
 		return nil, false
 	}
 	exact, _ := new(big.Rat).SetString(string(a))

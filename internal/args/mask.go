@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // Hidden is what stands for a secret.
@@ -37,7 +38,7 @@ func replace(text string, paths []string, f func(path, value string) string) (st
 	walk = func(keys, paths []string, secret bool) {
 		if kind := dec.PeekKind(); secret || len(paths) == 0 || kind != '{' && kind != '[' {
 			value, _ := dec.ReadValue()
-			if end := int(dec.InputOffset()); secret || len(paths) > 0 && holdsJSON.Match(value) {
+			if end := int(dec.InputOffset()); secret || len(paths) > 0 && holdsJSON().Match(value) {
 				out.WriteString(text[copied:end-len(value)] + f(fmt.Sprintf("%.200s", keys), string(value)))
 				copied = end
 			}
@@ -60,7 +61,7 @@ func replace(text string, paths []string, f func(path, value string) string) (st
 	return out.String() + text[copied:], nil
 }
 
-var holdsJSON = regexp.MustCompile(`^"(\s|\\[nrt])*[{[]`)
+var holdsJSON = lazy.Regexp(`^"(\s|\\[nrt])*[{[]`)
 
 // Mask returns arguments with stand-ins for their secrets, and the strings and numbers
 // that those held, both decoded and as they were written. Unusable arguments may hold a secret anywhere, and are [Hidden] whole.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A schema's patterns are ECMA-262. Most can be matched by Go's own engine, in linear time.
@@ -25,13 +27,13 @@ func compilePattern(pattern string) (jsonschema.Regexp, error) {
 	if linear, err := regexp.Compile(forGo(pattern)); err == nil {
 		return linear, nil
 	}
-	if posixClass.MatchString(pattern) {
+	if posixClass().MatchString(pattern) {
 		return nil, errors.New("it mixes dialects")
 	}
 	stack := regexp2.OptionMaxBacktrackingStackSize(maxPatternStack)
 	re, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode, stack)
 	// Without the flag u, escapes such as \_ are allowed, but those of other dialects would be misread.
-	if err != nil && !foreignEscape.MatchString(pattern) {
+	if err != nil && !foreignEscape().MatchString(pattern) {
 		re, err = regexp2.Compile(pattern, regexp2.ECMAScript, stack)
 	}
 	if err != nil {
@@ -42,9 +44,9 @@ func compilePattern(pattern string) (jsonschema.Regexp, error) {
 }
 
 var (
-	foreignEscape = regexp.MustCompile(`(^|[^\\])(\\\\)*\\[aeghilmopqyzAC-RT-VX-Z]`)
-	posixClass    = regexp.MustCompile(`\[:\w+:\]`)
-	dotAllFlag    = regexp.MustCompile(`\(\?[a-zA-Z]*s[a-zA-Z-]*[:)]`)
+	foreignEscape = lazy.Regexp(`(^|[^\\])(\\\\)*\\[aeghilmopqyzAC-RT-VX-Z]`)
+	posixClass    = lazy.Regexp(`\[:\w+:\]`)
+	dotAllFlag    = lazy.Regexp(`\(\?[a-zA-Z]*s[a-zA-Z-]*[:)]`)
 )
 
 // A backtracking pattern may give up. The validator takes that for a mismatch, but only after
@@ -58,14 +60,14 @@ func (b backtracking) MatchString(text string) bool {
 
 // patternToken matches quoted text, an escape, the opening or closing of a class, or a dot. In most
 // dialects a class may start with "]". In ECMA-262, "[^]" is any character, and is then repeated.
-var patternToken = regexp.MustCompile(`(?s)\\Q.*?(\\E|$)|\\u[0-9a-fA-F]{4}|\\.|\[:\w+:\]|\[\^\][*+?{]|\[\^?\]?|[\].]`)
+var patternToken = lazy.Regexp(`(?s)\\Q.*?(\\E|$)|\\u[0-9a-fA-F]{4}|\\.|\[:\w+:\]|\[\^\][*+?{]|\[\^?\]?|[\].]`)
 
 // forGo respells what means something else to Go than in ECMA-262, or nothing. Where it cannot,
 // the result does not compile.
 func forGo(pattern string) string {
 	const space = `\t-\r\p{Zs}\x{2028}\x{2029}\x{feff}`
-	inClass, dotAll := false, dotAllFlag.MatchString(pattern)
-	return patternToken.ReplaceAllStringFunc(pattern, func(token string) string {
+	inClass, dotAll := false, dotAllFlag().MatchString(pattern)
+	return patternToken().ReplaceAllStringFunc(pattern, func(token string) string {
 		switch {
 		case strings.HasPrefix(token, `\u`) && len(token) == 6 && !isSurrogate(token):
 			return `\x{` + token[2:] + `}`

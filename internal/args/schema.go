@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A Schema is a compiled JSON Schema for a tool's arguments. Its numbers are
@@ -80,10 +81,10 @@ func (s *Schema) compileTranslation(t *translator, written node) error {
 
 func countSecretMarks(written node) int {
 	text, _ := json.Marshal(written) // it has been decoded
-	return len(secretMark.FindAll(text, -1))
+	return len(secretMark().FindAll(text, -1))
 }
 
-var secretMark = regexp.MustCompile(`"writeOnly":"?true`)
+var secretMark = lazy.Regexp(`"writeOnly":"?true`)
 
 func decodeSchema(text string) (node, error) {
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/signoff-go/signoff"
 	webchat "github.com/signoff-go/signoff/chat"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/server/demochat"
 	"github.com/signoff-go/signoff/internal/server/origin"
 	"github.com/signoff-go/signoff/internal/server/signin"
@@ -174,7 +174,7 @@ func seedInbox(ctx context.Context, runner *signoff.Runner, dir string) ([]*sign
 }
 
 // demoRequest matches what a customer can ask of the stand-in model.
-var demoRequest = regexp.MustCompile(`(?i)refund \D{0,3}([1-9]\d{0,5}(?:\.\d\d?)?)\b.*order ([1-9]\d{0,8})`)
+var demoRequest = lazy.Regexp(`(?i)refund \D{0,3}([1-9]\d{0,5}(?:\.\d\d?)?)\b.*order ([1-9]\d{0,8})`)
 
 func demoModel(_ context.Context, req model.Request) (model.Reply, error) {
 	last := req.Messages[len(req.Messages)-1]
@@ -189,7 +189,7 @@ func demoModel(_ context.Context, req model.Request) (model.Reply, error) {
 			return model.Reply{Message: modeltest.Calls(modeltest.Call(scene.tool, scene.args))}, nil
 		}
 	}
-	if asked := demoRequest.FindStringSubmatch(last.Text()); asked != nil {
+	if asked := demoRequest().FindStringSubmatch(last.Text()); asked != nil {
 		args := fmt.Sprintf(`{"order":%s,"amount":%s,"reason":"Asked for in the chat"}`, asked[2], asked[1])
 		return model.Reply{Message: modeltest.Calls(modeltest.Call("refund", args))}, nil
 	}

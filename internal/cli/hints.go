@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/internal/hooktool"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -27,14 +27,14 @@ func (a *app) commandLine(words ...string) string {
 		words = append(words, "--db", shareable(a.dbFlag))
 	}
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
+		if !plainWord().MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return escape.Line(strings.Join(words, " "))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@+=:,./-]+$`)
+var plainWord = lazy.Regexp(`^[\w@+=:,./-]+$`)
 
 // shareable returns a ledger's location as it reads from any folder, and
 // without its password.

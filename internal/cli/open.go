@@ -8,13 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/own"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/ledger/postgres"
@@ -35,7 +35,7 @@ func (a *app) location() (string, error) {
 		}
 		return filepath.Join(state, "signoff.db"), nil
 	}
-	if !isPostgres(db) && otherAddress.MatchString(db) {
+	if !isPostgres(db) && otherAddress().MatchString(db) {
 		return "", usageErrorf("the ledger must be a file's path, or an address that starts with postgres://")
 	}
 	return db, nil
@@ -56,7 +56,7 @@ func (a *app) keepLedgerFromTools() {
 	}
 }
 
-var otherAddress = regexp.MustCompile(`://|\b(host|dbname|password)=`)
+var otherAddress = lazy.Regexp(`://|\b(host|dbname|password)=`)
 
 // An openMode is a way to open a ledger in either database.
 type openMode struct {

@@ -1,12 +1,12 @@
 package desk
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/errkind"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -37,13 +37,13 @@ func parseMoment(text string, now time.Time) (time.Time, bool) {
 }
 
 var (
-	period        = regexp.MustCompile(`^(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)$`)
+	period        = lazy.Regexp(`^(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)$`)
 	periodUnits   = map[byte]time.Duration{'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
-	ordinalEnding = regexp.MustCompile(`(\d)(st|nd|rd|th)\b`)
+	ordinalEnding = lazy.Regexp(`(\d)(st|nd|rd|th)\b`)
 )
 
 func parsePeriod(text string, now time.Time) (time.Time, bool) {
-	parts := period.FindStringSubmatch(strings.ToLower(text))
+	parts := period().FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		return time.Time{}, false
 	}
@@ -52,7 +52,7 @@ func parsePeriod(text string, now time.Time) (time.Time, bool) {
 }
 
 func parseDay(text string, now time.Time) (time.Time, bool) {
-	day, ok := findDay(ordinalEnding.ReplaceAllString(strings.ToLower(text), "$1"), now)
+	day, ok := findDay(ordinalEnding().ReplaceAllString(strings.ToLower(text), "$1"), now)
 	if !ok {
 		return time.Time{}, false
 	}

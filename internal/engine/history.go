@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"github.com/signoff-go/signoff/internal/gate"
 	"github.com/signoff-go/signoff/internal/ids"
 	"github.com/signoff-go/signoff/internal/journal"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/model"
 )
@@ -115,7 +115,7 @@ func copyFilesOf(m model.Message) (err error) {
 	return err
 }
 
-var callID = regexp.MustCompile(`^call_[a-z2-7]{20}$`)
+var callID = lazy.Regexp(`^call_[a-z2-7]{20}$`)
 
 // assignCallIDs gives an id to each call that has none of signoff's. Copies of a history
 // derive the same one, and so the same idempotency key, unless the call has no
@@ -126,7 +126,7 @@ func assignCallIDs(m model.Message, taken map[string]bool, derive func(part int)
 		if c == nil {
 			continue
 		}
-		if !callID.MatchString(c.ID) {
+		if !callID().MatchString(c.ID) {
 			c.ProviderID, c.ID = cmp.Or(c.ProviderID, c.ID), ids.New("call")
 			if c.ProviderID != "" {
 				c.ID = derive(i)

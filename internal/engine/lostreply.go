@@ -6,11 +6,12 @@ import (
 	"io"
 	"net"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // mayHaveActed reports whether a tool's error leaves it open that the tool had its effect,
@@ -25,7 +26,7 @@ func mayHaveActed(err error) bool {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		text = strings.ReplaceAll(text, lookup.Error(), "")
 	}
-	return brokeOff(err) || lostReplyText.MatchString(dialTimeoutText.ReplaceAllString(text, ""))
+	return brokeOff(err) || lostReplyText().MatchString(dialTimeoutText().ReplaceAllString(text, ""))
 }
 
 // brokeOff is [mayHaveActed] by an error's types alone.
@@ -72,8 +73,8 @@ func neverConnected(err error) bool {
 // Many errors reach us as text, through %v or a client library, and net/http has no exported
 // types for some. These are the standard library's and gRPC's own words.
 var (
-	dialTimeoutText = regexp.MustCompile(`\bdial( tcp| udp| unix|:)[^\n;,]*?(i/o timeout|connection timed out|context deadline exceeded)`)
-	lostReplyText   = regexp.MustCompile(`\bEOF\b|connection reset by peer|forcibly closed|broken pipe|i/o timeout|connection timed out|context deadline exceeded|` +
+	dialTimeoutText = lazy.Regexp(`\bdial( tcp| udp| unix|:)[^\n;,]*?(i/o timeout|connection timed out|context deadline exceeded)`)
+	lostReplyText   = lazy.Regexp(`\bEOF\b|connection reset by peer|forcibly closed|broken pipe|i/o timeout|connection timed out|context deadline exceeded|` +
 		`Client\.Timeout|timeout awaiting response headers|use of closed network connection|server closed idle connection|transport connection broken|` +
 		`http2: (client connection lost|server sent GOAWAY)|stream error: stream ID|code = DeadlineExceeded|transport is closing`)
 )

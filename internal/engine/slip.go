@@ -2,9 +2,9 @@ package engine
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -34,28 +34,28 @@ func (a *Agent) slipIn(reply *model.Reply) *slip {
 }
 
 var (
-	thinking = regexp.MustCompile(`(?s)\A\s*<(?:think|thinking|thought)>.*?(?:</(?:think|thinking|thought)>|\z)`)
+	thinking = lazy.Regexp(`(?s)\A\s*<(?:think|thinking|thought)>.*?(?:</(?:think|thinking|thought)>|\z)`)
 	// openThinking has no opening tag, since that is in the prompt's template.
-	openThinking = regexp.MustCompile("(?s)\\A(?:.*?[^`])??</think>")
+	openThinking = lazy.Regexp("(?s)\\A(?:.*?[^`])??</think>")
 )
 
 // withoutThinking drops the reasoning that some models write before their reply.
 func withoutThinking(text string) string {
 	switch {
 	case !strings.Contains(text, "<"):
-	case thinking.MatchString(text):
-		text = thinking.ReplaceAllString(text, "")
+	case thinking().MatchString(text):
+		text = thinking().ReplaceAllString(text, "")
 	case !json.Valid([]byte(text)) && !strings.Contains(text, "<think>"):
-		text = openThinking.ReplaceAllString(text, "")
+		text = openThinking().ReplaceAllString(text, "")
 	}
 	return strings.TrimSpace(text)
 }
 
 var (
 	// callMarkup matches what the templates of open models put before a call.
-	callMarkup = regexp.MustCompile("<tool_call>|<function=|<function_calls>|<invoke name=|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|<[|｜]tool[_▁]call|to=functions\\.|\\A```tool_(code|call)")
-	codeSpan   = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	codeBlock  = regexp.MustCompile("(?sm)^[ \t]*```[a-zA-Z0-9]*[ \t]*\r?\n(.*?)\r?\n[ \t]*```[ \t]*\r?$")
+	callMarkup = lazy.Regexp("<tool_call>|<function=|<function_calls>|<invoke name=|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|<[|｜]tool[_▁]call|to=functions\\.|\\A```tool_(code|call)")
+	codeSpan   = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
+	codeBlock  = lazy.Regexp("(?sm)^[ \t]*```[a-zA-Z0-9]*[ \t]*\r?\n(.*?)\r?\n[ \t]*```[ \t]*\r?$")
 )
 
 // writesCall reports whether text is a model's attempt to call one of the agent's tools. Prose
@@ -69,10 +69,10 @@ func (a *Agent) writesCall(text string) bool {
 	}
 	prose := text
 	if !strings.HasPrefix(text, "```tool_") {
-		prose = codeSpan.ReplaceAllString(text, "")
+		prose = codeSpan().ReplaceAllString(text, "")
 	}
 	var afterMarkup string
-	if at := callMarkup.FindStringIndex(prose); at != nil {
+	if at := callMarkup().FindStringIndex(prose); at != nil {
 		afterMarkup = prose[at[0]:]
 	}
 	// Others write the call as bare JSON. From an agent whose answer is JSON, that may be its answer.
@@ -80,7 +80,7 @@ func (a *Agent) writesCall(text string) bool {
 		Name                  string
 		Arguments, Parameters json.RawMessage
 	}
-	if block := codeBlock.FindStringSubmatch(text); block != nil && block[0] == text {
+	if block := codeBlock().FindStringSubmatch(text); block != nil && block[0] == text {
 		text = block[1]
 	}
 	isBare := a.ReadAnswer == nil && json.Unmarshal([]byte(text), &bare) == nil && (bare.Arguments != nil || bare.Parameters != nil)
@@ -96,7 +96,7 @@ func (a *Agent) writesCall(text string) bool {
 // reasoning or, if that has one fenced block and no JSON beside it, the block.
 func jsonIn(text string) string {
 	text = withoutThinking(text)
-	blocks := codeBlock.FindAllStringSubmatch(text, 2)
+	blocks := codeBlock().FindAllStringSubmatch(text, 2)
 	if len(blocks) == 1 && !strings.Contains(strings.Replace(text, blocks[0][0], "", 1), "{") {
 		return blocks[0][1]
 	}

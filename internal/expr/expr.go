@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/money"
 )
@@ -107,21 +107,21 @@ func compile(text, want string, kinds ...any) (*Expr, error) {
 }
 
 var (
-	undeclared = regexp.MustCompile(`^undeclared reference to '(\w+)'`)
-	overLimit  = regexp.MustCompile(`^(expression (code point size|recursion limit)|max recursion depth) exceed`)
-	foreign    = regexp.MustCompile(`(?i)error at: '[=&|]|input '(and|or|not)'`)
+	undeclared = lazy.Regexp(`^undeclared reference to '(\w+)'`)
+	overLimit  = lazy.Regexp(`^(expression (code point size|recursion limit)|max recursion depth) exceed`)
+	foreign    = lazy.Regexp(`(?i)error at: '[=&|]|input '(and|or|not)'`)
 )
 
 func explain(e *cel.Error) error {
 	const all = "args, argv, reads_only, tool, server, agent, requester, cost, priced and data"
-	if m := undeclared.FindStringSubmatch(e.Message); m != nil {
+	if m := undeclared().FindStringSubmatch(e.Message); m != nil {
 		guess := spelling.Guess(m[1], slices.Sorted(maps.Keys(variables)))
 		return fmt.Errorf("%q is no variable or function; %sthe variables are %s, and text goes in quotes", m[1], guess, all)
 	}
-	if foreign.MatchString(e.Message) {
+	if foreign().MatchString(e.Message) {
 		return fmt.Errorf("at character %d: write == for equality, && for and, || for or, and ! for not", e.Location.Column()+1)
 	}
-	if overLimit.MatchString(e.Message) {
+	if overLimit().MatchString(e.Message) {
 		return fmt.Errorf("it is over the limit of %d characters or %d levels; shorten it, or split it", maxLength, maxNesting)
 	}
 	if e.Location.Column() < 0 {

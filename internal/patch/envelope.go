@@ -112,7 +112,7 @@ func (p *parser) envelopeHunk(action Action) (hunk, error) {
 		h.crlf = strings.HasSuffix(p.lines[p.next], "\r")
 		heading := strings.TrimSpace(strings.TrimSuffix(p.peek(0)[2:], "@@"))
 		switch {
-		case counts.MatchString(p.peek(0)):
+		case counts().MatchString(p.peek(0)):
 			h.numbered = true
 		case heading != "" && heading != "...":
 			h.headings = append(h.headings, heading)

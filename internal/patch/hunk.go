@@ -2,9 +2,10 @@ package patch
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 type hunk struct {
@@ -34,13 +35,13 @@ type line struct {
 
 var usualOp = map[Action]byte{Change: ' ', Create: '+', Delete: '-', Move: ' ', Copy: ' '}
 
-var counts = regexp.MustCompile(`^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+var counts = lazy.Regexp(`^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
 
 // hunk reads from a line "@@" to whatever starts next, whatever its counts say.
 func (p *parser) hunk(action Action) (hunk, error) {
 	h := hunk{at: p.next + 1, crlf: strings.HasSuffix(p.lines[p.next], "\r")}
 	var oldLeft, newLeft int
-	if m := counts.FindStringSubmatch(p.peek(0)); m != nil {
+	if m := counts().FindStringSubmatch(p.peek(0)); m != nil {
 		oldLeft, _ = strconv.Atoi(cmp.Or(m[1], "1"))
 		newLeft, _ = strconv.Atoi(cmp.Or(m[2], "1"))
 	}

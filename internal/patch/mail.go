@@ -1,24 +1,25 @@
 package patch
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // This file reads what git format-patch puts around each commit's diff.
 
 var (
-	mailStart = regexp.MustCompile(`^From [0-9a-f]{7,64} `)
-	showStart = regexp.MustCompile(`^(From: |Subject: |commit [0-9a-f]{7,64}\b)`)
-	encoded   = regexp.MustCompile(`(?i)^Content-Transfer-Encoding: *(quoted-printable|base64)`)
+	mailStart = lazy.Regexp(`^From [0-9a-f]{7,64} `)
+	showStart = lazy.Regexp(`^(From: |Subject: |commit [0-9a-f]{7,64}\b)`)
+	encoded   = lazy.Regexp(`(?i)^Content-Transfer-Encoding: *(quoted-printable|base64)`)
 	// strayChange matches what is part of a patch even in a commit's message, which is free text.
-	strayChange = regexp.MustCompile(`^(@@( |$)|\*\*\* (Begin Patch|\w+ File:|Move to:)|(rename|copy) (from|to) \S+$|(--- a|\+\+\+ b)/|(new|deleted)( file)? mode \d+$|Binary files .* differ$)`)
+	strayChange = lazy.Regexp(`^(@@( |$)|\*\*\* (Begin Patch|\w+ File:|Move to:)|(rename|copy) (from|to) \S+$|(--- a|\+\+\+ b)/|(new|deleted)( file)? mode \d+$|Binary files .* differ$)`)
 )
 
 func (p *parser) atMail() bool {
 	line := p.peek(0)
 	// Only a first commit may be as git show writes it: git log lists the later ones first.
-	return mailStart.MatchString(line) || len(p.files) == 0 && showStart.MatchString(line)
+	return mailStart().MatchString(line) || len(p.files) == 0 && showStart().MatchString(line)
 }
 
 // mailHead passes over a commit's headers, its message and the summary of its changes.
@@ -27,10 +28,10 @@ func (p *parser) mailHead() error {
 	p.nextStep()
 	for p.next++; p.next < len(p.lines) && !p.atHeader(); p.next++ {
 		line := p.peek(0)
-		if encoded.MatchString(line) {
+		if encoded().MatchString(line) {
 			return p.errorf("the mail is encoded; send its diff as plain text")
 		}
-		if strayChange.MatchString(line) {
+		if strayChange().MatchString(line) {
 			return p.errorf("%.200q is in a commit's message, and would not be carried out; %s", line, format)
 		}
 	}

@@ -1,18 +1,19 @@
 package patch
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // This file reads what stands around and between a patch's files.
 
 var (
-	fenceStart   = regexp.MustCompile("^(`{3,})[^`]*$")
-	heredocStart = regexp.MustCompile(`^(?:apply_?patch|git apply|git am|patch -p1)?\s*<<-?\s*['"]?(\w+)['"]?\s*$`)
+	fenceStart   = lazy.Regexp("^(`{3,})[^`]*$")
+	heredocStart = lazy.Regexp(`^(?:apply_?patch|git apply|git am|patch -p1)?\s*<<-?\s*['"]?(\w+)['"]?\s*$`)
 	// instruction matches a line that asks for a change: a stray part of some kind of diff,
 	// a shell command, or an order.
-	instruction = regexp.MustCompile("(?i)^[\\s#$>`]*(" +
+	instruction = lazy.Regexp("(?i)^[\\s#$>`]*(" +
 		`[-+]|\*\*\*|@@|.*<<|(binary )?files .* differ|only in |(old|new|deleted)( file)? mode |(add|create|new|update) file\b|` +
 		`(delete|remove|rename|move|copy|rm|mv|cp|ln|cd|chmod|mkdir|touch|sed|git)\s)`)
 )
@@ -20,7 +21,7 @@ var (
 // surrounding passes over a line that belongs to no file, if it can hold no change.
 func (p *parser) surrounding() error {
 	line, first := p.peek(0), len(p.files) == 0
-	fence, heredoc := fenceStart.FindStringSubmatch(line), heredocStart.FindStringSubmatch(line)
+	fence, heredoc := fenceStart().FindStringSubmatch(line), heredocStart().FindStringSubmatch(line)
 	switch {
 	case strings.TrimSpace(line) == "":
 	case line == p.fence:
@@ -37,7 +38,7 @@ func (p *parser) surrounding() error {
 	case strings.HasPrefix(line, "***"):
 		return p.errorf("%.200q is not understood here; put the whole patch between the lines %q and %q, or write it all as a unified diff",
 			line, beginPatch, endPatch)
-	case !first || instruction.MatchString(line):
+	case !first || instruction().MatchString(line):
 		return p.errorf("%.200q is outside any hunk, and would not be carried out; leave it out, or write it as a patch: %s", line, format)
 	}
 	p.next++
@@ -64,7 +65,7 @@ func (p *parser) atSeparator() bool {
 	case hasPrefix(line, "diff ", "Index: "):
 		return p.leadsToHeader()
 	}
-	return p.inMail && (mailStart.MatchString(line) || hasPrefix(line, "base-commit: ", "prerequisite-patch-id: "))
+	return p.inMail && (mailStart().MatchString(line) || hasPrefix(line, "base-commit: ", "prerequisite-patch-id: "))
 }
 
 func (p *parser) leadsToHeader() bool {

@@ -1,10 +1,10 @@
 package process
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/internal/source"
 )
@@ -25,11 +25,11 @@ func Describe(argv []string, dir string, bound source.Binding, secrets redact.Re
 	return source.Mark(line(shown), line(whole)+bound.String())
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)
+var plainWord = lazy.Regexp(`^[\w@%+=:,./\\-]+$`)
 
 // Quote puts a word in quotes unless it is plain.
 func Quote(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return strconv.Quote(word)

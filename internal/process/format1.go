@@ -5,18 +5,18 @@ package process
 // returns, and do not use it to decide what is secret.
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/source"
 )
 
 var (
-	format1SecretName = regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|cookie|webhook|connection_?string|_pwd$` +
+	format1SecretName = lazy.Regexp(`(?i)key|token|secret|passw|passphrase|credential|cookie|webhook|connection_?string|_pwd$` +
 		`|(^|_)(pass|pat|auth|authorization|jwt|dsn|headers)($|_)|^signoff_`)
-	format1SecretValue = regexp.MustCompile(`(?is)://[^/@\s]*:[^/@\s]+@|\b(password|pwd)=[^\s;&]*|PRIVATE KEY-----.*`)
-	format1PlainWord   = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)
+	format1SecretValue = lazy.Regexp(`(?is)://[^/@\s]*:[^/@\s]+@|\b(password|pwd)=[^\s;&]*|PRIVATE KEY-----.*`)
+	format1PlainWord   = lazy.Regexp(`^[\w@%+=:,./\\-]+$`)
 )
 
 // Format1Command returns what format 1 stored in place of [Describe].
@@ -40,15 +40,15 @@ func format1Settings(env, secrets []string) string {
 	bound := source.Binding{}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if !format1SecretName.MatchString(name) {
-			bound[name] = format1SecretValue.ReplaceAllString(source.Format1Hide(value, secrets), "")
+		if !format1SecretName().MatchString(name) {
+			bound[name] = format1SecretValue().ReplaceAllString(source.Format1Hide(value, secrets), "")
 		}
 	}
 	return bound.String()
 }
 
 func format1Quote(word string) string {
-	if format1PlainWord.MatchString(word) {
+	if format1PlainWord().MatchString(word) {
 		return word
 	}
 	return strconv.Quote(word)

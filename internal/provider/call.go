@@ -1,13 +1,13 @@
 package provider
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -15,8 +15,8 @@ import (
 const maxName = 64
 
 var (
-	notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
-	nameStart = regexp.MustCompile(`^[a-zA-Z_]`)
+	notInName = lazy.Regexp(`[^a-zA-Z0-9_-]`)
+	nameStart = lazy.Regexp(`^[a-zA-Z_]`)
 )
 
 // wireName returns a called name in a form that every API takes back, whatever
@@ -25,7 +25,7 @@ func wireName(name string, declared []model.ToolSpec) string {
 	if slices.ContainsFunc(declared, func(t model.ToolSpec) bool { return t.Name == name }) {
 		return name
 	}
-	if name = notInName.ReplaceAllString(name, "_"); !nameStart.MatchString(name) {
+	if name = notInName().ReplaceAllString(name, "_"); !nameStart().MatchString(name) {
 		name = "_" + name
 	}
 	return name[:min(len(name), maxName)]

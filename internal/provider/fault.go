@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A Fault is a provider's own account of what went wrong. Its text may hold a
@@ -41,22 +42,22 @@ func (f *Fault) is(code Loose) bool { return f.Code == code || f.Type == code }
 
 // noCredit matches the vendors' codes and words for an empty account or a limit on
 // spending. Most come with the status of a rate limit.
-var noCredit = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded|` +
+var noCredit = lazy.Regexp(`insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded|` +
 	`credit balance is too low|specified (workspace )?API usage limits|credits are depleted|monthly spending cap`)
 
 func (f *Fault) outOfCredit() bool {
-	return noCredit.MatchString(string(f.Code + " " + f.Type + " " + f.Details + " " + f.Message))
+	return noCredit().MatchString(string(f.Code + " " + f.Type + " " + f.Details + " " + f.Message))
 }
 
 // contextFull matches the vendors' codes and words for a conversation that does not fit the model.
-var contextFull = regexp.MustCompile(`(?i)context_length_exceeded|exceed_context_size|maximum (context|prompt) length|(prompt|input) is too long|` +
+var contextFull = lazy.Regexp(`(?i)context_length_exceeded|exceed_context_size|maximum (context|prompt) length|(prompt|input) is too long|` +
 	`exceeds? (the )?(available )?context (limit|size|window|length)|input token count .*exceeds the maximum|reduce the length of the messages`)
 
 // contentAdvice returns the way out if the fault is in what the conversation holds,
 // and else nothing. OpenAI has a code for each of its policies and each flaw of an image.
 func (f *Fault) contentAdvice() string {
 	switch code := string(f.Code); {
-	case contextFull.MatchString(string(f.Code + " " + f.Type + " " + f.Message + " " + f.Metadata.Raw)):
+	case contextFull().MatchString(string(f.Code + " " + f.Type + " " + f.Message + " " + f.Metadata.Raw)):
 		return shorten
 	case strings.HasPrefix(string(f.Message), "Request too large"): // for a whole minute's tokens
 		return shorten

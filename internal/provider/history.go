@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -15,7 +16,7 @@ import (
 const derivedIDLength = 9
 
 // portableID matches the call ids that every API accepts.
-var portableID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,40}$`)
+var portableID = lazy.Regexp(`^[a-zA-Z0-9_-]{1,40}$`)
 
 // A Turn is a message made ready for the wire: the ProviderID of each call and
 // the CallID of each result are the ids to send, and the API takes each call's
@@ -63,7 +64,7 @@ func History(req model.Request, w Wire, files *FileFilter) ([]Turn, error) {
 		for _, p := range t.Parts {
 			switch {
 			case p.Call != nil:
-				id := wireID(*p.Call, t.Received != nil && !p.Call.Hosted, cmp.Or(w.ForeignID, portableID), used)
+				id := wireID(*p.Call, t.Received != nil && !p.Call.Hosted, cmp.Or(w.ForeignID, portableID()), used)
 				used[id], byID[p.Call.ID], byProviderID[p.Call.ProviderID] = true, id, id
 				if p.Call.Hosted {
 					t.Hosted[id] = *p.Call

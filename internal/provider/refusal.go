@@ -3,8 +3,8 @@ package provider
 import (
 	"errors"
 	"net/http"
-	"regexp"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/model"
 )
 
@@ -33,24 +33,24 @@ const (
 // These only choose which files to try without. No file is given up unless the same
 // request then succeeds.
 var (
-	namesImage    = regexp.MustCompile(`(?i)image|vision\b|multi-?modal|\b(png|jpe?g|gif|webp)\b`)
-	namesDocument = regexp.MustCompile(`(?i)pdf|\bdocument(s|_url)?\b|\b(input_)?file(s|_data)?\b`)
-	namesMedia    = regexp.MustCompile(`(?i)\bmedia|mime|base64|attachment|inline_?data|audio|video`)
-	namesKind     = regexp.MustCompile(`(?i)unknown variant|content\W* must be a string|not a multi-?modal|` +
+	namesImage    = lazy.Regexp(`(?i)image|vision\b|multi-?modal|\b(png|jpe?g|gif|webp)\b`)
+	namesDocument = lazy.Regexp(`(?i)pdf|\bdocument(s|_url)?\b|\b(input_)?file(s|_data)?\b`)
+	namesMedia    = lazy.Regexp(`(?i)\bmedia|mime|base64|attachment|inline_?data|audio|video`)
+	namesKind     = lazy.Regexp(`(?i)unknown variant|content\W* must be a string|not a multi-?modal|` +
 		`(not|n't|that) support (image inputs?|images|vision|multi-?modal|pdf input|file (input|content)|documents)|` +
 		`(image_url|images|(image|file|pdf|document) inputs?)\W* (is|are) (not|only) supported`)
-	namesSize = regexp.MustCompile(`(?i)too many (images|files|documents)|(at most|up to|maximum of|more than) \d+ (image|file|document|pdf)|` +
+	namesSize = lazy.Regexp(`(?i)too many (images|files|documents)|(at most|up to|maximum of|more than) \d+ (image|file|document|pdf)|` +
 		`(request|payload|body|entity)( size)? (is )?(too large|exceeds)|context (length|window|size)|too long|many-image`)
 	// namesBadFile is what it takes under a status that an outage has too.
-	namesBadFile    = regexp.MustCompile(`(?i)(decod|pars|process|read|load|invalid|unsupported|corrupt|unknown|identify)\w*\W+(\w+\W+)?(image|pdf)|(image|pdf)\W+(\w+\W+){0,2}(invalid|corrupt|too large|unknown format)`)
-	namesOtherCause = regexp.MustCompile(`(?i)tool|function|schema|temperature|top_[pk]|tokens|thinking|reasoning|signature|\bmodel\b|api.key`)
+	namesBadFile    = lazy.Regexp(`(?i)(decod|pars|process|read|load|invalid|unsupported|corrupt|unknown|identify)\w*\W+(\w+\W+)?(image|pdf)|(image|pdf)\W+(\w+\W+){0,2}(invalid|corrupt|too large|unknown format)`)
+	namesOtherCause = lazy.Regexp(`(?i)tool|function|schema|temperature|top_[pk]|tokens|thinking|reasoning|signature|\bmodel\b|api.key`)
 )
 
 func (r *refusal) words() string { return r.fault.Error() + " " + string(r.fault.Details) }
 
 func (r *refusal) blame() blame {
 	words, status := r.words(), r.public.Status
-	namesFile := namesImage.MatchString(words) || namesDocument.MatchString(words) || namesMedia.MatchString(words)
+	namesFile := namesImage().MatchString(words) || namesDocument().MatchString(words) || namesMedia().MatchString(words)
 	invalid := status == http.StatusBadRequest || status == http.StatusUnsupportedMediaType || status == http.StatusUnprocessableEntity
 	// A stream reports its errors under 200. OpenRouter answers 404 when no model behind it
 	// takes images, and local servers answer 500.
@@ -60,15 +60,15 @@ func (r *refusal) blame() blame {
 		return blamesNoFile
 	case status == http.StatusRequestEntityTooLarge, r.fault.contentAdvice() == shorten:
 		return blamesSize
-	case !invalid && (!mayBeInvalid || !namesKind.MatchString(words) && !namesBadFile.MatchString(words)):
+	case !invalid && (!mayBeInvalid || !namesKind().MatchString(words) && !namesBadFile().MatchString(words)):
 		return blamesNoFile
-	case namesKind.MatchString(words):
+	case namesKind().MatchString(words):
 		return blamesKind
-	case namesSize.MatchString(words):
+	case namesSize().MatchString(words):
 		return blamesSize
 	case namesFile:
 		return blamesContent
-	case namesOtherCause.MatchString(words), r.fault.contentAdvice() != "":
+	case namesOtherCause().MatchString(words), r.fault.contentAdvice() != "":
 		return blamesNoFile
 	}
 	return blamesNothing

@@ -2,12 +2,13 @@ package provider
 
 import (
 	"net/url"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // maxInlined bounds the bytes that references add to one schema. A few definitions that each
@@ -23,9 +24,9 @@ var (
 
 var (
 	// plainReference matches the references that stay valid whatever else is moved.
-	plainReference = regexp.MustCompile(`^#(/(\$defs|definitions)/[^/]+)?$`)
+	plainReference = lazy.Regexp(`^#(/(\$defs|definitions)/[^/]+)?$`)
 	// unportableSyntax is what Go reads in a pattern, but some providers' validators do not.
-	unportableSyntax = regexp.MustCompile(`\\[pP]|\(\?<`)
+	unportableSyntax = lazy.Regexp(`\\[pP]|\(\?<`)
 )
 
 // A rewriter puts each schema inside one tool's into a dialect.
@@ -45,7 +46,7 @@ type rewriter struct {
 func (r *rewriter) rewrite(s members) members {
 	defer func(depth int) { r.inlining = r.inlining[:depth] }(len(r.inlining))
 	if reference := readString(s.get("$ref")); reference != "" {
-		if r.NoReferences || !plainReference.MatchString(reference) || r.lookUp(reference) == nil {
+		if r.NoReferences || !plainReference().MatchString(reference) || r.lookUp(reference) == nil {
 			s = r.resolved(s)
 		} else {
 			r.doubts++ // its target may have been loosened
@@ -233,7 +234,7 @@ func (r *rewriter) loosenPatterns(s *members) {
 
 func isPortable(pattern string) bool {
 	_, err := syntax.Parse(pattern, syntax.Perl)
-	return err == nil && !unportableSyntax.MatchString(pattern)
+	return err == nil && !unportableSyntax().MatchString(pattern)
 }
 
 // complete adds the keywords that the dialect insists on.

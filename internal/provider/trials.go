@@ -61,7 +61,7 @@ func (f *FileFilter) untested(files []sentFile) []sentFile {
 
 // namedIn returns the files of the kind that an error names, or all if that tells nothing.
 func namedIn(words string, files []sentFile) []sentFile {
-	images, documents := namesImage.MatchString(words), namesDocument.MatchString(words)
+	images, documents := namesImage().MatchString(words), namesDocument().MatchString(words)
 	if images == documents {
 		return files
 	}

@@ -4,10 +4,10 @@ import (
 	"os"
 	"os/exec"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/shellcmd"
 )
 
@@ -19,7 +19,7 @@ func gitReads(f folder, args shellcmd.Command) bool {
 		dir, ok := f.resolve(args[1].Text)
 		// The shell would match a pattern in its own folder, and git look for those names in the other.
 		return ok && !slices.ContainsFunc(args, isUnknown) && gitReads(folder{f.tree, dir}, args[2:])
-	case slices.ContainsFunc(args, func(w shellcmd.Word) bool { return gitReaches.MatchString(w.Text) }):
+	case slices.ContainsFunc(args, func(w shellcmd.Word) bool { return gitReaches().MatchString(w.Text) }):
 		return false
 	}
 	for name, subcommand := range gitCommands {
@@ -32,11 +32,11 @@ func gitReads(f folder, args shellcmd.Command) bool {
 }
 
 // gitReaches matches what, in a format, runs gpg, or git again.
-var gitReaches = regexp.MustCompile(`%[-+ ]?G|%[-+ ]?\(describe`)
+var gitReaches = lazy.Regexp(`%[-+ ]?G|%[-+ ]?\(describe`)
 
 // plainSetting matches the keys of a repository's own configuration that make git start nothing.
 // With others, such as core.fsmonitor, diff.external or lfs.extension.*, even "git status" runs a program.
-var plainSetting = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|` +
+var plainSetting = lazy.Regexp(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|` +
 	`autocrlf|eol|safecrlf|hookspath|editor|sparsecheckout|sparsecheckoutcone|untrackedcache)|extensions\.(objectformat|worktreeconfig|refstorage)|` +
 	`remote\..*\.(url|pushurl|fetch|push|tagopt|gh-resolved)|branch\.(.*\..*|autosetup\w+)|lfs\.(repositoryformatversion|.*\.access|.*\.locksverify)|` +
 	`(user|pull|push|fetch|commit|gc|init|rerere|maintenance|color|advice)\..*)$`)
@@ -76,7 +76,7 @@ func (f folder) repositoryIsPlain() bool {
 	}
 	for line := range strings.Lines(settings) {
 		scope, key, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		if (scope == "local" || scope == "worktree") && !plainSetting.MatchString(key) {
+		if (scope == "local" || scope == "worktree") && !plainSetting().MatchString(key) {
 			return false
 		}
 	}

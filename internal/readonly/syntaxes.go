@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/shellcmd"
 )
 
@@ -19,10 +20,10 @@ func isUnknown(w shellcmd.Word) bool { return w.Unknown }
 
 // areProgramNames passes names that are only looked up in PATH.
 func areProgramNames(_ folder, args shellcmd.Command) bool {
-	return !slices.ContainsFunc(args, func(w shellcmd.Word) bool { return w.Unknown || !programName.MatchString(w.Text) })
+	return !slices.ContainsFunc(args, func(w shellcmd.Word) bool { return w.Unknown || !programName().MatchString(w.Text) })
 }
 
-var programName = regexp.MustCompile(`^\w[\w.+-]*$`)
+var programName = lazy.Regexp(`^\w[\w.+-]*$`)
 
 func commandReads(f folder, args shellcmd.Command) bool {
 	return len(args) > 0 && args[0].Text == "-v" && areProgramNames(f, args[1:])
@@ -34,10 +35,10 @@ func dateReads(_ folder, args shellcmd.Command) bool {
 }
 
 // plainFormat leaves out %n, which sets a variable, and numbers, which zsh reads as arithmetic.
-var plainFormat = regexp.MustCompile(`^(?:[^%-]|%%|%-?\d*s)(?:[^%]|%%|%-?\d*s)*$`)
+var plainFormat = lazy.Regexp(`^(?:[^%-]|%%|%-?\d*s)(?:[^%]|%%|%-?\d*s)*$`)
 
 func printfReads(_ folder, args shellcmd.Command) bool {
-	return len(args) > 0 && !args[0].Unknown && plainFormat.MatchString(args[0].Text)
+	return len(args) > 0 && !args[0].Unknown && plainFormat().MatchString(args[0].Text)
 }
 
 // testReads passes one test of one file, as in "test -f x" or "[ ! -d x ]".
@@ -85,7 +86,7 @@ func ripgrepReads(f folder, args shellcmd.Command) bool {
 
 // awkReaches matches what lets awk run a program, read a file or a variable of its choice, or
 // write. After "print", a ">" may be a redirection.
-var awkReaches = regexp.MustCompile(`(?s)system|getline|extension|ARGV|ENVIRON|SYMTAB|FUNCTAB|PROCINFO|@|\||\\\n|print.*>`)
+var awkReaches = lazy.Regexp(`(?s)system|getline|extension|ARGV|ENVIRON|SYMTAB|FUNCTAB|PROCINFO|@|\||\\\n|print.*>`)
 
 // awkReads takes options only before the program, as awk does.
 func awkReads(f folder, args shellcmd.Command) bool {
@@ -93,12 +94,12 @@ func awkReads(f folder, args shellcmd.Command) bool {
 	if !ok || in.late > 0 || len(in.operands) == 0 || in.operands[0].Unknown {
 		return false
 	}
-	return !awkReaches.MatchString(strings.ReplaceAll(in.operands[0].Text, "||", " ")) && f.allInside(in.operands[1:])
+	return !awkReaches().MatchString(strings.ReplaceAll(in.operands[0].Text, "||", " ")) && f.allInside(in.operands[1:])
 }
 
-var jqReaches = regexp.MustCompile(`import|include|modulemeta|(^|[^.\w])env\b|ENV`)
+var jqReaches = lazy.Regexp(`import|include|modulemeta|(^|[^.\w])env\b|ENV`)
 
-func isPlainJq(script string) bool { return !jqReaches.MatchString(script) }
+func isPlainJq(script string) bool { return !jqReaches().MatchString(script) }
 
 // plainSed matches the scripts that only select, edit and print lines. It has no w, r or e, and none
 // of the commands that take text or a label, whose end differs between versions.

@@ -4,20 +4,21 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var (
 	// A setting within a value: password=x in a connection string, or "token": "x" in JSON.
-	innerSetting = regexp.MustCompile(`([\w.-]+)(?:"\s*:|\s*=)\s*("(?:[^"\\]|\\.)*"|'[^']*'|\{[^{}"]*\}|[^\s;&,"'{]+)`)
+	innerSetting = lazy.Regexp(`([\w.-]+)(?:"\s*:|\s*=)\s*("(?:[^"\\]|\\.)*"|'[^']*'|\{[^{}"]*\}|[^\s;&,"'{]+)`)
 	// The user and password before an address that has no scheme, as MySQL's has.
-	bareUser   = regexp.MustCompile(`^[\w.-]+:([^/].*)@(?:tcp\(|unix\(|/|[\w.-]+[:/])`)
-	withScheme = regexp.MustCompile(`(?i)\b(?:bearer|basic|token) +(\S+)$`)
-	privateKey = regexp.MustCompile(`(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|$)`)
-	pathKey    = regexp.MustCompile(`(?i)^[0-9a-f]{16,}$`)
-	keyLine    = regexp.MustCompile(`[A-Za-z0-9+/=]{16,}`)
+	bareUser   = lazy.Regexp(`^[\w.-]+:([^/].*)@(?:tcp\(|unix\(|/|[\w.-]+[:/])`)
+	withScheme = lazy.Regexp(`(?i)\b(?:bearer|basic|token) +(\S+)$`)
+	privateKey = lazy.Regexp(`(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|$)`)
+	pathKey    = lazy.Regexp(`(?i)^[0-9a-f]{16,}$`)
+	keyLine    = lazy.Regexp(`[A-Za-z0-9+/=]{16,}`)
 
 	// A hexadecimal value under a name that ends in one of these is an identifier.
 	identifiers = strings.Fields("id sha commit rev revision ref digest hash checksum version")
@@ -29,7 +30,7 @@ func (r *Redactor) Guess(name, value string) {
 	value = strings.TrimSpace(value)
 	r.guessWhole(name, value)
 	r.guessParts(value)
-	for _, setting := range innerSetting.FindAllStringSubmatch(value, -1) {
+	for _, setting := range innerSetting().FindAllStringSubmatch(value, -1) {
 		r.guessWhole(setting[1], unquote(setting[2]))
 	}
 }
@@ -45,7 +46,7 @@ func (r *Redactor) GuessArguments(argv []string) {
 			value = argv[i+1]
 		}
 		isFlag := strings.HasPrefix(flag, "--") && !strings.HasPrefix(flag, "--no-") && flag != "--key"
-		isValue := len(value) >= longSecret && !strings.HasPrefix(value, "-") && !filePath.MatchString(value)
+		isValue := len(value) >= longSecret && !strings.HasPrefix(value, "-") && !filePath().MatchString(value)
 		if isFlag && isValue && IsCredential(flag) {
 			r.addGuessed(value)
 		}
@@ -70,7 +71,7 @@ func (r *Redactor) guessWhole(name, value string) {
 	}
 	r.addGuessed(value)
 	_, afterScheme, _ := strings.Cut(value, " ") // as in "Bearer TOKEN"
-	if len(afterScheme) >= longSecret || withScheme.MatchString(value) {
+	if len(afterScheme) >= longSecret || withScheme().MatchString(value) {
 		r.addGuessed(afterScheme)
 	}
 }
@@ -80,11 +81,11 @@ func isSecret(name, value string) bool {
 	switch meaningOf(name) {
 	case credentialName:
 		// GOOGLE_APPLICATION_CREDENTIALS and its like name a file.
-		return !filePath.MatchString(value) || !strings.Contains(value, ".")
+		return !filePath().MatchString(value) || !strings.Contains(value, ".")
 	case doubtfulName:
-		return len(value) >= longSecret && !plainWord.MatchString(value) && !filePath.MatchString(value)
+		return len(value) >= longSecret && !plainWord().MatchString(value) && !filePath().MatchString(value)
 	}
-	if namesIdentifier(name) && hexadecimal.MatchString(value) {
+	if namesIdentifier(name) && hexadecimal().MatchString(value) {
 		return false
 	}
 	return looksRandom(value)
@@ -101,31 +102,31 @@ func namesIdentifier(name string) bool {
 
 // guessParts adds the secrets that show by their form, whatever text they are in.
 func (r *Redactor) guessParts(text string) {
-	r.addGuessed(vendorToken.FindAllString(text, -1)...)
-	for _, key := range privateKey.FindAllStringSubmatch(text, -1) {
+	r.addGuessed(vendorToken().FindAllString(text, -1)...)
+	for _, key := range privateKey().FindAllStringSubmatch(text, -1) {
 		// Line by line, it is found however its line breaks are spelled.
-		r.addGuessed(keyLine.FindAllString(strings.ReplaceAll(key[1], `\n`, "\n"), -1)...)
+		r.addGuessed(keyLine().FindAllString(strings.ReplaceAll(key[1], `\n`, "\n"), -1)...)
 	}
-	if token := withScheme.FindStringSubmatch(text); token != nil && looksRandom(token[1]) {
+	if token := withScheme().FindStringSubmatch(text); token != nil && looksRandom(token[1]) {
 		r.addGuessed(token[1])
 	}
-	if user := bareUser.FindStringSubmatch(text); user != nil && !strings.Contains(text, "://") {
+	if user := bareUser().FindStringSubmatch(text); user != nil && !strings.Contains(text, "://") {
 		r.addGuessed(user[1])
 	}
-	for _, address := range urlInText.FindAllString(text, -1) {
+	for _, address := range urlInText().FindAllString(text, -1) {
 		r.guessAddress(address)
 	}
 }
 
 // guessAddress does not use url.Parse, which refuses addresses that drivers accept.
 func (r *Redactor) guessAddress(address string) {
-	if user := urlUser.FindStringSubmatch(address); user != nil {
+	if user := urlUser().FindStringSubmatch(address); user != nil {
 		if user[2] != user[1] {
 			r.addGuessed(user[2])
 		}
 		r.addPassword(unescape(user[1]), unescape(user[2]))
 	}
-	for _, parameter := range urlParameter.FindAllStringSubmatch(address, -1) {
+	for _, parameter := range urlParameter().FindAllStringSubmatch(address, -1) {
 		decoded, _ := url.QueryUnescape(parameter[2])
 		if isSecret(unescape(parameter[1]), decoded) || isSecret(parameter[1], parameter[2]) {
 			r.addGuessed(parameter[2], decoded)
@@ -135,7 +136,7 @@ func (r *Redactor) guessAddress(address string) {
 	place, _, _ := strings.Cut(address, "?")
 	for part := range strings.SplitSeq(place, "/") {
 		part, _, _ = strings.Cut(part, "@")
-		if pathKey.MatchString(part) || looksRandom(part) && !strings.Contains(part, ".") {
+		if pathKey().MatchString(part) || looksRandom(part) && !strings.Contains(part, ".") {
 			r.addGuessed(part)
 		}
 	}

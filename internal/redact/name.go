@@ -1,18 +1,19 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var (
 	// A word of a name, as in GITHUB_PAT, X-Api-Key, apiKey and APIKey.
-	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
-	nameWord  = regexp.MustCompile(`[a-z]+`)
+	wordBreak = lazy.Regexp(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+	nameWord  = lazy.Regexp(`[a-z]+`)
 
 	// The open-ended branches take words that are run together, as in PGPASSWORD.
-	credentialWord = regexp.MustCompile(`^(\w*(password|passwd|passphrase|secret|token)|` +
+	credentialWord = lazy.Regexp(`^(\w*(password|passwd|passphrase|secret|token)|` +
 		`(api|access|secret|private|app|auth|license)key|(ssh|db)pass|` +
 		`pass|pwd|pw|pat|auth|authorization|authentication|bearer|jwt|cookies?|credentials?|creds|secrets|sig|signature)$`)
 
@@ -29,8 +30,8 @@ var (
 )
 
 func words(name string) []string {
-	spaced := wordBreak.ReplaceAllString(name, "$1$3 $2$4")
-	return nameWord.FindAllString(strings.ToLower(spaced), -1)
+	spaced := wordBreak().ReplaceAllString(name, "$1$3 $2$4")
+	return nameWord().FindAllString(strings.ToLower(spaced), -1)
 }
 
 // A meaning is what a name says of its value.
@@ -63,7 +64,7 @@ func meaningOf(name string) meaning {
 func meaningOfLast(words []string) meaning {
 	last := len(words) - 1
 	switch {
-	case credentialWord.MatchString(words[last]):
+	case credentialWord().MatchString(words[last]):
 		return credentialName
 	case words[last] != "key" && words[last] != "keys":
 		return plainName

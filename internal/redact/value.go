@@ -1,21 +1,22 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 const digits = "0123456789"
 
 var (
 	// vendorToken matches tokens whose issuers mark them with a prefix, and JWTs.
-	vendorToken = regexp.MustCompile(`\b(gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(live|test)_|whsec_|xox[abeprs]-)[\w-]{8,}` +
+	vendorToken = lazy.Regexp(`\b(gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(live|test)_|whsec_|xox[abeprs]-)[\w-]{8,}` +
 		`|\b(AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
-	tokenAlphabet = regexp.MustCompile(`^[\w+=-][\w+/=.:~-]{19,}$`)
-	hexadecimal   = regexp.MustCompile(`(?i)^([0-9a-f]{32,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
-	plainWord     = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`)
-	filePath      = regexp.MustCompile(`^(~|\.\.?)?/[\w.-]+/[\w./-]+$|^[\w./~-]*/[\w.-]+\.[a-z]{2,4}$`)
+	tokenAlphabet = lazy.Regexp(`^[\w+=-][\w+/=.:~-]{19,}$`)
+	hexadecimal   = lazy.Regexp(`(?i)^([0-9a-f]{32,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+	plainWord     = lazy.Regexp(`^[A-Za-z][a-z]{0,11}$`)
+	filePath      = lazy.Regexp(`^(~|\.\.?)?/[\w.-]+/[\w./-]+$|^[\w./~-]*/[\w.-]+\.[a-z]{2,4}$`)
 
 	placeholders = strings.Fields("true false yes off none null auto empty basic bearer token oauth required optional " +
 		"enabled disabled default postgres password not-needed lm-studio")
@@ -49,10 +50,10 @@ func classOf(c byte) class {
 // looksRandom reports whether a value reads like a generated token. In those, letters of
 // either case and digits alternate about twice in five characters; in names they seldom do.
 func looksRandom(value string) bool {
-	if hexadecimal.MatchString(value) {
+	if hexadecimal().MatchString(value) {
 		return true
 	}
-	if !tokenAlphabet.MatchString(value) || !strings.ContainsAny(value, digits) || filePath.MatchString(value) {
+	if !tokenAlphabet().MatchString(value) || !strings.ContainsAny(value, digits) || filePath().MatchString(value) {
 		return false
 	}
 	changes := 0

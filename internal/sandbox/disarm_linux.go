@@ -7,15 +7,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // newRepositoryKey matches the settings that git init and git clone write, and an author.
-var newRepositoryKey = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf)|` +
+var newRepositoryKey = lazy.Regexp(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf)|` +
 	`extensions\.(objectformat|refstorage)|user\.(name|email)|remote\.[^.]*\.(url|fetch|mirror)|branch\..*\.(remote|merge))$`)
 
 // disarmNewRepositories sets aside the hooks and config of the repositories that the command has
@@ -84,5 +85,5 @@ func isInert(ctx context.Context, path string) bool {
 		return false
 	}
 	all, err := gitSettings(ctx, "/", "--file", path)
-	return err == nil && !slices.ContainsFunc(all, func(s gitSetting) bool { return !newRepositoryKey.MatchString(s.key) })
+	return err == nil && !slices.ContainsFunc(all, func(s gitSetting) bool { return !newRepositoryKey().MatchString(s.key) })
 }

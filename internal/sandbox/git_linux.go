@@ -7,10 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/process"
 )
 
@@ -49,8 +49,8 @@ func gitSettings(ctx context.Context, dir string, options ...string) (all []gitS
 }
 
 var (
-	includeKey = regexp.MustCompile(`^include(if\..*)?\.path$`)
-	programKey = regexp.MustCompile(`^alias\.|\.(fsmonitor|editor|pager|\w*command|cmd|clean|smudge|process|textconv|external|driver|helper|program)$`)
+	includeKey = lazy.Regexp(`^include(if\..*)?\.path$`)
+	programKey = lazy.Regexp(`^alias\.|\.(fsmonitor|editor|pager|\w*command|cmd|clean|smudge|process|textconv|external|driver|helper|program)$`)
 )
 
 // protectWhatGitNames protects the hooks, further config and scripts that each repository's settings point to.
@@ -68,9 +68,9 @@ func (l *layout) protectWhatGitNames(ctx context.Context, f *findings) {
 			case s.value == "":
 			case s.key == "core.hookspath":
 				l.protectWithLinks(Absolute(top, s.value))
-			case includeKey.MatchString(s.key):
+			case includeKey().MatchString(s.key):
 				l.protect(Absolute(filepath.Dir(Absolute(top, s.file)), s.value), emptyFile)
-			case programKey.MatchString(s.key):
+			case programKey().MatchString(s.key):
 				for _, path := range filesNamed(top, s.value) {
 					if follow(path).info != nil { // any other is more likely a name to look up
 						l.protect(path, emptyFolder)
@@ -92,7 +92,7 @@ func workTreeOf(dir string) string {
 }
 
 // harmlessKey matches the user's own settings that a command gets. Others may hold credentials.
-var harmlessKey = regexp.MustCompile(`^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol)|safe\.directory)$`)
+var harmlessKey = lazy.Regexp(`^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol)|safe\.directory)$`)
 
 // setUpGit lets git work as it does outside, and keeps the sandbox's own doings out of its sight.
 func (l *layout) setUpGit(ctx context.Context) {
@@ -106,7 +106,7 @@ func (l *layout) setUpGit(ctx context.Context) {
 	userIgnores := filepath.Join(Absolute(home, l.getenv("XDG_CONFIG_HOME", ".config")), "git", "ignore")
 	all, _ := gitSettings(ctx, l.root) // without them, only a commit's author is missing
 	for _, s := range all {
-		if section, name, _ := strings.Cut(s.key, "."); harmlessKey.MatchString(s.key) {
+		if section, name, _ := strings.Cut(s.key, "."); harmlessKey().MatchString(s.key) {
 			config += fmt.Sprintf("[%s]\n%s = \"%s\"\n", section, name, strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(s.value))
 		}
 		if s.key == "core.excludesfile" {
@@ -125,11 +125,11 @@ func (l *layout) setUpGit(ctx context.Context) {
 	l.mounts[ownFolder+"/ignore"], l.mounts[ownFolder+"/attributes"] = mount{generated, ignore}, mount{generated, attributes}
 }
 
-var specialInPattern = regexp.MustCompile(`[\s*\[\\]`)
+var specialInPattern = lazy.Regexp(`[\s*\[\\]`)
 
 // gitPattern matches a path from the top of its checkout.
 func gitPattern(path string) string {
-	return specialInPattern.ReplaceAllString(strings.TrimPrefix(path, workTreeOf(filepath.Dir(path))), "?")
+	return specialInPattern().ReplaceAllString(strings.TrimPrefix(path, workTreeOf(filepath.Dir(path))), "?")
 }
 
 // readOutside returns the text of a file that no command can have written, or "".

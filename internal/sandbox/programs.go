@@ -3,28 +3,29 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var (
 	// wordPart matches what may be a path, in an option such as --config=x or in a shell's script.
-	wordPart   = regexp.MustCompile("[^\\s=;&|<>()'\"`!]+")
-	scriptName = regexp.MustCompile(`^[^$*{:]*\.(sh|bash|py|js|mjs|cjs|ts|rb|pl|php)$`)
+	wordPart   = lazy.Regexp("[^\\s=;&|<>()'\"`!]+")
+	scriptName = lazy.Regexp(`^[^$*{:]*\.(sh|bash|py|js|mjs|cjs|ts|rb|pl|php)$`)
 	// runsFolders matches the programs that take a folder of code, as in "go run ./cmd/refund".
-	runsFolders = regexp.MustCompile(`^(python[\d.]*|node|bun|deno|go)$`)
+	runsFolders = lazy.Regexp(`^(python[\d.]*|node|bun|deno|go)$`)
 )
 
 // filesNamed returns the files that some words name from a folder, and the scripts that they would
 // name if those existed.
 func filesNamed(dir string, words ...string) (paths []string) {
 	for _, word := range words {
-		for _, name := range append(wordPart.FindAllString(word, -1), word) {
+		for _, name := range append(wordPart().FindAllString(word, -1), word) {
 			path := Absolute(dir, name)
 			info, err := os.Stat(path)
 			isFile := err == nil && info.Mode().IsRegular()
-			if isFile || scriptName.MatchString(name) && wordPart.FindString(name) == name {
+			if isFile || scriptName().MatchString(name) && wordPart().FindString(name) == name {
 				paths = append(paths, path)
 			}
 		}
@@ -45,7 +46,7 @@ func ProgramFiles(dir string, argv []string) []string {
 			}
 		}
 	}
-	if !slices.ContainsFunc(argv, func(word string) bool { return runsFolders.MatchString(filepath.Base(word)) }) {
+	if !slices.ContainsFunc(argv, func(word string) bool { return runsFolders().MatchString(filepath.Base(word)) }) {
 		return paths
 	}
 	for i := 1; i < len(argv); i++ {
@@ -54,7 +55,7 @@ func ProgramFiles(dir string, argv []string) []string {
 		case argv[i-1] == "-m": // Python looks for a module in the current folder first
 			name, _, _ = strings.Cut(name, ".")
 			paths = append(paths, filepath.Join(dir, name+".py"), filepath.Join(dir, name))
-		case argv[i-1] == "run" || runsFolders.MatchString(filepath.Base(argv[i-1])):
+		case argv[i-1] == "run" || runsFolders().MatchString(filepath.Base(argv[i-1])):
 			if _, err := os.Stat(Absolute(dir, name)); err == nil {
 				paths = append(paths, Absolute(dir, name))
 			}

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // installations are where toolchains keep programs and downloaded packages, apart from the
@@ -113,11 +114,11 @@ func (l *layout) showInstallation(dir string) {
 }
 
 // goSetting matches the lines of "go env -w" that builds depend on. GOPROXY may hold a password.
-var goSetting = regexp.MustCompile(`(?m)^(GOPATH|GOMODCACHE|GOFLAGS|GOTOOLCHAIN|GOEXPERIMENT|GOPRIVATE|GONOSUMDB|GOSUMDB|CC|CXX|CGO_\w+)=(.*)$`)
+var goSetting = lazy.Regexp(`(?m)^(GOPATH|GOMODCACHE|GOFLAGS|GOTOOLCHAIN|GOEXPERIMENT|GOPRIVATE|GONOSUMDB|GOSUMDB|CC|CXX|CGO_\w+)=(.*)$`)
 
 func (l *layout) passGoSettings(home string) {
 	file := filepath.Join(Absolute(home, l.getenv("XDG_CONFIG_HOME", ".config")), "go", "env")
-	for _, match := range goSetting.FindAllStringSubmatch(l.readOutside(file), -1) {
+	for _, match := range goSetting().FindAllStringSubmatch(l.readOutside(file), -1) {
 		l.env[match[1]] = l.getenv(match[1], match[2])
 	}
 	// Go would take the placeholder for a repository, and fail to read its status.

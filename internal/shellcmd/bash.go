@@ -1,12 +1,12 @@
 package shellcmd
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/shellwords"
 )
 
@@ -15,16 +15,16 @@ import (
 // 'a[$(rm x)]' runs rm. It holds for every dialect, since sh may be bash too.
 
 var (
-	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	identifier = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	// activeVariable matches the variables whose values bash evaluates, or by which it finds or reads code.
-	activeVariable = regexp.MustCompile(`^(BASH\w*|SHELLOPTS|PS[0-4]|PROMPT_COMMAND|TEXTDOMAIN(DIR)?|POSIXLY_CORRECT|` +
+	activeVariable = lazy.Regexp(`^(BASH\w*|SHELLOPTS|PS[0-4]|PROMPT_COMMAND|TEXTDOMAIN(DIR)?|POSIXLY_CORRECT|` +
 		`S?RANDOM|OPTIND|HISTCMD|SECONDS|LINENO|MAILCHECK|EPOCH\w+)($|\W)`)
 	// plainArithmetic matches numbers and operators.
-	plainArithmetic = regexp.MustCompile(`^[-+*/%()<>=!&|^~?:,\s\d]*$`)
+	plainArithmetic = lazy.Regexp(`^[-+*/%()<>=!&|^~?:,\s\d]*$`)
 	// descriptorName matches the variable in a redirection such as {a[i]}>file.
-	descriptorName = regexp.MustCompile(`(?s)^\{\w+\[.*\]\}$`)
+	descriptorName = lazy.Regexp(`(?s)^\{\w+\[.*\]\}$`)
 	// wideRange matches a range of letters that passes over "\" and "`", which bash then obeys.
-	wideRange = regexp.MustCompile(`\{([A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
+	wideRange = lazy.Regexp(`\{([A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
 )
 
 // evaluates notes text that bash may run as code. No rule may allow the line by its words then.
@@ -39,7 +39,7 @@ func (r reader) checkBackslashes(text string) {
 	switch {
 	case final%2 == 1:
 		r.unreadable("it ends in a backslash, which bash sometimes keeps and sometimes drops")
-	case splitOperator.MatchString(text):
+	case splitOperator().MatchString(text):
 		r.unreadable("a line is continued in the middle of an operator")
 	case shellwords.DependsOnLocale(text):
 		r.unreadable("in some locales, a backslash after a character outside ASCII escapes nothing")
@@ -58,7 +58,7 @@ func (r reader) checkNode(node syntax.Node, source string) {
 
 func evaluatesText(node syntax.Node, source string) bool {
 	computes := func(exprs ...syntax.ArithmExpr) bool {
-		return slices.ContainsFunc(exprs, func(e syntax.ArithmExpr) bool { return e != nil && !plainArithmetic.MatchString(written(e, source)) })
+		return slices.ContainsFunc(exprs, func(e syntax.ArithmExpr) bool { return e != nil && !plainArithmetic().MatchString(written(e, source)) })
 	}
 	switch node := node.(type) {
 	case *syntax.ArithmExp:
@@ -72,25 +72,25 @@ func evaluatesText(node syntax.Node, source string) bool {
 	case *syntax.ArrayElem:
 		return computes(node.Index)
 	case *syntax.Assign:
-		return computes(node.Index) || node.Name != nil && activeVariable.MatchString(node.Name.Value)
+		return computes(node.Index) || node.Name != nil && activeVariable().MatchString(node.Name.Value)
 	case *syntax.WordIter:
-		return activeVariable.MatchString(node.Name.Value)
+		return activeVariable().MatchString(node.Name.Value)
 	case *syntax.ParamExp:
 		wholeArray := node.Index != nil && written(node.Index, source) == "@"
 		return !wholeArray && computes(node.Index) || node.Slice != nil && computes(node.Slice.Offset, node.Slice.Length) || expandsAsCode(node)
 	case *syntax.BinaryTest:
-		return slices.Contains(arithmeticTests, node.Op) && !plainArithmetic.MatchString(written(node.X, source)+written(node.Y, source))
+		return slices.Contains(arithmeticTests, node.Op) && !plainArithmetic().MatchString(written(node.X, source)+written(node.Y, source))
 	case *syntax.UnaryTest:
-		return node.Op == syntax.TsVarSet && !identifier.MatchString(written(node.X, source))
+		return node.Op == syntax.TsVarSet && !identifier().MatchString(written(node.X, source))
 	case *syntax.Redirect:
 		namesVariable := node.N != nil && strings.HasPrefix(node.N.Value, "{")
-		expandedTwice := node.Op == syntax.DplOut && !plainArithmetic.MatchString(written(node.Word, source))
+		expandedTwice := node.Op == syntax.DplOut && !plainArithmetic().MatchString(written(node.Word, source))
 		return namesVariable || expandedTwice
 	case *syntax.Word:
-		return descriptorName.MatchString(written(node, source))
+		return descriptorName().MatchString(written(node, source))
 	case *syntax.Lit: // the parser for sh takes $[…] for text, and may end a literal after its $
 		next := source[min(int(node.End().Offset()), len(source)):]
-		return wideRange.MatchString(node.Value) || strings.Contains(node.Value+next[:min(len(next), 1)], "$[")
+		return wideRange().MatchString(node.Value) || strings.Contains(node.Value+next[:min(len(next), 1)], "$[")
 	case *syntax.Subshell: // to bash, this is arithmetic
 		return strings.HasPrefix(written(node, source), "((")
 	case *syntax.ExtGlob, *syntax.CoprocClause: // !(rm x) is a pattern or a command, depending on an option
@@ -107,7 +107,7 @@ func expandsAsCode(p *syntax.ParamExp) bool {
 		return p.Excl
 	}
 	assigns := p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull
-	return p.Excl || p.Exp.Op == syntax.OtherParamOps || assigns && p.Param != nil && activeVariable.MatchString(p.Param.Value)
+	return p.Excl || p.Exp.Op == syntax.OtherParamOps || assigns && p.Param != nil && activeVariable().MatchString(p.Param.Value)
 }
 
 // A builtinCheck reports whether a builtin may evaluate one of these arguments.
@@ -152,7 +152,7 @@ func hasOption(args []Word, letters string) bool {
 
 // isActiveName reports whether a word, as the name of a variable, may be more than a name.
 func isActiveName(w Word) bool {
-	return w.Unknown || strings.Contains(w.Text, "[") || activeVariable.MatchString(w.Text)
+	return w.Unknown || strings.Contains(w.Text, "[") || activeVariable().MatchString(w.Text)
 }
 
 func namesCode(args []Word) bool { return slices.ContainsFunc(args, isActiveName) }

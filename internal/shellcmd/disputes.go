@@ -1,11 +1,12 @@
 package shellcmd
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // This file finds the syntax that a shell divides into code and text otherwise than the parser
@@ -13,13 +14,13 @@ import (
 
 var (
 	// splitOperator matches a line that is continued in the middle of "$(" or the like.
-	splitOperator = regexp.MustCompile(`[$<>(]\\\n`)
+	splitOperator = lazy.Regexp(`[$<>(]\\\n`)
 	// plainDelimiter matches the words after "<<" that all shells unquote alike.
-	plainDelimiter = regexp.MustCompile(`^(\\?[\w.!-]+|'[\w. !-]*'|"[\w. !-]*")$`)
+	plainDelimiter = lazy.Regexp(`^(\\?[\w.!-]+|'[\w. !-]*'|"[\w. !-]*")$`)
 	// bareBackquote matches one that is not escaped.
-	bareBackquote = regexp.MustCompile("(^|[^\\\\])(\\\\\\\\)*`")
+	bareBackquote = lazy.Regexp("(^|[^\\\\])(\\\\\\\\)*`")
 	// bashAssignment matches the start of an assignment that the parser for sh takes for a program.
-	bashAssignment = regexp.MustCompile(`^[A-Za-z_]\w*(\+=|\[)`)
+	bashAssignment = lazy.Regexp(`^[A-Za-z_]\w*(\+=|\[)`)
 )
 
 // disputed reports whether a shell may end a node elsewhere, or find a command in its text.
@@ -31,11 +32,11 @@ func disputed(node syntax.Node, source string) bool {
 		return node.Op == syntax.TsReMatch && substitutesProcess(written(node.Y, source))
 	case *syntax.CmdSubst: // a shell ends it at the first backquote, even in quotes
 		inside := strings.TrimSuffix(strings.TrimPrefix(written(node, source), "`"), "`")
-		return node.Backquotes && bareBackquote.MatchString(inside)
+		return node.Backquotes && bareBackquote().MatchString(inside)
 	case *syntax.ArrayExpr: // bash goes on with the word, where the parser sees a comment
 		return strings.HasPrefix(source[min(int(node.End().Offset()), len(source)):], "#")
 	case *syntax.CallExpr:
-		return len(node.Args) > 0 && bashAssignment.MatchString(joined(written(node.Args[0], source)))
+		return len(node.Args) > 0 && bashAssignment().MatchString(joined(written(node.Args[0], source)))
 	case *syntax.Redirect:
 		isHereDocument := node.Op == syntax.Hdoc || node.Op == syntax.DashHdoc
 		return isHereDocument && mayEndElsewhere(node, source)
@@ -62,7 +63,7 @@ func quotesSyntax(word *syntax.Word) bool {
 // mayEndElsewhere reports whether a shell may end a here-document at another line.
 func mayEndElsewhere(redirect *syntax.Redirect, source string) bool {
 	word := written(redirect.Word, source)
-	if !plainDelimiter.MatchString(word) {
+	if !plainDelimiter().MatchString(word) {
 		return true
 	}
 	delimiter := strings.Trim(word, `'"\`)

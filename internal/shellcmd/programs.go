@@ -1,9 +1,10 @@
 package shellcmd
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // This file reads the arguments of the wrappers that are not simply followed by a command.
@@ -25,7 +26,7 @@ func (r reader) afterAssignments(program string, args []Word) []Word {
 		if !strings.Contains(args[0].prefix, "=") {
 			r.unreadable("%.100q may be the program that %s runs", args[0].Text, program)
 		}
-		if activeVariable.MatchString(args[0].value) {
+		if activeVariable().MatchString(args[0].value) {
 			r.evaluates(args[0].Text)
 		}
 		r.single(program, args[0])
@@ -58,8 +59,8 @@ func runEnv(r reader, c wrapperCall) {
 }
 
 var (
-	envWord   = regexp.MustCompile(`('[^']*'|"[^"]*"|[^\s'"])+`)
-	envQuoted = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+	envWord   = lazy.Regexp(`('[^']*'|"[^"]*"|[^\s'"])+`)
+	envQuoted = lazy.Regexp(`'([^']*)'|"([^"]*)"`)
 )
 
 // splitString splits the value of env -S, whose syntax is not quite a shell's.
@@ -67,8 +68,8 @@ func (r reader) splitString(text Word) (words []Word) {
 	if text.Unknown || strings.ContainsAny(text.value, `\$#`) {
 		r.unreadable("the text of env -S has an escape, an expansion or a comment")
 	}
-	for _, word := range envWord.FindAllString(text.value, -1) {
-		words = append(words, known(envQuoted.ReplaceAllString(word, "$1$2")))
+	for _, word := range envWord().FindAllString(text.value, -1) {
+		words = append(words, known(envQuoted().ReplaceAllString(word, "$1$2")))
 	}
 	return words
 }
@@ -127,11 +128,11 @@ func runSu(r reader, c wrapperCall) {
 	runShell(r, wrapperCall{name: c.name, args: operands})
 }
 
-var number = regexp.MustCompile(`^\s*[-+]?\d+$`)
+var number = lazy.Regexp(`^\s*[-+]?\d+$`)
 
 // runChrt passes over the priority, which newer versions let one leave out.
 func runChrt(r reader, c wrapperCall) {
-	if len(c.args) > 0 && number.MatchString(c.args[0].Text) {
+	if len(c.args) > 0 && number().MatchString(c.args[0].Text) {
 		c.args = c.args[1:]
 	}
 	r.command(c.args)
@@ -182,7 +183,7 @@ func runXargs(r reader, c wrapperCall) {
 	r.command(command)
 }
 
-var parallelMark = regexp.MustCompile(`\{[^{}]*\}`)
+var parallelMark = lazy.Regexp(`\{[^{}]*\}`)
 
 // runParallel reads GNU parallel, which hands its command to a shell.
 func runParallel(r reader, c wrapperCall) {
@@ -211,10 +212,10 @@ func runParallel(r reader, c wrapperCall) {
 	var whole strings.Builder
 	for i, word := range code {
 		whole.WriteString(word.value + " ")
-		code[i].value = parallelMark.ReplaceAllLiteralString(word.value, addedWords.value)
+		code[i].value = parallelMark().ReplaceAllLiteralString(word.value, addedWords.value)
 	}
 	// Inputs are quoted, which further quotes undo. {= … =} is Perl.
-	quotes := parallelMark.MatchString(whole.String()) && strings.ContainsAny(whole.String(), "'\"\\`")
+	quotes := parallelMark().MatchString(whole.String()) && strings.ContainsAny(whole.String(), "'\"\\`")
 	if quotes || slices.ContainsFunc(c.args, func(w Word) bool { return strings.Contains(w.value, "{=") }) {
 		r.unreadable("parallel may make shell code of its inputs")
 	}

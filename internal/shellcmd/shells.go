@@ -2,18 +2,19 @@ package shellcmd
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // This file reads the shells, and their builtins that run code.
 
 var (
 	// shellFlags matches a run of the options that all shells read alike. A final o takes a value.
-	shellFlags = regexp.MustCompile(`^[-+][aCcefilmnsuvx]*o?$`)
+	shellFlags = lazy.Regexp(`^[-+][aCcefilmnsuvx]*o?$`)
 	// descriptor matches the paths by which a script can come from a pipe.
-	descriptor = regexp.MustCompile(`(^|/)(std(in|out|err)|\d+)$`)
-	assignment = regexp.MustCompile(`^\w+\+?=`)
+	descriptor = lazy.Regexp(`(^|/)(std(in|out|err)|\d+)$`)
+	assignment = lazy.Regexp(`^\w+\+?=`)
 )
 
 const longShellOptions optionList = "--login --noediting --noprofile --norc --posix --restricted --verbose"
@@ -32,7 +33,7 @@ func runShell(r reader, c wrapperCall) {
 			return
 		case longShellOptions.has(word):
 			continue
-		case !shellFlags.MatchString(word):
+		case !shellFlags().MatchString(word):
 			r.unreadable("signoff does not know the option %.100q of %s", word, c.name)
 			return
 		case strings.HasSuffix(word, "o") && len(args) > 0:
@@ -56,7 +57,7 @@ func runShell(r reader, c wrapperCall) {
 	case strings.Contains(flags, "s"), !inline && len(args) == 0: // given -c and -s, dash obeys both
 		r.codeFromStdin(c.name)
 	case inline:
-	case descriptor.MatchString(path.Clean(args[0].Text)):
+	case descriptor().MatchString(path.Clean(args[0].Text)):
 		r.unreadable("%s reads its commands from %.100q", c.name, args[0].Text)
 		r.codeFromStdin(c.name)
 	default:
@@ -88,7 +89,7 @@ func runAlias(r reader, c wrapperCall) {
 
 // runTime reads time, which in bash is a keyword that any command can follow.
 func runTime(r reader, c wrapperCall) {
-	for len(c.args) > 0 && (c.args[0].Text == "!" || assignment.MatchString(c.args[0].value)) {
+	for len(c.args) > 0 && (c.args[0].Text == "!" || assignment().MatchString(c.args[0].value)) {
 		r.single(c.name, c.args[0])
 		c.args = c.args[1:]
 	}

@@ -1,11 +1,12 @@
 package shellcmd
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A Step is one of the commands that a line joins with ";", "&&", "||", "|" or a line break.
@@ -77,7 +78,7 @@ func (r *stepReader) step(s *syntax.Stmt, after []int) Step {
 	}
 	for _, assign := range call.Assigns {
 		words = append(words, written(assign, r.source))
-		if !setsCLocale.MatchString(written(assign, r.source)) {
+		if !setsCLocale().MatchString(written(assign, r.source)) {
 			return step
 		}
 	}
@@ -100,7 +101,7 @@ func (r *stepReader) step(s *syntax.Stmt, after []int) Step {
 	return step
 }
 
-var setsCLocale = regexp.MustCompile(`^(LANG|LC_ALL|LC_COLLATE|LC_CTYPE)=(C|POSIX)$`)
+var setsCLocale = lazy.Regexp(`^(LANG|LC_ALL|LC_COLLATE|LC_CTYPE)=(C|POSIX)$`)
 
 // isHarmless reports whether a redirection only joins the standard streams, or discards one.
 func isHarmless(redirect *syntax.Redirect, target Word) bool {

@@ -5,9 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // maxShown is how many bytes of a line a description may hold.
@@ -40,12 +41,12 @@ func Like(line string) string {
 func LacksSubcommands(program string) bool { return lookUp(program).kind == whole }
 
 var (
-	plainText = regexp.MustCompile(`^[\w./][\w./:@+,-]*$`)
-	version   = regexp.MustCompile(`[\d.]+$`)
+	plainText = lazy.Regexp(`^[\w./][\w./:@+,-]*$`)
+	version   = lazy.Regexp(`[\d.]+$`)
 )
 
 // plain reports whether a word can name a program or a subcommand.
-func (w word) plain() bool { return !w.glob && plainText.MatchString(w.text) }
+func (w word) plain() bool { return !w.glob && plainText().MatchString(w.text) }
 
 // lookUp finds a program by its base name, and python3.12 as python.
 func lookUp(name string) command {
@@ -53,7 +54,7 @@ func lookUp(name string) command {
 	if c, ok := commands[name]; ok {
 		return c
 	}
-	return commands[version.ReplaceAllString(name, "")]
+	return commands[version().ReplaceAllString(name, "")]
 }
 
 // naming returns how many of a command's words say what it does, or 0 if it takes them all.
@@ -131,12 +132,12 @@ func leadingPlain(words []word) int {
 	return n
 }
 
-var harmlessToMake = regexp.MustCompile(`^-([ks]|j\d*)$`)
+var harmlessToMake = lazy.Regexp(`^-([ks]|j\d*)$`)
 
 // targets names all that make is to build. Any later word could be one more.
 func targets(words []word) int {
 	n := leadingPlain(words)
-	if slices.ContainsFunc(words[n:], func(w word) bool { return !harmlessToMake.MatchString(w.text) }) {
+	if slices.ContainsFunc(words[n:], func(w word) bool { return !harmlessToMake().MatchString(w.text) }) {
 		return 0
 	}
 	return n

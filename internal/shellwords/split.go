@@ -1,10 +1,11 @@
 package shellwords
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // A word is a program's name or an argument, without its quotes.
@@ -14,11 +15,11 @@ type word struct {
 	glob bool
 }
 
-var escapeAfterWideCharacter = regexp.MustCompile(`[^\x00-\x7f]\\\W`)
+var escapeAfterWideCharacter = lazy.Regexp(`[^\x00-\x7f]\\\W`)
 
 // DependsOnLocale reports whether bash may read a line otherwise in an encoding such as GBK or
 // Shift JIS. There a backslash can be the end of a character, and then escapes nothing.
-func DependsOnLocale(line string) bool { return escapeAfterWideCharacter.MatchString(line) }
+func DependsOnLocale(line string) bool { return escapeAfterWideCharacter().MatchString(line) }
 
 // split returns the words of a line that is one command with no expansions but globs. For
 // any other line, and wherever shells might differ, it returns nil.

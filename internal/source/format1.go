@@ -7,16 +7,17 @@ package source
 import (
 	"maps"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
-var format1SecretName = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie`)
+var format1SecretName = lazy.Regexp(`(?i)auth|key|token|secret|passw|cookie`)
 
 // Format1Address returns what format 1 bound in place of [Address].
 func Format1Address(u *url.URL) string {
 	query := u.Query()
-	maps.DeleteFunc(query, func(name string, _ []string) bool { return format1SecretName.MatchString(name) })
+	maps.DeleteFunc(query, func(name string, _ []string) bool { return format1SecretName().MatchString(name) })
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath, RawQuery: query.Encode()}).String()
 }
 

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // quote returns text as a CEL string on one line, in which every character can be seen.
@@ -77,13 +77,13 @@ func oneOf(subject string, literals []string) string {
 }
 
 var (
-	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	identifier = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	reserved   = strings.Fields("as break const continue else false for function if import in let loop namespace null package return true var void while")
 )
 
 // field returns the expression for a key of an object, and the condition that it is there.
 func field(object, key string) (subject, present string) {
-	if identifier.MatchString(key) && !slices.Contains(reserved, key) {
+	if identifier().MatchString(key) && !slices.Contains(reserved, key) {
 		return object + "." + key, "has(" + object + "." + key + ")"
 	}
 	return object + "[" + quote(key) + "]", "(" + quote(key) + " in " + object + ")"

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/internal/shellcmd"
 	"github.com/signoff-go/signoff/internal/shellwords"
@@ -32,7 +32,7 @@ var (
 )
 
 // special matches a word that is an option, or a path that may lead out of the folder.
-var special = regexp.MustCompile(`^[-+@/~]|(^|/)[.][.](/|$)`)
+var special = lazy.Regexp(`^[-+@/~]|(^|/)[.][.](/|$)`)
 
 // A step is one command of a past call's line.
 type step struct {
@@ -219,7 +219,7 @@ func prefixTerms(steps []step) []string {
 	uses, operands := map[string][]step{}, map[string]bool{}
 	for _, s := range steps {
 		for _, word := range s.words[len(names):] {
-			if special.MatchString(word) {
+			if special().MatchString(word) {
 				uses[word] = append(uses[word], s)
 			} else {
 				operands[word] = true
@@ -233,7 +233,7 @@ func prefixTerms(steps []step) []string {
 	if len(names) > 1 {
 		start = fmt.Sprintf("size(argv) > 1 && %s && argv[1] == %s", start, quote(names[1]))
 	}
-	allowed := "!word.matches(" + quote(special.String()) + ")"
+	allowed := "!word.matches(" + quote(special().String()) + ")"
 	options := filter(slices.Sorted(maps.Keys(uses)), func(word string) bool { return decisions(callsOf(uses[word])) >= minPerValue })
 	if options != nil {
 		allowed = "word in " + listOfTexts(options) + " || " + allowed

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/signoff-go/signoff/internal/args"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/redact"
 	"github.com/signoff-go/signoff/ledger"
 )
@@ -40,19 +40,19 @@ const (
 )
 
 var (
-	quantityName = regexp.MustCompile(`(^|[._-])(amount|total|sum|price|cost|fee|discount|budget|credits?|cents|usd|eur|gbp|` +
+	quantityName = lazy.Regexp(`(^|[._-])(amount|total|sum|price|cost|fee|discount|budget|credits?|cents|usd|eur|gbp|` +
 		`n|count|quantity|qty|size|limit|percent|percentage|replicas|seats|nights|width|height|` +
 		`duration|timeout|ms|seconds|minutes|hours|days)$`)
-	referenceName = regexp.MustCompile(`(^|\.)(order|ticket|booking)([_-](id|no|number))?$`)
-	camelHump     = regexp.MustCompile(`([a-z])([A-Z])`)
+	referenceName = lazy.Regexp(`(^|\.)(order|ticket|booking)([_-](id|no|number))?$`)
+	camelHump     = lazy.Regexp(`([a-z])([A-Z])`)
 )
 
 func kindOfNumber(path string) kind {
-	name := strings.ToLower(camelHump.ReplaceAllString(path, "${1}_$2"))
+	name := strings.ToLower(camelHump().ReplaceAllString(path, "${1}_$2"))
 	switch {
-	case quantityName.MatchString(name):
+	case quantityName().MatchString(name):
 		return quantity
-	case referenceName.MatchString(name):
+	case referenceName().MatchString(name):
 		return reference
 	}
 	return label

@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 const maxBodyBytes = 8 << 20
@@ -19,7 +20,7 @@ const maxBodyBytes = 8 << 20
 // The price of every video, which is made up.
 const usd, usdMicros = "1.16", 1_160_000
 
-var validKey = regexp.MustCompile(`^[ -~]{0,255}$`)
+var validKey = lazy.Regexp(`^[ -~]{0,255}$`)
 
 // A Status is where a job stands.
 type Status string
@@ -124,7 +125,7 @@ func (s *Service) submit(r *http.Request) (int, object) {
 		return refuse(http.StatusBadRequest, "invalid_request", "Send a JSON object with a model and a prompt, and nothing else.")
 	}
 	key := r.Header.Get("Idempotency-Key")
-	if !validKey.MatchString(key) {
+	if !validKey().MatchString(key) {
 		return refuse(http.StatusBadRequest, "invalid_request", "An Idempotency-Key is 1 to 255 printable ASCII characters.")
 	}
 

@@ -3,12 +3,12 @@ package postgres
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/own"
 )
 
@@ -49,46 +49,46 @@ func parseAddress(address string) (*pgxpool.Config, searchPath, error) {
 // notePassword keeps a password from tools, also as the address encodes it.
 func notePassword(password, address string) {
 	own.AddSecret(password)
-	for _, match := range passwordInURL.FindAllStringSubmatch(address, -1) {
+	for _, match := range passwordInURL().FindAllStringSubmatch(address, -1) {
 		own.AddSecret(match[1] + match[2])
 	}
 }
 
-var passwordInURL = regexp.MustCompile(`^postgres(?:ql)?://[^:/@]*:([^/]*)@|[?&]password=([^&]*)`)
+var passwordInURL = lazy.Regexp(`^postgres(?:ql)?://[^:/@]*:([^/]*)@|[?&]password=([^&]*)`)
 
 var (
 	// Spaces separate options, unless a backslash escapes them.
-	optionWord = regexp.MustCompile(`(?s)(?:\\.|[^\s\\])+`)
-	escaped    = regexp.MustCompile(`(?s)\\(.)`)
+	optionWord = lazy.Regexp(`(?s)(?:\\.|[^\s\\])+`)
+	escaped    = lazy.Regexp(`(?s)\\(.)`)
 	// A setting is "-c name=value", "-cname=value" or "--name=value".
-	searchPathOption = regexp.MustCompile(`(?s)^(?:-c ?|--)(?i:search[_-]path)=(.*)`)
+	searchPathOption = lazy.Regexp(`(?s)^(?:-c ?|--)(?i:search[_-]path)=(.*)`)
 )
 
 // cutSearchPath returns the last search path that options set, and the other options.
 func cutSearchPath(options string) (list, rest string) {
 	var others []string
-	words := optionWord.FindAllString(options, -1)
+	words := optionWord().FindAllString(options, -1)
 	for i := 0; i < len(words); i++ {
 		option := words[i]
 		if option == "-c" && i+1 < len(words) {
 			i++
 			option += " " + words[i]
 		}
-		match := searchPathOption.FindStringSubmatch(option)
+		match := searchPathOption().FindStringSubmatch(option)
 		if match == nil {
 			others = append(others, option)
 			continue
 		}
-		list = escaped.ReplaceAllString(match[1], "$1")
+		list = escaped().ReplaceAllString(match[1], "$1")
 	}
 	return list, strings.Join(others, " ")
 }
 
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+var plainName = lazy.Regexp(`^[a-z_][a-z0-9_]*$`)
 
 // settingFor returns what to write in an address to choose a schema.
 func settingFor(schema string) string {
-	if !plainName.MatchString(schema) {
+	if !plainName().MatchString(schema) {
 		schema = url.PathEscape(identifier(schema))
 	}
 	return "search_path=" + schema

@@ -47,7 +47,7 @@ func locate(ctx context.Context, config *pgx.ConnConfig, path searchPath, access
 	schema, err := s.choose(path)
 	switch {
 	case err != nil:
-	case s.pooled && access != readOnly && schema != "" && !plainName.MatchString(strings.ToLower(schema)):
+	case s.pooled && access != readOnly && schema != "" && !plainName().MatchString(strings.ToLower(schema)):
 		err = fmt.Errorf("through a pooler, River takes only letters, digits and _ in a schema's name; rename %q, or connect directly", schema)
 	case s.hasLedger(schema):
 	case access != create:
@@ -91,7 +91,7 @@ func takeSurvey(ctx context.Context, config *pgx.ConnConfig, path string) (surve
 	// The default schema is created on demand. A ledger that this user may not use
 	// must fail as forbidden, and not pass for absent.
 	first, _, _ := strings.Cut(path, ",")
-	if path == defaultSchema || s.hasLedger(first) && plainName.MatchString(first) {
+	if path == defaultSchema || s.hasLedger(first) && plainName().MatchString(first) {
 		s.wanted = first
 	}
 	return s, err

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
-	"regexp"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
 
 const cacheField = "cache_control"
 
-var namesCaching = regexp.MustCompile(`(?i)cache|caching`)
+var namesCaching = lazy.Regexp(`(?i)cache|caching`)
 
 // wantsCache is false if Extra has its own word on caching.
 func (t *turn) wantsCache() bool {
@@ -44,5 +44,5 @@ func (t *turn) curedByNotCaching(err error) bool {
 	}
 	invalid := refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusUnprocessableEntity
 	suspect := provider.IsUnexplained(err) && !t.cacheTaken.Load()
-	return invalid && (suspect || namesCaching.MatchString(refusal.Message))
+	return invalid && (suspect || namesCaching().MatchString(refusal.Message))
 }

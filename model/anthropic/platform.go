@@ -1,8 +1,7 @@
 package anthropic
 
 import (
-	"regexp"
-
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 )
 
@@ -10,7 +9,7 @@ import (
 const vertexSamplingVersion = "vertex-2023-10-16"
 
 // vertexModel matches the names that can be part of a path.
-var vertexModel = regexp.MustCompile(`^\w[\w.@-]*$`)
+var vertexModel = lazy.Regexp(`^\w[\w.@-]*$`)
 
 func (c Config) onVertex() bool { return c.Vertex != Vertex{} }
 
@@ -35,7 +34,7 @@ func (c Config) vendor() (seller provider.Vendor, vertexPath string, err error) 
 // routeToVertex moves the model from the body to the path, and the version from a header to the body.
 func (s *server) routeToVertex(post *provider.Post, body provider.Object) error {
 	name := member[string](body, "model")
-	if !vertexModel.MatchString(name) {
+	if !vertexModel().MatchString(name) {
 		return provider.Permanent("%q is not the name of a Claude model on Vertex AI: write it like claude-sonnet-4-6", name)
 	}
 	delete(body, "model")

@@ -3,9 +3,9 @@ package anthropic
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
@@ -23,7 +23,7 @@ const (
 var budgets = map[string]int{"low": 4000, "medium": 8000, "high": 16000, "xhigh": 32000, "max": 48000}
 
 // needsBudget matches the models from before adaptive thinking: up to Claude 4.5.
-var needsBudget = regexp.MustCompile(`claude-(3|(opus|sonnet|haiku)-4([-.][015])?($|[-@](\d{8}|latest|v\d)))`)
+var needsBudget = lazy.Regexp(`claude-(3|(opus|sonnet|haiku)-4([-.][015])?($|[-@](\d{8}|latest|v\d)))`)
 
 // request returns the body that asks the named model for a turn, or for the rest of sofar.
 func request(name string, req model.Request, history []provider.Turn, sofar native) (provider.Object, error) {
@@ -80,7 +80,7 @@ func tune(body provider.Object, name string, s model.Settings) error {
 	case s.Reasoning == "":
 	case s.Reasoning == "none":
 		body["thinking"] = provider.Object{"type": "disabled"}
-	case !needsBudget.MatchString(name):
+	case !needsBudget().MatchString(name):
 		body["thinking"] = provider.Object{"type": "adaptive"}
 		body["output_config"] = provider.Object{"effort": s.Reasoning}
 	case budget == 0:

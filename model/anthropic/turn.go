@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
@@ -15,7 +15,7 @@ import (
 const maxPauses = 10
 
 // staleBlock matches the API's complaints about blocks that only it can write.
-var staleBlock = regexp.MustCompile(`(?i)thinking\W* block|redacted_thinking|srvtoolu_|server_tool_use|tool.reference`)
+var staleBlock = lazy.Regexp(`(?i)thinking\W* block|redacted_thinking|srvtoolu_|server_tool_use|tool.reference`)
 
 // A turn is one reply in the making, which can take several requests. It
 // outlasts an attempt, so that a retry does not run the server's tools again.
@@ -84,7 +84,7 @@ func (t *turn) attempt(ctx context.Context, files *provider.FileFilter, say func
 // a beta header that not every server takes.
 func (t *turn) curedByRebuilding(err error, history []provider.Turn) bool {
 	refusal, ok := errors.AsType[*model.Error](err)
-	return ok && refusal.Status == http.StatusBadRequest && staleBlock.MatchString(refusal.Message) &&
+	return ok && refusal.Status == http.StatusBadRequest && staleBlock().MatchString(refusal.Message) &&
 		!t.req.Once && !t.sofar.AfterRebuild && t.pauses == 0 &&
 		slices.ContainsFunc(history, func(earlier provider.Turn) bool { return earlier.Received != nil })
 }

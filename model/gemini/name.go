@@ -1,19 +1,19 @@
 package gemini
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 )
 
 // A modelName becomes part of the URL's path.
 type modelName string
 
-var soundName = regexp.MustCompile(`^(models/|tunedModels/)?[\w-]+(\.[\w-]+)*$`)
+var soundName = lazy.Regexp(`^(models/|tunedModels/)?[\w-]+(\.[\w-]+)*$`)
 
 func (n modelName) check() error {
-	if !soundName.MatchString(string(n)) {
+	if !soundName().MatchString(string(n)) {
 		return provider.Permanent("%q is not the name of a Gemini model: write it like gemini-2.5-flash", n)
 	}
 	return nil

@@ -95,7 +95,7 @@ func (a *adapter) request(req model.Request, host, format string, files *provide
 	q := query{Request: req, host: strings.ToLower(host), name: a.name, azure: a.config.Azure}
 	wire := provider.Wire{Format: format, Model: a.name, Parts: a.api.parts, Files: fileRules, Hosts: a.api == responses{}}
 	if q.isMistral() {
-		wire.ForeignID = mistralID
+		wire.ForeignID = mistralID()
 	}
 	var err error
 	if q.turns, err = provider.History(req, wire, files); err != nil {

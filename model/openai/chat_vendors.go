@@ -1,20 +1,20 @@
 package openai
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 )
 
 var (
-	openAIHost      = regexp.MustCompile(`\.(openai|azure)\.com$`)
-	openAIReasoning = regexp.MustCompile(`^(ft:)?(gpt-[5-9]|o\d)`)
+	openAIHost      = lazy.Regexp(`\.(openai|azure)\.com$`)
+	openAIReasoning = lazy.Regexp(`^(ft:)?(gpt-[5-9]|o\d)`)
 	// Mistral's rules come with its models, wherever they are served.
-	mistralModel = regexp.MustCompile(`(?i)(mis|mix|pix|devs|codes|magis|minis)tral`)
-	mistralID    = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
-	signingModel = regexp.MustCompile(`^(models/)?gemini-[3-9]`)
+	mistralModel = lazy.Regexp(`(?i)(mis|mix|pix|devs|codes|magis|minis)tral`)
+	mistralID    = lazy.Regexp(`^[a-zA-Z0-9]{9}$`)
+	signingModel = lazy.Regexp(`^(models/)?gemini-[3-9]`)
 )
 
 // foreignSignature is what Gemini takes on a call that it did not make.
@@ -22,9 +22,9 @@ var foreignSignature = provider.Object{"google": provider.Object{"thought_signat
 
 func (q query) atMistral() bool { return strings.HasSuffix(q.host, ".mistral.ai") }
 
-func (q query) isMistral() bool { return q.atMistral() || mistralModel.MatchString(q.name) }
+func (q query) isMistral() bool { return q.atMistral() || mistralModel().MatchString(q.name) }
 
-func (q query) wantsSignatures() bool { return signingModel.MatchString(q.name) }
+func (q query) wantsSignatures() bool { return signingModel().MatchString(q.name) }
 
 // dialect adds the rules of the model's own vendor, to which a gateway passes the schemas on.
 func (q query) dialect() provider.Dialect {
@@ -43,7 +43,7 @@ func (q query) dialect() provider.Dialect {
 // limitField names the limit on output. OpenAI's reasoning models refuse the
 // older name, and other vendors refuse or ignore the newer.
 func (q query) limitField() string {
-	if q.azure || openAIHost.MatchString(q.host) || openAIReasoning.MatchString(q.name) {
+	if q.azure || openAIHost().MatchString(q.host) || openAIReasoning().MatchString(q.name) {
 		return "max_completion_tokens"
 	}
 	return "max_tokens"

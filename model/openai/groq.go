@@ -2,9 +2,9 @@ package openai
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/provider"
 	"github.com/signoff-go/signoff/model"
 )
@@ -14,16 +14,16 @@ const toolUseFailed = "tool_use_failed"
 
 // unparsedCall matches the errors of servers that parse their model's calls, and could not:
 // Groq's codes, and the words of Ollama and llama.cpp.
-var unparsedCall = regexp.MustCompile(`(?i)` + toolUseFailed + `|output_parse_failed|(error parsing|failed to parse) tool call`)
+var unparsedCall = lazy.Regexp(`(?i)` + toolUseFailed + `|output_parse_failed|(error parsing|failed to parse) tool call`)
 
 // isBotchedCall reports whether an error is the model's slip rather than the request's or the server's.
 func isBotchedCall(err error) bool {
 	f, ok := errors.AsType[*provider.Fault](err)
-	return ok && unparsedCall.MatchString(f.Error())
+	return ok && unparsedCall().MatchString(f.Error())
 }
 
 // taggedCall matches a call as Llama models write it.
-var taggedCall = regexp.MustCompile(`(?s)^<function=([\w-]+)>?\s*(\{.*\})>?\s*(?:</function>)?$`)
+var taggedCall = lazy.Regexp(`(?s)^<function=([\w-]+)>?\s*(\{.*\})>?\s*(?:</function>)?$`)
 
 // refusedCall recovers the call from Groq's refusal, so that the model can be
 // told what is wrong with it and try again.
@@ -33,7 +33,7 @@ func refusedCall(refusal error) (model.Call, bool) {
 		return model.Call{}, false
 	}
 	text := strings.TrimSpace(string(f.FailedGeneration))
-	if m := taggedCall.FindStringSubmatch(text); m != nil {
+	if m := taggedCall().FindStringSubmatch(text); m != nil {
 		return model.Call{Name: m[1], Args: m[2]}, true
 	}
 	var call invocation

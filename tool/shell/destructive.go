@@ -2,11 +2,11 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/internal/shellcmd"
 )
@@ -84,10 +84,10 @@ func dangersOf(line shellcmd.Line) (dangers []string) {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(python[\d.]*|node|ruby|perl)$`)
-	treeRemoval = regexp.MustCompile(`\b(rmtree|remove_tree|rm_rf?)\b|\brm(dir)?(Sync)?\(.*recursive`)
+	interpreter = lazy.Regexp(`^(python[\d.]*|node|ruby|perl)$`)
+	treeRemoval = lazy.Regexp(`\b(rmtree|remove_tree|rm_rf?)\b|\brm(dir)?(Sync)?\(.*recursive`)
 	// recursiveOption matches -r among other letters, and --recursive however it is shortened.
-	recursiveOption = regexp.MustCompile(`^(-[a-zA-Z]*[rR]|--r[ecursiv]*$)`)
+	recursiveOption = lazy.Regexp(`^(-[a-zA-Z]*[rR]|--r[ecursiv]*$)`)
 )
 
 func dangerOf(program string, args []shellcmd.Word) string {
@@ -114,8 +114,8 @@ func dangerOf(program string, args []shellcmd.Word) string {
 		})
 	case program == "rimraf":
 		deletes = true
-	case interpreter.MatchString(program):
-		deletes = has(func(w shellcmd.Word) bool { return treeRemoval.MatchString(w.Text) })
+	case interpreter().MatchString(program):
+		deletes = has(func(w shellcmd.Word) bool { return treeRemoval().MatchString(w.Text) })
 	}
 	if deletes {
 		return deletesTree
@@ -131,14 +131,14 @@ func discardsWork(args []shellcmd.Word) bool {
 	}
 	switch args[0].Text {
 	case "checkout", "restore", "switch":
-		return slices.ContainsFunc(args[1:], func(w shellcmd.Word) bool { return w.Splits || wholeTree.MatchString(w.Text) })
+		return slices.ContainsFunc(args[1:], func(w shellcmd.Word) bool { return w.Splits || wholeTree().MatchString(w.Text) })
 	case "stash":
 		return args[1].MayBe("drop") || args[1].MayBe("clear")
 	}
 	return false
 }
 
-var wholeTree = regexp.MustCompile(`^(\.\.?|:.*|.*/|.*\*.*|-f|--force|--discard-changes)$`)
+var wholeTree = lazy.Regexp(`^(\.\.?|:.*|.*/|.*\*.*|-f|--force|--discard-changes)$`)
 
 // mayRecurse reports whether rm may be given -r, or a list of files that the line does not show.
 func mayRecurse(args []shellcmd.Word) bool {
@@ -150,7 +150,7 @@ func mayRecurse(args []shellcmd.Word) bool {
 			return true
 		case w.Text == "--":
 			options = false
-		case options && (unknownOption || recursiveOption.MatchString(w.Text)):
+		case options && (unknownOption || recursiveOption().MatchString(w.Text)):
 			return true
 		}
 	}

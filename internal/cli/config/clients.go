@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // blockKeys are what clients keep their servers under.
@@ -92,20 +93,20 @@ func (l *loader) readServer(written *node, dir string) error {
 
 const maxLabelLength = 32
 
-var notInLabel = regexp.MustCompile(`[^a-zA-Z0-9]+`)
+var notInLabel = lazy.Regexp(`[^a-zA-Z0-9]+`)
 
 // labelFor returns a server's name in a form that can start the names of tools. Ledgers hold
 // those names, so the form must not change.
 func labelFor(name string) string {
-	if serverLabel.MatchString(name) && len(name) <= maxLabelLength {
+	if serverLabel().MatchString(name) && len(name) <= maxLabelLength {
 		return name
 	}
-	label := strings.Trim(notInLabel.ReplaceAllString(name, "-"), "-")
+	label := strings.Trim(notInLabel().ReplaceAllString(name, "-"), "-")
 	mark := fmt.Sprintf("-%.3x", sha256.Sum256([]byte(name)))
 	switch {
 	case label == "":
 		label = "mcp" + mark
-	case !serverLabel.MatchString(label): // it starts with a digit
+	case !serverLabel().MatchString(label): // it starts with a digit
 		label = "mcp-" + label
 	}
 	if len(label) > maxLabelLength {
@@ -240,7 +241,7 @@ const insteadOfSSE = `give the server's streamable HTTP address, which often end
 // checkTransport checks that a server's type agrees with its other keys, which decide.
 func (n *node) checkTransport(transport *node) error {
 	var needs string
-	switch strings.ToLower(notInLabel.ReplaceAllString(transport.text, "")) {
+	switch strings.ToLower(notInLabel().ReplaceAllString(transport.text, "")) {
 	case "stdio", "local":
 		needs = "command"
 	case "http", "streamablehttp", "remote":
@@ -269,7 +270,7 @@ func expandedIn(server *node) (scalars []*node) {
 	return scalars
 }
 
-var editorVariable = regexp.MustCompile(`\$\{(workspaceFolder|workspaceRoot|workspaceFolderBasename|userHome|pathSeparator|/)\}`)
+var editorVariable = lazy.Regexp(`\$\{(workspaceFolder|workspaceRoot|workspaceFolderBasename|userHome|pathSeparator|/)\}`)
 
 // fillEditorVariables writes out the variables that editors define.
 func (l *loader) fillEditorVariables(server *node) error {
@@ -282,19 +283,19 @@ func (l *loader) fillEditorVariables(server *node) error {
 		if homeErr != nil && strings.Contains(n.text, "${userHome}") {
 			return n.errorf("${userHome} is not known, since %v; set that, or write the folder out", homeErr)
 		}
-		n.text = editorVariable.ReplaceAllStringFunc(n.text, func(name string) string {
+		n.text = editorVariable().ReplaceAllStringFunc(n.text, func(name string) string {
 			return strings.ReplaceAll(values[name], "${", dollar+"{")
 		})
 	}
 	return nil
 }
 
-var bareVariable = regexp.MustCompile(`^(Bearer |--[\w-]+=)?(\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]+%)$`)
+var bareVariable = lazy.Regexp(`^(Bearer |--[\w-]+=)?(\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]+%)$`)
 
 // refuseBareVariables refuses a value such as $KEY, which some clients expand and others do not.
 func refuseBareVariables(server *node) error {
 	for _, n := range expandedIn(server) {
-		if bareVariable.MatchString(n.text) {
+		if bareVariable().MatchString(n.text) {
 			// The text is not repeated, since it may be a password.
 			return n.errorf("this looks like a variable, but has no braces; write it like ${NAME}, or write a plain $ as %s", dollar)
 		}

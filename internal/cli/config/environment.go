@@ -4,20 +4,20 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/process"
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // variable returns the name of an environment variable. Its error does not
 // repeat the text, which may be a key that was pasted in.
 func (n *node) variable() (string, error) {
 	name, err := n.word()
-	if err == nil && !variableName.MatchString(name) {
+	if err == nil && !variableName().MatchString(name) {
 		err = n.errorf("%s must name an environment variable; write it like MY_KEY, with no $, and keep the key itself out of the file", n.key)
 	}
 	return name, err
@@ -86,7 +86,7 @@ func (v *variables) readEntry(n *node) (entry, error) {
 
 // readEnv adds an entry of env to v, and adds its unset variables to missing.
 func (l *loader) readEnv(n *node, v *variables, missing *missingVars, user string) error {
-	if !variableName.MatchString(n.key) {
+	if !variableName().MatchString(n.key) {
 		return n.errorf("this entry of env does not start with a variable's name; write it like NAME: value")
 	}
 	e, err := v.readEntry(n)

@@ -5,12 +5,13 @@ package config
 // same. Do not change what it collects, and do not use it to decide what is secret.
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
-var format1SecretName = regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|(^|_)pass($|_)|_pwd$`)
+var format1SecretName = lazy.Regexp(`(?i)key|token|secret|passw|passphrase|credential|(^|_)pass($|_)|_pwd$`)
 
 // format1Secrets are the values that format 1 hid in every tool of a file.
 type format1Secrets []string
@@ -25,7 +26,7 @@ func (s *format1Secrets) add(value string) {
 
 // addIfNamedSo takes an entry of env, or a variable in env or in an address.
 func (s *format1Secrets) addIfNamedSo(name, value string) {
-	if format1SecretName.MatchString(name) {
+	if format1SecretName().MatchString(name) {
 		s.add(value)
 	}
 }

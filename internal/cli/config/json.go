@@ -3,9 +3,10 @@ package config
 import (
 	"encoding/json"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // toJSON returns a value as JSON, with its keys in order and its numbers exact.
@@ -44,23 +45,23 @@ func jsonString(s string) string {
 }
 
 var (
-	jsonNumber  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
-	leadingZero = regexp.MustCompile(`^-?0\d`)
+	jsonNumber  = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+	leadingZero = lazy.Regexp(`^-?0\d`)
 )
 
 // jsonNumber respells the numbers that only YAML allows, such as 1_000 and .5.
 func (n *node) jsonNumber() (string, error) {
 	s := strings.TrimPrefix(strings.ReplaceAll(n.text, "_", ""), "+")
-	if jsonNumber.MatchString(s) {
+	if jsonNumber().MatchString(s) {
 		return s, nil
 	}
-	if leadingZero.MatchString(s) {
+	if leadingZero().MatchString(s) {
 		return "", n.errorf("%s could be octal, decimal or text; drop the leading zero, or put it in quotes", n.text)
 	}
 	if whole, ok := new(big.Int).SetString(s, 0); ok {
 		return whole.String(), nil
 	}
-	if f, err := strconv.ParseFloat(s, 64); err == nil && jsonNumber.MatchString(strconv.FormatFloat(f, 'g', -1, 64)) {
+	if f, err := strconv.ParseFloat(s, 64); err == nil && jsonNumber().MatchString(strconv.FormatFloat(f, 'g', -1, 64)) {
 		return strconv.FormatFloat(f, 'g', -1, 64), nil
 	}
 	return "", n.errorf("JSON has no number %s; write a finite one, or put it in quotes", n.text)

@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,17 +12,19 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // startsAsJSON matches a file that opens with a comment, or with a brace that no bare key follows.
-var startsAsJSON = regexp.MustCompile(`^\s*(/[/*]|\{\s*["/}])`)
+var startsAsJSON = lazy.Regexp(`^\s*(/[/*]|\{\s*["/}])`)
 
 // parse returns the file's one document, which is null if the file is empty.
 func parse(data []byte) (*node, error) {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // the YAML parser reports bad encodings
 	// The JSON parser has no bound on depth.
 	tooMany := bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxValues
-	if !startsAsJSON.Match(text) || !utf8.Valid(text) || tooMany {
+	if !startsAsJSON().Match(text) || !utf8.Valid(text) || tooMany {
 		return parseYAML(outdentPasted(data))
 	}
 	value, err := hujson.Parse(append(text[:len(text):len(text)], '\n')) // which ends a last comment
@@ -42,12 +43,12 @@ func parse(data []byte) (*node, error) {
 	return nil, jsonSyntaxError(err)
 }
 
-var pastedBlock = regexp.MustCompile(`(?m)^([ \t]*)"(mcpServers|servers)"[ \t]*:[ \t]*\{[ \t]*\r?$`)
+var pastedBlock = lazy.Regexp(`(?m)^([ \t]*)"(mcpServers|servers)"[ \t]*:[ \t]*\{[ \t]*\r?$`)
 
 // outdentPasted takes from a block that was cut out of a JSON file what it needed only there:
 // the indentation of its first line, and the comma after its last.
 func outdentPasted(data []byte) []byte {
-	at := pastedBlock.FindSubmatchIndex(data)
+	at := pastedBlock().FindSubmatchIndex(data)
 	if at == nil {
 		return data
 	}
@@ -138,11 +139,11 @@ func (r *jsonReader) readMembers(n *node, members []hujson.ObjectMember, depth i
 const commentInYAML = "YAML has no // or /* comments; start a comment with #, and put text that is no comment in quotes"
 
 var (
-	startsComment = regexp.MustCompile(`^/[/*]`)
+	startsComment = lazy.Regexp(`^/[/*]`)
 	// commentAfterValue matches a value of JSON that has no quotes to end it, and a comment.
-	commentAfterValue = regexp.MustCompile(`^(-?[\d.]+|true|false|null)(\s+/[/*]|//\s|/\*)`)
+	commentAfterValue = lazy.Regexp(`^(-?[\d.]+|true|false|null)(\s+/[/*]|//\s|/\*)`)
 	// commentInLine matches a line with a comment at its start, or after a piece of JSON.
-	commentInLine = regexp.MustCompile(`(^\s*|[,{}\[\]]\s*|["\w]\s+|":\s*)/[/*]`)
+	commentInLine = lazy.Regexp(`(^\s*|[,{}\[\]]\s*|["\w]\s+|":\s*)/[/*]`)
 )
 
 // refuseJSONComments finds the comments of pasted JSON that YAML has taken for a collection's text.
@@ -159,8 +160,8 @@ func refuseJSONComments(collection *yaml.Node) error {
 		isKey := collection.Kind == yaml.MappingNode && i%2 == 0
 		// One word among bare ones is an argument, as in [bazel, build, //shop].
 		amongJSON := i > 0 && quotedItems == i || strings.ContainsAny(y.Value, " \t\n\"")
-		isComment := startsComment.MatchString(y.Value) && (isKey || inBrackets && amongJSON)
-		if isComment || inBrackets && commentAfterValue.MatchString(y.Value) {
+		isComment := startsComment().MatchString(y.Value) && (isKey || inBrackets && amongJSON)
+		if isComment || inBrackets && commentAfterValue().MatchString(y.Value) {
 			return errorAt(y.Line, commentInYAML)
 		}
 	}

@@ -3,11 +3,11 @@ package config
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/mcp/mcpclient"
 	"github.com/signoff-go/signoff/internal/mcp/mcpname"
 	"github.com/signoff-go/signoff/internal/mcp/oauth"
@@ -34,8 +34,8 @@ type mcpServer struct {
 }
 
 var (
-	serverLabel = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9-]*(_[a-zA-Z0-9-]+)*$`)
-	headerName  = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9a-zA-Z]+$")
+	serverLabel = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]*(_[a-zA-Z0-9-]+)*$`)
+	headerName  = lazy.Regexp("^[-!#$%&'*+.^_`|~0-9a-zA-Z]+$")
 )
 
 // readLater is the reader of a key that depends on others.
@@ -93,7 +93,7 @@ func (l *loader) readMCP(n *node) error {
 }
 
 func (l *loader) readHeader(s *mcpServer, n *node) error {
-	if !headerName.MatchString(n.key) {
+	if !headerName().MatchString(n.key) {
 		return n.errorf("this entry of headers does not start with a header's name; write it like Authorization: \"Bearer ${TOKEN}\"")
 	}
 	e, err := s.variables.readEntry(n)

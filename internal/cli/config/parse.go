@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // Limits on a file. All but the first apply with its aliases expanded.
@@ -92,7 +93,7 @@ func syntaxError(data []byte, err error) error {
 }
 
 // quoted matches text in quotes, and a YAML comment.
-var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'|(^|\s)#.*`)
+var quoted = lazy.Regexp(`"(\\.|[^"\\])*"|'[^']*'|(^|\s)#.*`)
 
 // strayCharacter blames what pasting leaves behind, if it is on the line where
 // the parser gave up or on the one before.
@@ -104,7 +105,7 @@ func strayCharacter(data []byte, failed int) error {
 		case line < failed-1 || line > failed:
 		case strings.HasPrefix(content, "```"):
 			return errorAt(line, "this line is a Markdown code fence; remove it")
-		case commentInLine.MatchString(quoted.ReplaceAllString(content, `""`)):
+		case commentInLine().MatchString(quoted().ReplaceAllString(content, `""`)):
 			return errorAt(line, commentInYAML)
 		case line > 1 && strings.TrimRight(content, " \t\r\n") == "{":
 			return errorAt(line, `a whole JSON file is pasted here; remove its outer braces, so that "mcpServers" starts a line`)

@@ -2,16 +2,17 @@ package config
 
 import (
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var (
 	// placeholder matches ${VAR}, ${env:VAR}, either with a :-default, and [dollar].
-	placeholder = regexp.MustCompile(`\$\{(?:\$|(env:)?([A-Za-z_][A-Za-z0-9_]*)(:-[^{}]*)?)\}`)
+	placeholder = lazy.Regexp(`\$\{(?:\$|(env:)?([A-Za-z_][A-Za-z0-9_]*)(:-[^{}]*)?)\}`)
 	// editorInput matches what an editor would ask its user for.
-	editorInput   = regexp.MustCompile(`\$\{input:([\w.-]+)\}`)
-	notInVariable = regexp.MustCompile(`\W`)
+	editorInput   = lazy.Regexp(`\$\{input:([\w.-]+)\}`)
+	notInVariable = lazy.Regexp(`\W`)
 )
 
 // dollar stands for a $ that starts nothing. The more usual $${VAR} is a $ and then a value.
@@ -32,7 +33,7 @@ func readReference(written string) reference {
 	if written == dollar {
 		return reference{written: written, value: "$", defaulted: true}
 	}
-	parts := placeholder.FindStringSubmatch(written)
+	parts := placeholder().FindStringSubmatch(written)
 	r := reference{name: parts[2], written: written, value: os.Getenv(parts[2]), explicit: parts[1] != ""}
 	fallback, hasDefault := strings.CutPrefix(parts[3], ":-")
 	r.fallback = fallback
@@ -44,7 +45,7 @@ func readReference(written string) reference {
 
 // referencesIn returns the placeholders of a text that name a variable.
 func referencesIn(text string) (all []reference) {
-	for _, written := range placeholder.FindAllString(text, -1) {
+	for _, written := range placeholder().FindAllString(text, -1) {
 		if written != dollar {
 			all = append(all, readReference(written))
 		}
@@ -54,7 +55,7 @@ func referencesIn(text string) (all []reference) {
 
 // replaceReferences returns text with each placeholder replaced by what valueOf gives for it.
 func replaceReferences(text string, valueOf func(reference) string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(written string) string { return valueOf(readReference(written)) })
+	return placeholder().ReplaceAllStringFunc(text, func(written string) string { return valueOf(readReference(written)) })
 }
 
 // substitute replaces each placeholder in a scalar, and lists the variables for which no
@@ -74,11 +75,11 @@ func (n *node) substitute() (value string, variables []string, err error) {
 
 // checkPlaceholders refuses a ${ that starts no placeholder.
 func (n *node) checkPlaceholders() error {
-	if input := editorInput.FindStringSubmatch(n.text); input != nil {
-		name := strings.ToUpper(notInVariable.ReplaceAllString(input[1], "_"))
+	if input := editorInput().FindStringSubmatch(n.text); input != nil {
+		name := strings.ToUpper(notInVariable().ReplaceAllString(input[1], "_"))
 		return n.errorf("signoff cannot ask for %s; write ${%s}, and set that variable", input[0], name)
 	}
-	if strings.Count(n.text, "${") != len(placeholder.FindAllString(n.text, -1)) {
+	if strings.Count(n.text, "${") != len(placeholder().FindAllString(n.text, -1)) {
 		return n.errorf("%s has a ${ that names no variable; write ${NAME} or ${NAME:-default}, or %s{ for a plain ${", n.key, dollar)
 	}
 	return nil

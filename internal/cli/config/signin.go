@@ -2,10 +2,10 @@ package config
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/internal/server/openid"
 )
@@ -143,11 +143,11 @@ func networks(n *node) (found []netip.Prefix, _ error) {
 	return found, err
 }
 
-var plainHeader = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+var plainHeader = lazy.Regexp(`^[A-Za-z][\w-]*$`)
 
 func signInHeader(n *node) (string, error) {
 	name, err := n.word()
-	if err == nil && !plainHeader.MatchString(name) {
+	if err == nil && !plainHeader().MatchString(name) {
 		err = n.errorf("%s is not a header's name; write it like X-Forwarded-Email", n.key)
 	}
 	return name, err

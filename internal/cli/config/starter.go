@@ -5,8 +5,9 @@ import (
 	"crypto/rand"
 	_ "embed" // for Starter
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // Starter is the commented file that `signoff init` writes, but for its app's name. It runs
@@ -15,12 +16,12 @@ import (
 //go:embed starter.yaml
 var Starter string
 
-var notInName = regexp.MustCompile(`[^\p{L}\p{N}]+`)
+var notInName = lazy.Regexp(`[^\p{L}\p{N}]+`)
 
 // StarterIn returns the [Starter] for a folder. Its app has the folder's name and a random
 // ending, since projects that share a ledger may be in folders of one name.
 func StarterIn(folder string) string {
-	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(folder), "-"), "-")
+	name := strings.Trim(notInName().ReplaceAllString(filepath.Base(folder), "-"), "-")
 	app := strings.ToLower(cmp.Or(name, "app") + "-" + rand.Text()[:6])
 	return strings.Replace(Starter, "app: my-project", `app: "`+app+`"`, 1)
 }

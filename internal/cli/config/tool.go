@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/spelling"
 	"github.com/signoff-go/signoff/tool/shell"
 )
@@ -61,10 +61,10 @@ var externalKind = toolKind{name: "an external tool", requires: "external", allo
 	return built
 }}
 
-var toolName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
+var toolName = lazy.Regexp(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
 
 func (l *loader) readTool(n *node) error {
-	if !toolName.MatchString(n.key) {
+	if !toolName().MatchString(n.key) {
 		return n.errorf("%q cannot name a tool; use up to 64 of a-z, A-Z, 0-9, _ and -, starting with a letter or _", n.key)
 	}
 	t := &tool{name: n.key, at: n, kind: &commandKind}

@@ -2,11 +2,11 @@ package hook
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/hooktool"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var claude = &Agent{
@@ -75,7 +75,7 @@ func answerClaude(e *event, v verdict) any {
 }
 
 // claudeExit matches the line that comes before the output of a command that failed.
-var claudeExit = regexp.MustCompile(`^Exit code (\d+)\b`)
+var claudeExit = lazy.Regexp(`^Exit code (\d+)\b`)
 
 func claudeOutcome(e *event, _ string) outcome {
 	response := objectOf(e.Response)
@@ -84,7 +84,7 @@ func claudeOutcome(e *event, _ string) outcome {
 	case e.All.isTrue("is_interrupt") || response.isTrue("interrupted"):
 		return outcome{}
 	case e.Name == "PostToolUseFailure":
-		if m := claudeExit.FindStringSubmatch(e.All.text("error")); m != nil {
+		if m := claudeExit().FindStringSubmatch(e.All.text("error")); m != nil {
 			return exited(m[1])
 		}
 		return outcome{failure: failedText}

@@ -7,12 +7,12 @@ import (
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/hooktool"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var codex = &Agent{
@@ -45,8 +45,8 @@ const codexConfig = "config.toml"
 
 var (
 	// Codex itself applies a patch that comes as a command, and has a program for it on the PATH too.
-	runsPatch  = regexp.MustCompile(`\bapply_?patch\b`)
-	patchAlone = regexp.MustCompile(`(?s)^\s*apply_?patch +<< *(\w+|'\w+'|"\w+")\n(.*\n)(\w+)\s*$`)
+	runsPatch  = lazy.Regexp(`\bapply_?patch\b`)
+	patchAlone = lazy.Regexp(`(?s)^\s*apply_?patch +<< *(\w+|'\w+'|"\w+")\n(.*\n)(\w+)\s*$`)
 )
 
 // codexCommand reads a command, which may be a patch.
@@ -55,7 +55,7 @@ func codexCommand(e *event) (*draft, error) {
 	command := input.text("command")
 	body, isPatch := patchIn(command)
 	if !isPatch {
-		if runsPatch.MatchString(command) && strings.Contains(command, "*** Begin Patch") || runsProgram(command, "apply_patch", "applypatch") {
+		if runsPatch().MatchString(command) && strings.Contains(command, "*** Begin Patch") || runsProgram(command, "apply_patch", "applypatch") {
 			return nil, errors.New("signoff cannot tell which files a patch inside a longer command changes; send the patch alone, with the apply_patch tool")
 		}
 		return mapping{hooktool.Shell, same("command"), nil}.draft(input), nil
@@ -76,7 +76,7 @@ func codexCommand(e *event) (*draft, error) {
 
 // patchIn returns the patch of a command that does nothing but apply one from a here-document.
 func patchIn(command string) (patch string, found bool) {
-	m := patchAlone.FindStringSubmatch(command)
+	m := patchAlone().FindStringSubmatch(command)
 	if m == nil {
 		return "", false
 	}

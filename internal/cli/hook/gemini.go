@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/signoff-go/signoff/internal/hooktool"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 var gemini = &Agent{
@@ -77,10 +77,10 @@ func geminiFetch(input object) (*draft, error) {
 }
 
 // respeltByGemini matches the paths that Gemini decodes, or takes for a mention of another.
-var respeltByGemini = regexp.MustCompile(`^@|^file:|%[0-9a-fA-F]{2}`)
+var respeltByGemini = lazy.Regexp(`^@|^file:|%[0-9a-fA-F]{2}`)
 
 func checkGeminiPath(path string) error {
-	if respeltByGemini.MatchString(path) {
+	if respeltByGemini().MatchString(path) {
 		return fmt.Errorf("signoff cannot tell which file %.200q is; give its absolute path, with no %% escapes", path)
 	}
 	return nil
@@ -99,7 +99,7 @@ func answerGemini(e *event, v verdict) any {
 }
 
 // geminiEnding matches the lines that follow the output of a command that has ended.
-var geminiEnding = regexp.MustCompile(`(\nError: .*)?(\nExit Code: \d+)?(\nSignal: .*)?(\nBackground PIDs: .*)?\nProcess Group PGID: \d+(?:\n</untrusted_context>)?\s*$`)
+var geminiEnding = lazy.Regexp(`(\nError: .*)?(\nExit Code: \d+)?(\nSignal: .*)?(\nBackground PIDs: .*)?\nProcess Group PGID: \d+(?:\n</untrusted_context>)?\s*$`)
 
 func geminiOutcome(e *event, tool string) outcome {
 	response := objectOf(e.Response)
@@ -109,7 +109,7 @@ func geminiOutcome(e *event, tool string) outcome {
 	if tool != hooktool.Shell {
 		return outcome{succeeded: response != nil}
 	}
-	m := geminiEnding.FindStringSubmatch(response.text("llmContent"))
+	m := geminiEnding().FindStringSubmatch(response.text("llmContent"))
 	if m == nil {
 		return outcome{}
 	}

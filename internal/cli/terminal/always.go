@@ -2,18 +2,18 @@ package terminal
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/ledger"
 	"github.com/signoff-go/signoff/money"
 )
 
-var boundWord = regexp.MustCompile(`^(?:([1-9]\d{0,8})|\$(.+)|([\d.]+[smh].*))$`)
+var boundWord = lazy.Regexp(`^(?:([1-9]\d{0,8})|\$(.+)|([\d.]+[smh].*))$`)
 
 // parseAlways returns an approval within bounds such as "5 $10 1h", each at most once.
 func parseAlways(call ledger.Call, words string) (d ledger.Decision, ok bool) {
@@ -21,7 +21,7 @@ func parseAlways(call ledger.Call, words string) (d ledger.Decision, ok bool) {
 	var cost money.Amount
 	var period time.Duration
 	for word := range strings.FieldsSeq(words) {
-		m := boundWord.FindStringSubmatch(word)
+		m := boundWord().FindStringSubmatch(word)
 		switch {
 		case m == nil:
 			return d, false

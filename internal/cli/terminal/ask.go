@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/ledger"
 )
 
@@ -96,7 +96,7 @@ func quoteAnswer(call ledger.Call, answer string) string {
 	}
 	word, _, hasMore := strings.Cut(answer, " ")
 	switch {
-	case !answerWord.MatchString(word):
+	case !answerWord().MatchString(word):
 		return "…"
 	case hasMore:
 		return word + " …"
@@ -104,7 +104,7 @@ func quoteAnswer(call ledger.Call, answer string) string {
 	return word
 }
 
-var answerWord = regexp.MustCompile(`^(?i:y|yes|n|no|e|edit|a|always|l|later)$`)
+var answerWord = lazy.Regexp(`^(?i:y|yes|n|no|e|edit|a|always|l|later)$`)
 
 var errAnswer = errors.New("nothing was decided")
 

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"context"
-	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/signoff-go/signoff/internal/escape"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 const (
@@ -37,8 +37,8 @@ var (
 	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	marks        = strings.NewReplacer(pasteStart, "", pasteEnd, "")
 	homeAndEnd   = strings.NewReplacer("\x1b[1~", "\x1b[H", "\x1b[4~", "\x1b[F", "\x1bO", "\x1b[")
-	escapeKey    = regexp.MustCompile(`\x1b(\[[0-9;]{0,16}[A-Za-z~])?`)
-	unfinishedAt = regexp.MustCompile(`(\x1b[\[O]?[0-9;]*|\x{fffd})$`)
+	escapeKey    = lazy.Regexp(`\x1b(\[[0-9;]{0,16}[A-Za-z~])?`)
+	unfinishedAt = lazy.Regexp(`(\x1b[\[O]?[0-9;]*|\x{fffd})$`)
 )
 
 // restOfBurst adds to text what arrives with it, if it may be the start of a
@@ -51,7 +51,7 @@ func (in *Input) restOfBurst(ctx context.Context, text string) string {
 		switch {
 		case strings.Contains(all, pasteStart) && !strings.Contains(all, pasteEnd):
 			text = in.readWithin(ctx, markedGap)
-		case len(all) > maxKeys || strings.ContainsAny(all, "\r\n") || unfinishedAt.MatchString(all):
+		case len(all) > maxKeys || strings.ContainsAny(all, "\r\n") || unfinishedAt().MatchString(all):
 			text = in.readWithin(ctx, pasteGap)
 		default:
 			text = ""
@@ -79,7 +79,7 @@ func pasted(text string) string {
 }
 
 func typed(keys string) string {
-	keys = escapeKey.ReplaceAllStringFunc(homeAndEnd.Replace(marks.Replace(keys)), func(key string) string {
+	keys = escapeKey().ReplaceAllStringFunc(homeAndEnd.Replace(marks.Replace(keys)), func(key string) string {
 		return strings.TrimSuffix(key, "\x1b") // Esc alone would swallow the keys after it
 	})
 	return strings.Map(func(r rune) rune {

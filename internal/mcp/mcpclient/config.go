@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/process"
 	"github.com/signoff-go/signoff/internal/source"
 )
@@ -44,10 +44,10 @@ type Config struct {
 
 var (
 	// No label holds or ends in the separator, so two servers' names never meet.
-	validLabel  = regexp.MustCompile(`^[a-zA-Z](_?[a-zA-Z0-9-])*$`)
-	headerName  = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-	headerValue = regexp.MustCompile(`^[^\x00-\x08\x0a-\x1f\x7f]*$`)
-	ownHeader   = regexp.MustCompile(`(?i)^(accept|content-(type|length)|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$`)
+	validLabel  = lazy.Regexp(`^[a-zA-Z](_?[a-zA-Z0-9-])*$`)
+	headerName  = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
+	headerValue = lazy.Regexp(`^[^\x00-\x08\x0a-\x1f\x7f]*$`)
+	ownHeader   = lazy.Regexp(`(?i)^(accept|content-(type|length)|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$`)
 )
 
 // configure checks s.cfg, and sets the fields of s that follow from it.
@@ -77,7 +77,7 @@ func (s *Server) configure() error {
 // check quotes no value that may hold a secret.
 func (c *Config) check() error {
 	switch {
-	case !validLabel.MatchString(c.Label) || len(c.Label) > 32:
+	case !validLabel().MatchString(c.Label) || len(c.Label) > 32:
 		return errors.New("its label must be 1 to 32 letters, digits, '-' or single '_', start with a letter, and not end in '_'")
 	case len(c.Command) == 0 && c.URL == "":
 		return errors.New("it needs a command or a URL")
@@ -108,11 +108,11 @@ func (c *Config) check() error {
 	}
 	for name, value := range c.Headers {
 		switch {
-		case !headerName.MatchString(name):
+		case !headerName().MatchString(name):
 			return errors.New("a header's name is empty, or has a space, a colon or the like")
-		case !headerValue.MatchString(value):
+		case !headerValue().MatchString(value):
 			return fmt.Errorf("the header %s has a line break or another control character", name)
-		case ownHeader.MatchString(name):
+		case ownHeader().MatchString(name):
 			return fmt.Errorf("the header %s belongs to the protocol; remove it", name)
 		}
 	}

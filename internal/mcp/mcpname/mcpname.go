@@ -4,14 +4,15 @@ package mcpname
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 const maxNameLength = 64
 
 var (
-	refused = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
-	marked  = regexp.MustCompile(`_x[0-9a-f]{8}$`)
+	refused = lazy.Regexp(`[^a-zA-Z0-9_-]`)
+	marked  = lazy.Regexp(`_x[0-9a-f]{8}$`)
 )
 
 // Of returns a name that every provider takes. One that had to be changed
@@ -19,8 +20,8 @@ var (
 // so that no tool can take another's name.
 func Of(label, own string) string {
 	name := label + "__" + own
-	clean := refused.ReplaceAllString(name, "_")
-	if clean == name && len(name) <= maxNameLength && !marked.MatchString(name) {
+	clean := refused().ReplaceAllString(name, "_")
+	if clean == name && len(name) <= maxNameLength && !marked().MatchString(name) {
 		return name
 	}
 	sum := sha256.Sum256([]byte(own))

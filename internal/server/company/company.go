@@ -4,11 +4,11 @@ package company
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/errkind"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // Settings are the file's key signin. Exactly one of OIDC and Proxy is set.
@@ -64,13 +64,13 @@ func Refusef(format string, a ...any) error { return errkind.Errorf(ErrRefused, 
 
 // address takes ASCII alone, since other letters can pass for it or turn into it in lower case.
 // With no colon, an address is never read as a group.
-var address = regexp.MustCompile(`^\w[\w.%+'=#&-]*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$`)
+var address = lazy.Regexp(`^\w[\w.%+'=#&-]*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$`)
 
 const maxAddress = 254
 
 // ParseAddress returns an e-mail address in lower case, and whether text is one.
 func ParseAddress(text string) (string, bool) {
-	if len(text) > maxAddress || !address.MatchString(text) {
+	if len(text) > maxAddress || !address().MatchString(text) {
 		return "", false
 	}
 	return strings.ToLower(text), true

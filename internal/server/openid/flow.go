@@ -59,7 +59,7 @@ func (c *Client) Finish(ctx context.Context, attempt Attempt, query url.Values) 
 		return id, nil, ErrOtherAttempt
 	case query.Has("iss") && query.Get("iss") != c.settings.Issuer:
 		return id, nil, company.Refusef("The answer came from another issuer than this inbox's.")
-	case plainCode.MatchString(query.Get("error")):
+	case plainCode().MatchString(query.Get("error")):
 		return id, nil, company.Refusef("Your company's sign-in did not let you through: it answered %s.", query.Get("error"))
 	case query.Get("code") == "":
 		return id, nil, company.Refusef("Your company's sign-in did not let you through.")

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/server/company"
 )
 
@@ -160,12 +160,12 @@ func (c *Client) Check(ctx context.Context) error {
 }
 
 // plainCode matches the error codes of OAuth, and no token.
-var plainCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
+var plainCode = lazy.Regexp(`^[a-z_]{1,40}$`)
 
 // errorCode returns the code with which the token endpoint refused a request, if it did.
 func errorCode(err error) string {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	if !ok || !plainCode.MatchString(refusal.ErrorCode) {
+	if !ok || !plainCode().MatchString(refusal.ErrorCode) {
 		return ""
 	}
 	return refusal.ErrorCode

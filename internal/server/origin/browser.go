@@ -3,11 +3,11 @@ package origin
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/signoff-go/signoff/internal/ids"
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // WantsPage reports whether a request is a browser's, from following a link or sending a form.
@@ -44,12 +44,12 @@ func (s *Site) ClearCookie(w http.ResponseWriter, r *http.Request, purpose strin
 }
 
 // localAddress matches the addresses that cannot lead to another site.
-var localAddress = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*/?(\?[!-~]*)?$`)
+var localAddress = lazy.Regexp(`^(/[\w~-][\w.~-]*)*/?(\?[!-~]*)?$`)
 
 // HasPage reports whether an address with no origin is that of one of the site's pages, and so
 // is safe to send a browser to.
 func (s *Site) HasPage(address string) bool {
-	return strings.HasPrefix(address, s.Path+"/") && localAddress.MatchString(address)
+	return strings.HasPrefix(address, s.Path+"/") && localAddress().MatchString(address)
 }
 
 const (

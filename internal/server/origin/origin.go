@@ -9,8 +9,9 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/signoff-go/signoff/internal/lazy"
 )
 
 // MaxBody bounds a request's body. It leaves room for the largest arguments in a form,
@@ -31,12 +32,12 @@ type Site struct {
 	origins *http.CrossOriginProtection
 }
 
-var plainPath = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*$`)
+var plainPath = lazy.Regexp(`^(/[\w~-][\w.~-]*)*$`)
 
 // Parse reads a URL, or a path alone for a site that is only reached on this machine.
 func Parse(address string) (*Site, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.User != nil || u.RawQuery != "" || u.Fragment != "" || u.Opaque != "" || !plainPath.MatchString(strings.TrimRight(u.Path, "/")) ||
+	if err != nil || u.User != nil || u.RawQuery != "" || u.Fragment != "" || u.Opaque != "" || !plainPath().MatchString(strings.TrimRight(u.Path, "/")) ||
 		(u.Scheme != "" || u.Host != "") && (u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("it must be like https://approvals.example.com or https://example.com/inbox, with no user, query or fragment")
 	}

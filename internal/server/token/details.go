@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,16 +12,17 @@ import (
 	"github.com/signoff-go/signoff/inbox"
 	"github.com/signoff-go/signoff/internal/desk"
 	"github.com/signoff-go/signoff/internal/errkind"
+	"github.com/signoff-go/signoff/internal/lazy"
 	"github.com/signoff-go/signoff/internal/server/company"
 	"github.com/signoff-go/signoff/internal/server/directory"
 	"github.com/signoff-go/signoff/ledger"
 )
 
 var (
-	plainName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.@+-]*$`) // a bound here would take milliseconds to compile, at each start
+	plainName = lazy.Regexp(`^[\p{L}\p{N}][\p{L}\p{N}_.@+-]*$`) // a bound here would take milliseconds to compile, at each start
 	// reserved holds the names that signoff itself writes in the ledger.
 	reserved  = []string{desk.Anonymous, desk.ByRule, "worker"}
-	slackUser = regexp.MustCompile(`^([TE][A-Z0-9]{1,30}:)?[UW][A-Z0-9]{1,30}$`)
+	slackUser = lazy.Regexp(`^([TE][A-Z0-9]{1,30}:)?[UW][A-Z0-9]{1,30}$`)
 )
 
 // maxText bounds a display name, and a group's name, in characters.
@@ -32,7 +32,7 @@ func invalidf(format string, a ...any) error { return errkind.Errorf(ledger.ErrI
 
 func checkName(name string) error {
 	_, isAddress := company.ParseAddress(name)
-	isPlain := plainName.MatchString(name) && utf8.RuneCountInString(name) <= 64 && !slices.Contains(reserved, strings.ToLower(name))
+	isPlain := plainName().MatchString(name) && utf8.RuneCountInString(name) <= 64 && !slices.Contains(reserved, strings.ToLower(name))
 	if !isAddress && !isPlain {
 		return invalidf("%.80q cannot name a token; use up to 64 letters, digits and _.@+-, and none of %s", name, strings.Join(reserved, ", "))
 	}
@@ -101,7 +101,7 @@ func tidy(d, was directory.Details) (directory.Details, error) {
 	switch {
 	case typedAddress != "" && !isAddress:
 		return d, invalidf("%.80q is not an e-mail address; write it like ann@example.com", typedAddress)
-	case d.Slack != "" && !slackUser.MatchString(d.Slack):
+	case d.Slack != "" && !slackUser().MatchString(d.Slack):
 		return d, invalidf("%.80q is not a Slack user's id; take it from “Copy member ID” in their profile, where it is like U012AB3CD", d.Slack)
 	case !isPlainText(d.DisplayName):
 		return d, invalidf("a display name must be one line of up to %d characters", maxText)

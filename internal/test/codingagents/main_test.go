@@ -42,6 +42,7 @@ var built = sync.OnceValues(func() (string, error) {
 	}
 	program := filepath.Join(scratch, "signoff")
 	build := exec.Command("go", "build", "-race=false", "-o", program, "../../../cmd/signoff")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as a release is built
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
