@@ -5,10 +5,10 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/signoff-go/signoff"
-	"github.com/signoff-go/signoff/ledger/sqlite"
 )
 
 // These are for profiling: go test -bench Cycle/0 -cpuprofile cpu.out
@@ -24,11 +24,34 @@ func BenchmarkCycle(b *testing.B) {
 	}
 }
 
-func BenchmarkSQLite(b *testing.B) {
-	runner := &signoff.Runner{Ledger: must(sqlite.Open(ctx, filepath.Join(b.TempDir(), "ledger.db")))}
-	defer runner.Ledger.Close()
+func runnerOnSQLite(b *testing.B) *signoff.Runner {
+	runner := newRunner(filepath.Join(b.TempDir(), "ledger.db"))
+	b.Cleanup(func() { check(runner.Ledger.Close()) })
 	b.ReportAllocs()
-	for j := newJob(); b.Loop(); {
+	return runner
+}
+
+func BenchmarkSQLite(b *testing.B) {
+	for j, runner := newJob(), runnerOnSQLite(b); b.Loop(); {
 		j.cycleOn(runner, nil)
+	}
+}
+
+func BenchmarkTogether(b *testing.B) {
+	var begun atomic.Int64
+	cyclesAtOnce(runnerOnSQLite(b), 64, func() bool { return begun.Add(1) <= int64(b.N) })
+}
+
+// BenchmarkConversation lengthens its conversation as it goes, so give it a -benchtime such as 200x.
+func BenchmarkConversation(b *testing.B) {
+	j, runner := newChatJob(), runnerOnSQLite(b)
+	for conversation := j.chat(runner, 1000); b.Loop(); {
+		j.cycleIn(runner, conversation)
+	}
+}
+
+func BenchmarkResumed(b *testing.B) {
+	for b.Loop() {
+		resumedRun(new(signoff.Runner), resumeInHand, 500)
 	}
 }

@@ -28,6 +28,7 @@ var measures = []struct {
 	run  func()
 }{
 	{"faults", faults}, {"cycle", cycles}, {"start", startUp}, {"turns", longRuns}, {"latency", latency},
+	{"length", lengths}, {"together", together},
 	{"workers", workers}, {"gateway", gatewayCost}, {"million", million}, {"soak", soak},
 }
 
