@@ -185,7 +185,7 @@ func (r *Runner) Balances(ctx context.Context, run *Run) ([]money.Balance, error
 		if j == nil {
 			j = run.snapshot.Journal
 		}
-		account := b.compile().Account(run.fold().AccountRun(), run.fold().Data, j.Now())
+		account := b.compile().Account(run.state().AccountRun(), run.state().Data, j.Now())
 		totals, err := j.Store().Totals(ctx, journal.Clean(r.App), account, run.ID() == "")
 		if err != nil {
 			return nil, err

@@ -23,54 +23,51 @@ type Run struct {
 	snapshot engine.Snapshot
 }
 
-// fold lets a run that is nil or empty read as one in which nothing happened.
-func (r *Run) fold() *journal.Run {
+// state lets a run that is nil or empty read as one in which nothing happened.
+func (r *Run) state() *journal.Snapshot {
 	if r == nil || r.snapshot.Run == nil {
-		return journal.Empty()
+		return journal.EmptySnapshot()
 	}
 	return r.snapshot.Run
 }
 
 // ID returns the run's id.
-func (r *Run) ID() string { return r.fold().ID }
+func (r *Run) ID() string { return r.state().ID }
 
 // Conversation returns the id of the run's conversation, or "" if it is in none.
 func (r *Run) Conversation() string {
-	if link := r.fold().Link; link != nil {
+	if link := r.state().Link; link != nil {
 		return link.ID
 	}
 	return ""
 }
 
 // Agent returns the name of the agent that can resume the run.
-func (r *Run) Agent() string { return r.fold().Agent }
+func (r *Run) Agent() string { return r.state().Agent }
 
 // CurrentAgent returns the name of the agent that has the conversation: after a
 // handoff, another than [Run.Agent].
-func (r *Run) CurrentAgent() string { return r.fold().Current }
+func (r *Run) CurrentAgent() string { return r.state().Current }
 
 // Status returns where the run stands.
-func (r *Run) Status() ledger.Status { return ledger.Status(r.fold().Status) }
+func (r *Run) Status() ledger.Status { return ledger.Status(r.state().Status) }
 
 // Waiting reports whether the run can do nothing until someone decides.
 func (r *Run) Waiting() bool { return r.Status() == ledger.StatusWaiting }
 
 // Usage returns the tokens that the whole run has used.
-func (r *Run) Usage() model.Usage { return r.fold().Usage }
+func (r *Run) Usage() model.Usage { return r.state().Usage }
 
 // Calls returns every call of the run, oldest first.
-func (r *Run) Calls() []Call { return r.calls(func(*journal.Call) bool { return true }) }
+func (r *Run) Calls() []Call { return publicCalls(r.state().Fold().Calls) }
 
 // Pending returns the calls that the run waits on, at any depth, oldest first: those
 // that need a decision, those that are external, and those whose outcome is unknown.
-func (r *Run) Pending() []Call { return r.calls((*journal.Call).Waits) }
+func (r *Run) Pending() []Call { return publicCalls(r.state().WaitingCalls) }
 
-func (r *Run) calls(keep func(*journal.Call) bool) []Call {
-	var calls []Call
-	for _, c := range r.fold().Calls {
-		if keep(c) {
-			calls = append(calls, bridge.Call(c))
-		}
+func publicCalls(stored []*journal.Call) (calls []Call) {
+	for _, c := range stored {
+		calls = append(calls, bridge.Call(c))
 	}
 	return calls
 }
@@ -82,9 +79,9 @@ func (r *Run) Output() (string, error) {
 	case "":
 		return "", engine.ErrEmptyRun
 	case ledger.StatusDone:
-		return r.fold().Output, nil
+		return r.state().Output, nil
 	case ledger.StatusFailed:
-		return "", fmt.Errorf("run %s has no output: %s", r.ID(), r.fold().Error)
+		return "", fmt.Errorf("run %s has no output: %s", r.ID(), r.state().Error)
 	case ledger.StatusWaiting:
 		var calls []string
 		for _, c := range r.Pending() {
@@ -99,7 +96,7 @@ func (r *Run) Output() (string, error) {
 // History. That of a waiting run ends in calls without results. A call whose
 // outcome is unknown appears with a result that says so, because a history
 // could not otherwise keep it from running again.
-func (r *Run) Messages() []model.Message { return engine.Messages(r.fold()) }
+func (r *Run) Messages() []model.Message { return engine.Messages(r.state().Fold()) }
 
 // ApproveAll returns the given decisions, and an approval of every other call
 // that needs one. If the run waits only on other kinds of call, it returns an
@@ -168,9 +165,10 @@ func (r *Run) load(data, key []byte) error {
 		return err
 	}
 	private := engine.NewMemoryJournal()
-	if err := private.Import(context.Background(), state); err != nil {
+	loaded, err := private.Adopt(context.Background(), state)
+	if err != nil {
 		return err
 	}
-	r.snapshot = engine.Snapshot{Run: state, Journal: private}
+	r.snapshot = engine.Snapshot{Run: loaded, Journal: private}
 	return nil
 }

@@ -183,14 +183,14 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 		return nil, errors.New("getting a run by its id takes a Runner.Ledger")
 	}
 	j := bridge.Journal(r.Ledger)
-	log, err := j.Open(ctx, id)
+	log, err := j.Reopen(ctx, id)
 	if err == nil {
 		err = log.LoadPast(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Run{engine.Snapshot{Run: log.Run, Journal: j}}, nil
+	return &Run{engine.Snapshot{Run: log.Snapshot(), Journal: j}}, nil
 }
 
 // Explain returns what the gate would make of a call, were it the first of a new run of

@@ -24,8 +24,6 @@ type search struct {
 	tool string
 	// decider, if set, is someone who voted on the call, decided, canceled or settled it.
 	decider string
-	// from and before bound when a call was requested, unless they are zero.
-	from, before time.Time
 	// mine, if set, says which calls wait for the visitor.
 	mine func(ledger.Call) bool
 	// needsSomeone leaves out the approved calls, but for those that are overdue to be claimed.
@@ -84,11 +82,11 @@ func (s *search) readDates(query url.Values) error {
 	if err != nil {
 		return err
 	}
-	s.from, err = midnightAfter(from, 0, zone)
+	s.From, err = midnightAfter(from, 0, zone)
 	if err != nil {
 		return err
 	}
-	s.before, err = midnightAfter(to, 1, zone)
+	s.Before, err = midnightAfter(to, 1, zone)
 	return err
 }
 
@@ -110,10 +108,6 @@ func (v *visitor) find(ctx context.Context, s search, limit int) (found []desk.C
 func (s *search) matches(c *ledger.Call, now time.Time) bool {
 	switch {
 	case s.tool != "" && c.Tool != s.tool:
-		return false
-	case c.RequestedAt.Before(s.from):
-		return false
-	case !s.before.IsZero() && !c.RequestedAt.Before(s.before):
 		return false
 	case s.needsSomeone && c.State == ledger.Approved && !awaitsClaim(c, now):
 		return false

@@ -3,12 +3,14 @@ package desk_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/signoff-go/signoff"
 	"github.com/signoff-go/signoff/internal/bridge"
@@ -116,5 +118,31 @@ func TestChangesHoldNoArguments(t *testing.T) {
 	}
 	if !outdated[ledger.EventCallRequested] || outdated[ledger.EventCallApproved] {
 		t.Errorf("after an edit, these are outdated: %v", outdated)
+	}
+}
+
+func TestASearchLooksFurtherOnALaterPageAndSkipsOtherDays(t *testing.T) {
+	t.Parallel()
+	l, day := ledger.Memory(), time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)
+	change := journal.Change{Head: journal.Head{ID: "run", Len: 1}, Records: []journal.Record{{Run: "run", Seq: 1}}}
+	for i := range 5000 {
+		change.Added = append(change.Added, journal.Call{ID: fmt.Sprint("call_", i), Run: "run", State: journal.Succeeded, RequestedAt: day.Add(time.Duration(i) * time.Minute)})
+	}
+	if err := bridge.Journal(l).Store().Commit(t.Context(), change); err != nil {
+		t.Fatal(err)
+	}
+	page := func(s desk.Search) (int, string) {
+		s.Newest = true
+		found, next, err := desk.OfApp(l, "").Page(t.Context(), s, 50, func(c *ledger.Call) bool { return c.ID == "call_0" })
+		return len(must(found, err)), next
+	}
+	found, next := page(desk.Search{})
+	if found != 0 || next != "call_3000" {
+		t.Fatalf("the first page found %d, and goes on after %q", found, next)
+	}
+	for _, s := range []desk.Search{{After: next}, {Before: day.AddDate(0, 0, 1)}} {
+		if found, next := page(s); found != 1 || next != "" {
+			t.Errorf("%+v found %d, and goes on after %q", s, found, next)
+		}
 	}
 }

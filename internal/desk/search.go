@@ -30,6 +30,8 @@ type Search struct {
 	// Data must all be among the run's, and Flag the call's.
 	Data map[string]string
 	Flag Flag
+	// From and Before bound when a call was requested.
+	From, Before time.Time
 	// ForStaff leaves out the calls that wait for their requesters to confirm them.
 	ForStaff bool
 	// After is the id that the list goes on from, and Newest reverses its order.
@@ -42,7 +44,7 @@ type Search struct {
 
 func (s Search) query(limit int) journal.Query {
 	q := journal.Query{States: texts(s.States), Run: s.Run, After: s.After, Newest: s.Newest, Limit: limit, Data: s.Data, Flag: journal.Flag(s.Flag)}
-	q.ForOwner = s.forOwner
+	q.From, q.Before, q.ForOwner = s.From, s.Before, s.forOwner
 	if s.ForStaff {
 		q.Without = journal.FlagConfirming
 	}
@@ -126,10 +128,12 @@ func (d *Desk) Scan(ctx context.Context, s Search, batch int) iter.Seq2[Call, er
 const (
 	// PageBytes is about how much text a page of calls holds at most.
 	PageBytes = journal.BatchBytes
-	// maxScanned bounds the calls that one page of a search looks through. A call counts once
-	// more for each scanUnit of its size.
-	maxScanned = 5000
-	scanUnit   = 64 << 10
+	// These bound the calls that a page of a search looks through. The first is to come quickly, and
+	// a live queue reads it again and again; whoever asks for another is ready to wait. A call
+	// counts once more for each scanUnit of its size.
+	maxScannedFirst = 2000
+	maxScannedLater = 20_000
+	scanUnit        = 64 << 10
 )
 
 // Page returns up to limit of the calls that a search selects and that match, or fewer large
@@ -138,6 +142,10 @@ const (
 func (d *Desk) Page(ctx context.Context, s Search, limit int, match func(*ledger.Call) bool) (found []Call, next string, _ error) {
 	if err := d.bounds.CheckAfter(ctx, s.After); err != nil {
 		return nil, "", err
+	}
+	maxScanned := maxScannedFirst
+	if s.After != "" {
+		maxScanned = maxScannedLater
 	}
 	var scanned, size int
 	for c, err := range d.Scan(ctx, s, min(limit, 50)+1) {

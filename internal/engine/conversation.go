@@ -140,7 +140,7 @@ func (d *driver) catchUp(ctx context.Context, latest *journal.Head) (found bool)
 }
 
 func (d *driver) openWithPast(ctx context.Context, run string) (*journal.Log, error) {
-	log, err := d.journal.Open(ctx, run)
+	log, err := d.journal.Reopen(ctx, run)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +154,7 @@ func (d *driver) decideInConversation(ctx context.Context, latest *journal.Log, 
 		return nil, errkind.Errorf(journal.ErrNotFound, "the conversation %.80q has no call %.80q", req.Conversation, req.Decisions[0].Call)
 	}
 	if err == nil {
-		d.log, err = d.journal.Open(ctx, c.Run)
+		d.log, err = d.journal.Reopen(ctx, c.Run)
 	}
 	return func(*journal.Tx, *gate.Gate) error { return nil }, err
 }

@@ -12,7 +12,7 @@ import (
 
 // Decide records decisions, all or none, without going on, and brings the snapshot up to date.
 func (s *Snapshot) Decide(ctx context.Context, decisions []ledger.Decision) error {
-	log, err := s.Journal.Open(ctx, s.Run.ID)
+	log, err := s.Journal.Reopen(ctx, s.Run.ID)
 	if err != nil {
 		return err
 	}
@@ -20,7 +20,7 @@ func (s *Snapshot) Decide(ctx context.Context, decisions []ledger.Decision) erro
 	if err = log.ApplyTimeouts(ctx); err == nil {
 		err = log.Update(ctx, func(tx *journal.Tx) error { return applyDecisions(ctx, s.Journal, tx, decisions) })
 	}
-	s.Run = log.Run
+	s.Run = log.Snapshot()
 	return err
 }
 

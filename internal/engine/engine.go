@@ -58,7 +58,7 @@ type Engine struct {
 
 // A Snapshot is a run as it stood, and the journal that holds it.
 type Snapshot struct {
-	Run     *journal.Run
+	Run     *journal.Snapshot
 	Journal *journal.Journal
 }
 
@@ -87,7 +87,7 @@ func (e *Engine) newDriver(agents *Agents, override model.Model) *driver {
 func (e *Engine) Do(ctx context.Context, agents *Agents, req Request) (*Snapshot, error) {
 	d := e.newDriver(agents, req.Model)
 	d.streamLeft, d.onUpdate, d.catchesUp = req.StreamLeft, req.OnUpdate, true
-	defer func() { d.checkout.end(d.log) }()
+	defer func() { d.checkout.end() }()
 	err := d.serve(ctx, req, true, func(first step) error { return d.runToPause(ctx, first) })
 	d.warnOfUnboundedAlways(ctx, req.Decisions...)
 	for err == nil {
@@ -143,13 +143,22 @@ func (d *driver) serve(ctx context.Context, req Request, listsTools bool, record
 	return err
 }
 
-// snapshot returns the run beside an error, but never someone else's that a key or a history only led to.
+// snapshot ends the driver's work. It returns the run beside an error, but never someone else's
+// that a key or a history only led to.
 func (d *driver) snapshot(ctx context.Context, err error) (*Snapshot, error) {
-	if !d.matched || d.log.Len == 0 {
+	if d.log == nil || d.log.Len == 0 {
 		return nil, err
 	}
-	unread := d.log.LoadPast(context.WithoutCancel(ctx))
-	return &Snapshot{d.log.Run, d.journal}, cmp.Or(err, unread)
+	if d.matched {
+		err = cmp.Or(err, d.log.LoadPast(context.WithoutCancel(ctx)))
+	}
+	handedDown := lineageOf(d.log.Run)
+	run := d.log.Snapshot()
+	d.checkout.note(run, handedDown)
+	if !d.matched {
+		return nil, err
+	}
+	return &Snapshot{run, d.journal}, err
 }
 
 // Safely calls a user's function, and turns a panic into an error.

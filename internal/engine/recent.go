@@ -51,15 +51,16 @@ type recentRun struct {
 	movedEarlier map[string]bool
 
 	// These are as its last request left them.
-	state   *journal.Run
+	state   *journal.Snapshot
 	lineage lineage
-	bytes   int
-	place   *list.Element
+	// bytes is its part of [Recent.bytes], while it has a place among the idle.
+	bytes int
+	place *list.Element
 }
 
 // moveTo gives the run another journal, which holds state.
-func (run *recentRun) moveTo(j *journal.Journal, state *journal.Run) {
-	for _, c := range run.state.Calls {
+func (run *recentRun) moveTo(j *journal.Journal, state *journal.Snapshot) {
+	for _, c := range run.state.Fold().Calls {
 		if hasMoved(c) {
 			run.movedEarlier[c.ID] = true
 		}
@@ -69,7 +70,7 @@ func (run *recentRun) moveTo(j *journal.Journal, state *journal.Run) {
 
 // leftBehind reports whether a call has moved, but not in the present journal.
 func (run *recentRun) leftBehind(call string) bool {
-	return run.movedEarlier[call] && run.state.Call(call) == nil
+	return run.movedEarlier[call] && run.state.Fold().Call(call) == nil
 }
 
 // A checkout is one request's use of a remembered run. It must be ended.
@@ -91,11 +92,7 @@ func (runs *Recent) checkOutNew(j *journal.Journal) *checkout {
 // checkOutCopy returns where a run in hand is to go on: in its own journal, or in that of another
 // copy which has got as far.
 func (runs *Recent) checkOutCopy(copied *Snapshot) *checkout {
-	var ids []string
-	for c := range copied.Run.OpenCalls() {
-		ids = append(ids, c.ID)
-	}
-	ids = append(ids, copied.Run.ID)
+	ids := append(slices.Clip(copied.Run.Open), copied.Run.ID)
 	runs.mu.Lock()
 	defer runs.mu.Unlock()
 	known := runs.find(ids)
@@ -108,19 +105,14 @@ func (runs *Recent) checkOutCopy(copied *Snapshot) *checkout {
 
 // supersedes reports whether a copy has something new, and going on with it would neither
 // repeat nor undo anything that is known.
-func supersedes(copied, known *journal.Run) bool {
+func supersedes(copied, known *journal.Snapshot) bool {
 	switch {
-	case known.Continues(copied):
+	case known.Continues(&copied.Head):
 		return false
-	case copied.Continues(known):
+	case copied.Continues(&known.Head):
 		return true
 	}
-	for c := range copied.OpenCalls() {
-		if hasMoved(known.Call(c.ID)) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(copied.Open, func(id string) bool { return hasMoved(known.Fold().Call(id)) })
 }
 
 // hasMoved reports whether a call has been decided or begun.
@@ -139,9 +131,9 @@ func (runs *Recent) checkOutHistory(calls []model.Call) *checkout {
 	defer runs.mu.Unlock()
 	known := runs.find(ids)
 	fresh := NewMemoryJournal()
-	moved := func(id string) bool { return known.movedEarlier[id] || hasMoved(known.state.Call(id)) }
+	moved := func(id string) bool { return known.movedEarlier[id] || hasMoved(known.state.Fold().Call(id)) }
 	if known != nil && known.users == 0 && !slices.ContainsFunc(ids, moved) {
-		known.moveTo(fresh, journal.Empty())
+		known.moveTo(fresh, journal.EmptySnapshot())
 	}
 	return runs.enter(known, fresh, ids)
 }
@@ -168,7 +160,7 @@ func (runs *Recent) find(ids []string) *recentRun {
 // enter begins the checkout of a known run or, if that is nil, of a new one in j.
 func (runs *Recent) enter(run *recentRun, j *journal.Journal, ids []string) *checkout {
 	if run == nil {
-		run = &recentRun{journal: j, state: journal.Empty(), movedEarlier: map[string]bool{}}
+		run = &recentRun{journal: j, state: journal.EmptySnapshot(), movedEarlier: map[string]bool{}}
 	}
 	runs.leaveIdle(run)
 	run.users++
@@ -201,30 +193,38 @@ func (runs *Recent) forget(run *recentRun) {
 	}
 }
 
-// end notes where the request left the run, if it got as far as a log, and forgets the
-// oldest others that no longer fit. It does nothing on a nil checkout.
-func (c *checkout) end(log *journal.Log) {
+// note records where the request has left the run. It does nothing on a nil checkout.
+func (c *checkout) note(state *journal.Snapshot, l lineage) {
 	if c == nil {
 		return
 	}
 	runs, run := c.runs, c.run
 	runs.mu.Lock()
 	defer runs.mu.Unlock()
-	if log != nil && log.Len > 0 && log.Len >= run.state.Len {
-		run.state, run.lineage, run.bytes = log.Run, lineageOf(log.Run), 0
-		for _, rec := range log.Records {
-			run.bytes += len(rec.Body)
-		}
-		runs.alias(run, log.ID)
-		for call := range log.OpenCalls() {
-			runs.alias(run, call.ID)
-		}
+	if state.Len < run.state.Len {
+		return
 	}
+	run.state, run.lineage = state, l
+	runs.alias(run, state.ID)
+	for _, call := range state.Open {
+		runs.alias(run, call)
+	}
+}
+
+// end gives the run back, and forgets the oldest others that no longer fit. It does nothing on
+// a nil checkout.
+func (c *checkout) end() {
+	if c == nil {
+		return
+	}
+	runs, run := c.runs, c.run
+	runs.mu.Lock()
+	defer runs.mu.Unlock()
 	run.users--
 	if run.users > 0 {
 		return
 	}
-	run.place = runs.idle.PushBack(run)
+	run.place, run.bytes = runs.idle.PushBack(run), run.state.Size
 	runs.bytes += run.bytes
 	for runs.idle.Len() > maxRecentRuns || runs.bytes > maxRecentBytes && runs.idle.Len() > 1 {
 		runs.forget(runs.idle.Front().Value.(*recentRun))

@@ -107,7 +107,7 @@ func (d *driver) fromRun(ctx context.Context, req Request, input []model.Message
 		d.journal = d.checkout.journal
 	}
 	var err error
-	d.log, err = d.journal.Open(ctx, run.Run.ID)
+	d.log, err = d.journal.Reopen(ctx, run.Run.ID)
 	if errors.Is(err, journal.ErrNotFound) {
 		if d.checkout != nil {
 			return nil, errkind.Errorf(journal.ErrConflict, "this runner has already gone on with run %s from its messages; resume the run that it returned then", run.Run.ID)
@@ -118,7 +118,7 @@ func (d *driver) fromRun(ctx context.Context, req Request, input []model.Message
 		if !req.Import {
 			return nil, fmt.Errorf("%w; resume it with the ledger that it came from, or set Request.Import", err)
 		}
-		if err = d.journal.Import(ctx, run.Run); err == nil || errors.Is(err, journal.ErrBehind) {
+		if err = d.journal.Import(ctx, run.Run.Fold()); err == nil || errors.Is(err, journal.ErrBehind) {
 			d.log, err = d.journal.Open(ctx, run.Run.ID)
 		}
 	}
@@ -137,18 +137,18 @@ func (d *driver) fromRun(ctx context.Context, req Request, input []model.Message
 	}, nil
 }
 
-func errOwnLedger(run *journal.Run) error {
+func errOwnLedger(run *journal.Snapshot) error {
 	return errkind.Errorf(journal.ErrInvalid, "run %s is part of the conversation %.80q, and can go on only in the ledger that holds that", run.ID, run.Link.ID)
 }
 
 // checkCopy refuses a copy in which a call was decided or run behind the
 // ledger's back. The ledger would win anyway, but would lose that decision in
 // silence, or run that call again.
-func checkCopy(copied, stored *journal.Run, decisions []ledger.Decision) error {
-	if stored.Continues(copied) {
+func checkCopy(copied *journal.Snapshot, stored *journal.Run, decisions []ledger.Decision) error {
+	if stored.Continues(&copied.Head) {
 		return nil
 	}
-	for _, c := range copied.Calls {
+	for _, c := range copied.Fold().Calls {
 		held := stored.Call(c.ID)
 		if held == nil {
 			continue
@@ -218,7 +218,7 @@ func (d *driver) runOf(ctx context.Context, calls []model.Call) (log *journal.Lo
 	for _, m := range calls {
 		var c journal.Call
 		if c, err = d.journal.Store().Call(ctx, m.ID); err == nil {
-			return d.journal.Open(ctx, c.Run)
+			return d.journal.Reopen(ctx, c.Run)
 		}
 		if !errors.Is(err, journal.ErrNotFound) {
 			break

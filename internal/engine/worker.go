@@ -200,6 +200,7 @@ func (w *worker) driveRun(ctx context.Context, run string) (recorded bool, err e
 		return false, err
 	}
 	log := d.log
+	defer log.Snapshot() // for its next turn
 	polls := log.Status == journal.StatusWaiting && log.Jobs > 0
 	if log.Status != journal.StatusReady && !polls {
 		return false, nil
@@ -214,7 +215,7 @@ func (w *worker) driveRun(ctx context.Context, run string) (recorded bool, err e
 
 // open returns a driver on a run, or nil if that is gone or is not this worker's.
 func (w *worker) open(ctx context.Context, run string) (*driver, error) {
-	log, err := w.journal.Open(ctx, run)
+	log, err := w.journal.Reopen(ctx, run)
 	if errors.Is(err, journal.ErrPruned) {
 		return nil, nil
 	}

@@ -16,6 +16,7 @@ import (
 type Run struct {
 	Head
 	Records     []Record
+	size        int // of their bodies
 	Fingerprint string
 	// Trace is the latest that an event named.
 	Trace string
@@ -53,8 +54,13 @@ func newRun(head Head) *Run {
 	return r
 }
 
-// Empty returns a run in which nothing has happened.
-func Empty() *Run { return newRun(Head{}) }
+// refold returns a new fold of records that have been folded before.
+func refold(head Head, records []Record, p past) *Run {
+	run := newRun(Head{ID: head.ID, Due: head.Due})
+	_ = run.extend(records)
+	run.past = p
+	return run
+}
 
 // Call returns the call with this id, or nil.
 func (r *Run) Call(id string) *Call { return r.byID[id] }
@@ -76,8 +82,10 @@ func (r *Run) OpenCalls() iter.Seq[*Call] {
 func (r *Run) Prompters() []string { return slices.Clone(r.prompters) }
 
 // Continues reports whether the run begins with all the events of an earlier copy.
-func (r *Run) Continues(earlier *Run) bool {
-	return earlier.Len == 0 || earlier.Len <= r.Len && r.Records[earlier.Len-1].Hash == earlier.Hash
+func (r *Run) Continues(earlier *Head) bool { return continues(r.Records, earlier) }
+
+func continues(records []Record, earlier *Head) bool {
+	return earlier.Len == 0 || earlier.Len <= len(records) && records[earlier.Len-1].Hash == earlier.Hash
 }
 
 // extend checks that the records continue the chain, and folds them in.
@@ -106,7 +114,7 @@ func (r *Run) push(rec Record) error {
 	if err := r.apply(e); err != nil {
 		return damaged(r.ID, rec.Seq, "%v", err)
 	}
-	r.Records = append(r.Records, rec)
+	r.Records, r.size = append(r.Records, rec), r.size+len(rec.Body)
 	r.Len, r.Hash, r.UpdatedAt = rec.Seq, rec.Hash, e.At
 	if e.Type == RunContinued {
 		r.continuedAt = rec.Hash

@@ -15,14 +15,18 @@ type Journal struct {
 	mu       sync.Mutex
 	watchers map[string]map[chan struct{}]bool // by run; "" watches for ready runs
 	tail     tail
-	pasts    pastCache
+
+	pasts     cache[*cachedPast] // by conversation
+	snapshots cache[*Snapshot]   // by run
 
 	idOnce sync.Once
 	id     string
 }
 
 // New returns a journal over store.
-func New(store Store) *Journal { return &Journal{store: store} }
+func New(store Store) *Journal {
+	return &Journal{store: store, pasts: cache[*cachedPast]{limit: maxCachedPasts}, snapshots: cache[*Snapshot]{limit: maxCachedRuns}}
+}
 
 // Store returns the journal's store, for reading.
 func (j *Journal) Store() Store { return j.store }

@@ -62,12 +62,7 @@ func (l *Log) Sync(ctx context.Context) error {
 }
 
 // rewind returns to the state after the first n events.
-func (l *Log) rewind(n int) {
-	run := newRun(Head{ID: l.ID, Due: l.Due})
-	_ = run.extend(l.Records[:n]) // they have been folded once already
-	run.past = l.past
-	l.Run = run
-}
+func (l *Log) rewind(n int) { l.Run = refold(l.Head, l.Records[:n], l.past) }
 
 // Update commits the events that plan adds. If another writer gets in first,
 // on the run or on a budget, it calls plan again, so plan must have no other

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -80,14 +79,15 @@ func replaceResults(messages []model.Message, results []model.Result) {
 }
 
 // KeepPast takes over whatever past an earlier copy of the run has loaded.
-func (r *Run) KeepPast(earlier *Run) { r.past = earlier.past }
+func (r *Run) KeepPast(earlier *Snapshot) { r.past = earlier.past }
 
 // LoadPast reads the runs before this one in its conversation, unless they have been read.
 func (l *Log) LoadPast(ctx context.Context) (err error) {
 	if l.Link == nil || l.past.runs == l.Link.Number-1 {
 		return nil
 	}
-	cached := l.journal.pasts.of(l.ConversationKey())
+	key := l.ConversationKey()
+	cached := l.journal.pasts.getOrAdd(key, new(cachedPast))
 	cached.mu.Lock()
 	defer cached.mu.Unlock()
 	isOlder := cached.runs >= l.Link.Number
@@ -104,7 +104,7 @@ func (l *Log) LoadPast(ctx context.Context) (err error) {
 	}
 	if !isOlder {
 		cached.past = found
-		l.journal.pasts.resize(cached, found.bytes)
+		l.journal.pasts.put(key, cached, found.bytes)
 	}
 	found.messages, found.keys = slices.Clip(found.messages), slices.Clip(found.keys)
 	l.past = found
@@ -133,9 +133,7 @@ func (l *Log) extendPast(ctx context.Context, p past) (past, error) {
 		run.past.plan = p.plan
 		p.runs, p.hash, p.plan = p.runs+1, run.continuedAt, run.Root.Shortening()
 		p.messages, p.keys = append(p.messages, run.part...), append(p.keys, run.keys...)
-		for _, rec := range run.Records {
-			p.bytes += len(rec.Body)
-		}
+		p.bytes += run.size
 	}
 	if p.hash != l.Link.After {
 		return p, broken("does not fit the others")
@@ -146,54 +144,8 @@ func (l *Log) extendPast(ctx context.Context, p past) (past, error) {
 // maxCachedPasts is about how many bytes of conversations a journal keeps in memory.
 const maxCachedPasts = 64 << 20
 
-// A pastCache holds the pasts of the conversations that were used last. The zero value is empty.
-type pastCache struct {
-	mu      sync.Mutex
-	entries map[string]*cachedPast
-	bytes   int
-	clock   int
-}
-
 type cachedPast struct {
 	// mu guards the past, to whose slices only one may append at a time.
 	mu sync.Mutex
 	past
-
-	// These are the cache's to guard.
-	key          string
-	size, usedAt int
-}
-
-func (c *pastCache) of(key string) *cachedPast {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries == nil {
-		c.entries = map[string]*cachedPast{}
-	}
-	if c.entries[key] == nil {
-		c.entries[key] = &cachedPast{key: key}
-	}
-	c.clock++
-	c.entries[key].usedAt = c.clock
-	return c.entries[key]
-}
-
-// resize notes an entry's size. If the cache is then too large, it drops the entries that were used
-// longest ago, down to half.
-func (c *pastCache) resize(entry *cachedPast, size int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries[entry.key] != entry {
-		return
-	}
-	c.bytes, entry.size = c.bytes-entry.size+size, size
-	if c.bytes <= maxCachedPasts {
-		return
-	}
-	for _, old := range slices.SortedFunc(maps.Values(c.entries), func(a, b *cachedPast) int { return a.usedAt - b.usedAt }) {
-		if old != entry && c.bytes > maxCachedPasts/2 {
-			c.bytes -= old.size
-			delete(c.entries, old.key)
-		}
-	}
 }

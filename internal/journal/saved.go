@@ -60,28 +60,28 @@ func (s *header) seal(key []byte) string {
 }
 
 // Save returns a whole run as JSON, sealed if key is not nil.
-func (r *Run) Save(key []byte) ([]byte, error) {
-	s := header{Version: savedVersion, ID: r.ID, Hash: r.Hash}
+func (s *Snapshot) Save(key []byte) ([]byte, error) {
+	h := header{Version: savedVersion, ID: s.ID, Hash: s.Hash}
 	if key != nil {
 		if len(key) < minKey {
 			return nil, errShortKey
 		}
-		s.Seal = s.seal(key)
+		h.Seal = h.seal(key)
 	}
-	start, err := json.Marshal(&s)
+	start, err := json.Marshal(&h)
 	if err != nil {
 		return nil, err
 	}
 	// The events are JSON already, and an encoder would only read them all again.
-	parts := append(make([][]byte, 0, 2*len(r.Records)+2), start[:len(start)-1], []byte(eventsStart))
-	for _, rec := range r.Records {
+	parts := append(make([][]byte, 0, 2*len(s.records)+2), start[:len(start)-1], []byte(eventsStart))
+	for _, rec := range s.records {
 		parts = append(parts, rec.Body, []byte(","))
 	}
 	parts[len(parts)-1] = []byte(eventsEnd)
 	return bytes.Join(parts, nil), nil
 }
 
-// Load reads what [Run.Save] wrote, with the same key. It checks the seal and the
+// Load reads what [Snapshot.Save] wrote, with the same key. It checks the seal and the
 // hash on the text, and decodes no event before both hold: decoding can take a
 // hundred times the text's size.
 func Load(data, key []byte) (*Run, error) {
@@ -249,6 +249,14 @@ func (s *savedText) decode() (*Run, error) {
 		from = span.end + 1
 	}
 	return run, nil
+}
+
+// Adopt is [Journal.Import] for a run that nobody else has, which it turns into a snapshot.
+func (j *Journal) Adopt(ctx context.Context, run *Run) (*Snapshot, error) {
+	if err := j.Import(ctx, run); err != nil {
+		return nil, err
+	}
+	return (&Log{Run: run, journal: j}).Snapshot(), nil
 }
 
 // Import stores a whole run that the journal lacks. If a process held it when

@@ -115,8 +115,8 @@ type Query struct {
 	// GrantKey selects the calls that have this [Call.GrantKey], and Lasting all those with a [Call.Lasting].
 	GrantKey string
 	Lasting  bool
-	// From and Before select the calls that were requested in a period. Such a list is in an order
-	// of the store's choosing, and cannot be Newest first.
+	// From and Before select the calls that were requested in a period. A store may list those by
+	// that time, which is not quite the order in which they were added.
 	From, Before time.Time
 	// Flag selects the calls that have it, and Without those that do not.
 	Flag, Without Flag

@@ -160,13 +160,14 @@ func (t *table[T]) count(ctx context.Context, db querier, w *where, q journal.Qu
 
 // page lists the rows that match in the order in which they were added, from q.After on.
 func (t *table[T]) page(ctx context.Context, db querier, w *where, q journal.Query) ([]T, error) {
-	beyond, order := "pos > ?", "pos"
+	beyond, direction := ">", ""
 	if q.Newest {
-		beyond, order = "pos < ?", "pos DESC"
+		beyond, direction = "<", " DESC"
 	}
+	order := "pos" + direction
 	byTime, timeColumn := !q.From.IsZero() || !q.Before.IsZero(), "0"
 	if byTime { // as its index has them
-		order, timeColumn = "requested_at, pos", "requested_at"
+		order, timeColumn = "requested_at"+direction+", "+order, "requested_at"
 	}
 	if q.After != "" {
 		var at, pos int64
@@ -178,9 +179,9 @@ func (t *table[T]) page(ctx context.Context, db querier, w *where, q journal.Que
 			return nil, readFailed(err)
 		}
 		if byTime {
-			w.add("(requested_at, pos) > (?, ?)", at, pos)
+			w.add("(requested_at, pos) "+beyond+" (?, ?)", at, pos)
 		} else {
-			w.add(beyond, pos)
+			w.add("pos "+beyond+" ?", pos)
 		}
 	}
 	if len(q.States) < 2 || q.Limit == 0 || byTime {

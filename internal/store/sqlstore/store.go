@@ -33,7 +33,7 @@ type Dialect struct {
 	// Now, if set, replaces this machine's clock.
 	Now func() time.Time
 	// OneWriter queues this process's writes, so that they do not spin on a
-	// lock that covers the whole database.
+	// lock that covers the whole database, and groups its commits.
 	OneWriter bool
 	// Where commits can end in another order than they took their positions in the
 	// feed, Announce is a statement that each runs first, and Announced a query for
@@ -52,6 +52,7 @@ type Store struct {
 	reader   querier
 	dialect  Dialect
 	writer   chan struct{}
+	queue    commitQueue
 	readOnly bool
 }
 
@@ -114,8 +115,7 @@ func (s *Store) write(ctx context.Context, f func(*sql.Tx) error) error {
 	})
 }
 
-// writeAfter runs a statement and then f in a transaction. The statement shares
-// a round trip with the dialect's BeginWrite.
+// writeAfter is [Store.transact], once it is this caller's turn to write.
 func (s *Store) writeAfter(ctx context.Context, statement string, f func(*sql.Tx) error) error {
 	if s.readOnly {
 		return ErrReadOnly
@@ -128,6 +128,12 @@ func (s *Store) writeAfter(ctx context.Context, statement string, f func(*sql.Tx
 			return ctx.Err()
 		}
 	}
+	return s.transact(ctx, statement, f)
+}
+
+// transact runs a statement and then f in a transaction. The statement shares
+// a round trip with the dialect's BeginWrite.
+func (s *Store) transact(ctx context.Context, statement string, f func(*sql.Tx) error) error {
 	tx, err := s.begin(ctx, nil, s.dialect.BeginWrite+statement)
 	if err != nil {
 		return err

@@ -18,14 +18,19 @@ import (
 
 // Commit implements [journal.Store].
 func (s *Store) Commit(ctx context.Context, changes ...journal.Change) error {
-	return s.writeAfter(ctx, s.dialect.Announce, func(tx *sql.Tx) error {
-		for i := range changes {
-			if err := s.apply(ctx, tx, &changes[i]); err != nil {
-				return err
-			}
+	if s.dialect.OneWriter && !s.readOnly {
+		return s.commitInGroup(ctx, changes)
+	}
+	return s.writeAfter(ctx, s.dialect.Announce, func(tx *sql.Tx) error { return s.applyAll(ctx, tx, changes) })
+}
+
+func (s *Store) applyAll(ctx context.Context, tx *sql.Tx, changes []journal.Change) error {
+	for i := range changes {
+		if err := s.apply(ctx, tx, &changes[i]); err != nil {
+			return err
 		}
-		return putCharges(ctx, tx, changes)
-	})
+	}
+	return putCharges(ctx, tx, changes)
 }
 
 func (s *Store) apply(ctx context.Context, tx *sql.Tx, change *journal.Change) error {

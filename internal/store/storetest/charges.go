@@ -93,4 +93,8 @@ func (s *suite) periods() {
 	s.equal(s.callIDs(period), "c1 c3 ")
 	period.After = "c3"
 	s.equal(s.callIDs(period), "c4 ")
+	period.Newest, period.After = true, ""
+	s.equal(s.callIDs(period), "c4 c3 ")
+	period.After = "c3"
+	s.equal(s.callIDs(period), "c1 ")
 }
