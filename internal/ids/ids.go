@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
-	"strings"
 )
 
 var lowerCase = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567")
@@ -26,4 +25,9 @@ func Sum(fields ...string) string {
 const Length = 20
 
 // New returns a random id such as "run_…".
-func New(kind string) string { return kind + "_" + strings.ToLower(rand.Text()[:Length]) }
+func New(kind string) string {
+	var random [Length * 5 / 8 + 3]byte // whole groups of five bytes, which need no padding
+	_, _ = rand.Read(random[:])          // it never fails
+	id := lowerCase.AppendEncode(append(append(make([]byte, 0, 64), kind...), '_'), random[:])
+	return string(id[:len(kind)+1+Length])
+}

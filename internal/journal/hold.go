@@ -62,6 +62,9 @@ func (c *Call) Spent() (micros int64) {
 
 // Micros returns the millionths in an amount that was checked before it was stored.
 func Micros(a money.Amount) int64 {
+	if a == "" { // as for most calls, so no error is worded for it
+		return 0
+	}
 	n, _ := a.Micros()
 	return n
 }

@@ -82,10 +82,12 @@ var (
 // chain returns the hash of a record, which covers its body and the hash of the one before.
 func chain(previous string, body []byte) string {
 	var sum [sha256.Size]byte
+	var text [hashSize]byte
 	h := sha256.New()
-	h.Write([]byte(previous))
+	h.Write(append(text[:0], previous...))
 	h.Write(body)
-	return hex.EncodeToString(h.Sum(sum[:0]))
+	hex.Encode(text[:], h.Sum(sum[:0]))
+	return string(text[:])
 }
 
 // DerivedID returns an id that every process derives alike from the fields.

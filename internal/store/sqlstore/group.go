@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/signoff-go/signoff/internal/journal"
 )
@@ -14,12 +13,8 @@ import (
 // one write all go into the next transaction, and so share its pages and its sync. Each still
 // returns only once it is on disk.
 
-const (
-	// maxGroup bounds how long a group keeps other processes from writing.
-	maxGroup = 64
-	// groupTimeout takes the place of its members' own deadlines.
-	groupTimeout = 30 * time.Second
-)
+// maxGroup bounds how long a group keeps other processes from writing.
+const maxGroup = 64
 
 type queuedCommit struct {
 	changes []journal.Change
@@ -61,22 +56,37 @@ func (s *Store) commitInGroup(ctx context.Context, changes []journal.Change) err
 		return err
 	case s.writer <- struct{}{}:
 		defer func() { <-s.writer }()
-		shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupTimeout)
-		defer cancel()
-		s.writeGroup(shared, s.queue.take(c, maxGroup))
+		s.leadGroup(ctx, c)
 	case <-ctx.Done():
-		if s.queue.take(c, 1) != nil {
-			return ctx.Err()
-		}
+		s.withdraw(c, ctx.Err())
 	}
 	return <-c.done
 }
 
+// withdraw ends a commit with an error, unless a group has taken it.
+func (s *Store) withdraw(c *queuedCommit, err error) {
+	if s.queue.take(c, 1) != nil {
+		c.done <- err
+	}
+}
+
+// leadGroup writes a commit and those that wait with it. The caller has the turn to write.
+func (s *Store) leadGroup(ctx context.Context, c *queuedCommit) {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		s.withdraw(c, err)
+		return
+	}
+	defer conn.Close()
+	// One member's deadline must not fail the others. Waiting for the lock has a bound of its own.
+	s.writeGroup(context.WithoutCancel(ctx), conn, s.queue.take(c, maxGroup))
+}
+
 // writeGroup gives each commit the result that it would have had alone, in this order.
-func (s *Store) writeGroup(ctx context.Context, group []*queuedCommit) {
+func (s *Store) writeGroup(ctx context.Context, db beginner, group []*queuedCommit) {
 	for len(group) > 0 {
 		refused := -1
-		err := s.transact(ctx, s.dialect.Announce, func(tx *sql.Tx) error {
+		err := s.transact(ctx, db, s.dialect.Announce, func(tx *sql.Tx) error {
 			for i, c := range group {
 				if err := s.applyAll(ctx, tx, c.changes); err != nil {
 					refused = i
@@ -95,7 +105,7 @@ func (s *Store) writeGroup(ctx context.Context, group []*queuedCommit) {
 			group[0].done <- err
 			group = group[1:]
 		default: // it may have been refused because of those before it, which have been rolled back
-			s.writeGroup(ctx, group[:refused])
+			s.writeGroup(ctx, db, group[:refused])
 			group = group[refused:]
 		}
 	}

@@ -58,7 +58,7 @@ func TestEachCommitOfAGroupEndsAsItWouldAlone(t *testing.T) {
 	for _, m := range members {
 		group = append(group, &queuedCommit{m.changes, make(chan error, 1)})
 	}
-	s.writeGroup(t.Context(), group)
+	s.writeGroup(t.Context(), s.db, group)
 	for i, m := range members {
 		if err := <-group[i].done; !errors.Is(err, m.want) {
 			t.Errorf("commit %d returned %v, want %v", i, err, m.want)

@@ -92,7 +92,7 @@ func (s *Store) Close() error { return s.db.Close() }
 
 // Snapshot implements [journal.Store].
 func (s *Store) Snapshot(ctx context.Context, read func(journal.Store) error) error {
-	tx, err := s.begin(ctx, &sql.TxOptions{ReadOnly: true}, s.dialect.BeginSnapshot)
+	tx, err := begin(ctx, s.db, &sql.TxOptions{ReadOnly: true}, s.dialect.BeginSnapshot)
 	if err != nil {
 		return readFailed(err)
 	}
@@ -128,13 +128,13 @@ func (s *Store) writeAfter(ctx context.Context, statement string, f func(*sql.Tx
 			return ctx.Err()
 		}
 	}
-	return s.transact(ctx, statement, f)
+	return s.transact(ctx, s.db, statement, f)
 }
 
 // transact runs a statement and then f in a transaction. The statement shares
 // a round trip with the dialect's BeginWrite.
-func (s *Store) transact(ctx context.Context, statement string, f func(*sql.Tx) error) error {
-	tx, err := s.begin(ctx, nil, s.dialect.BeginWrite+statement)
+func (s *Store) transact(ctx context.Context, db beginner, statement string, f func(*sql.Tx) error) error {
+	tx, err := begin(ctx, db, nil, s.dialect.BeginWrite+statement)
 	if err != nil {
 		return err
 	}
@@ -145,9 +145,14 @@ func (s *Store) transact(ctx context.Context, statement string, f func(*sql.Tx) 
 	return tx.Commit()
 }
 
+// A beginner is a database or one of its connections.
+type beginner interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
 // begin starts a transaction and runs a script in it, if there is one.
-func (s *Store) begin(ctx context.Context, options *sql.TxOptions, script string) (*sql.Tx, error) {
-	tx, err := s.db.BeginTx(ctx, options)
+func begin(ctx context.Context, db beginner, options *sql.TxOptions, script string) (*sql.Tx, error) {
+	tx, err := db.BeginTx(ctx, options)
 	if err != nil || script == "" {
 		return tx, err
 	}
