@@ -10,7 +10,7 @@ import (
 
 // drawChart draws the cycles' medians as dots with their ranges, on a scale of powers of ten.
 func drawChart(times map[[2]string]samples) []byte {
-	const left, decade, line = 210.0, 135.0, 19
+	const left, decade, line = 240.0, 120.0, 19
 	x := func(us float64) float64 { return left + decade*(math.Log10(us)-2) }
 	height := 50 + len(sizes)*(len(contenders)+2)*line
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 %d" font-family="sans-serif" font-size="13" fill="#1b1f1d">`+"\n"+

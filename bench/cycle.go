@@ -83,7 +83,7 @@ func timeSQLite(args []string) {
 var sizes = []string{"0", "100", "1000"}
 
 // onSQLite is the first of the contenders that use a database.
-const onSQLite = 6
+const onSQLite = 8
 
 var contenders = []struct {
 	name  string
@@ -91,12 +91,14 @@ var contenders = []struct {
 }{
 	{"signoff", func(n string) *exec.Cmd { return child("cycle", n) }},
 	{"signoff, in encoding/json", func(n string) *exec.Cmd { return child("cycle", n, "wrapped") }},
-	{"Vercel AI SDK", func(n string) *exec.Cmd { return node("bench.mjs", "ai", n) }},
-	{"OpenAI Agents SDK", func(n string) *exec.Cmd { return node("bench.mjs", "openai", n) }},
+	{"Vercel AI SDK (JS)", func(n string) *exec.Cmd { return node("bench.mjs", "ai", n) }},
+	{"OpenAI Agents SDK (JS)", func(n string) *exec.Cmd { return node("bench.mjs", "openai", n) }},
+	{"OpenAI Agents SDK (Python)", func(n string) *exec.Cmd { return python("cycle.py", "openai", n) }},
 	{"Eino", func(n string) *exec.Cmd { return command(einoPath(), n) }},
-	{"LangGraph", func(n string) *exec.Cmd { return node("bench.mjs", "langgraph", n) }},
+	{"LangGraph (JS)", func(n string) *exec.Cmd { return node("bench.mjs", "langgraph", n) }},
+	{"LangGraph (Python)", func(n string) *exec.Cmd { return python("cycle.py", "langgraph", n) }},
 	{"signoff, SQLite synced", func(n string) *exec.Cmd { return child("sqlite", n, newDatabase("SQLite")) }},
-	{"LangGraph, SQLite unsynced", func(n string) *exec.Cmd { return node("bench.mjs", "langgraph+sqlite", n) }},
+	{"LangGraph (JS), SQLite unsynced", func(n string) *exec.Cmd { return node("bench.mjs", "langgraph+sqlite", n) }},
 }
 
 func cycles() {

@@ -20,7 +20,10 @@ import (
 
 func faults() {
 	for _, variant := range []string{"openai", "langgraph+sqlite", "ai"} {
-		fmt.Printf("### %s\n%s\n", variant, must(node("faults.mjs", variant).Output()))
+		fmt.Printf("### %s, JS\n%s\n", variant, must(node("faults.mjs", variant).Output()))
+	}
+	for _, peer := range []string{"openai", "langgraph"} {
+		fmt.Printf("### %s, Python\n%s\n", peer, must(python("faults.py", peer).Output()))
 	}
 	fmt.Printf("### eino\n%s\n", must(command(einoPath(), "faults").Output()))
 	fmt.Println("### signoff, on SQLite")

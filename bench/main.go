@@ -5,8 +5,8 @@
 //	go run .                # everything, in about 25 minutes
 //	go run . cycle start    # only these
 //
-// It needs Linux, Node 22 or later, a C++ compiler for LangGraph's SQLite, PostgreSQL, and
-// 15 GB of room in the temporary folder. Every timed result is checked, and a wrong one is a panic.
+// It needs Linux, Node 22 or later, a C++ compiler for LangGraph's SQLite, micromamba, PostgreSQL,
+// and 15 GB of room in the temporary folder. Every timed result is checked, and a wrong one is a panic.
 package main
 
 import (
