@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // A server is `signoff serve`, and an approver's token for it.
@@ -22,9 +23,17 @@ type server struct {
 	cmd   *exec.Cmd
 }
 
-func serve(db string) *server {
-	s := &server{token: strings.TrimSpace(string(must(cli(cliConfig, db, "token", "create", "bench", "--role", "approver").Output())))}
-	s.cmd = cli(cliConfig, db, "serve", "--json", "--listen", "127.0.0.1:0")
+func newToken(config, db, name, role string) string {
+	return strings.TrimSpace(string(must(cli(config, db, "token", "create", name, "--role", role).Output())))
+}
+
+func serve(db string) *server { return serveWith(cliConfig, db) }
+
+func serveWith(config, db string) *server {
+	s := &server{token: newToken(config, db, "bench", "approver")}
+	s.cmd = cli(config, db, "serve", "--json", "--listen", "127.0.0.1:0")
+	// A failed check in any goroutine ends the benchmark at once, and the server must not outlive it.
+	s.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	out := must(s.cmd.StdoutPipe())
 	check(errors.Join(s.cmd.Start(), json.NewDecoder(out).Decode(s)))
 	return s
