@@ -58,9 +58,7 @@ func (r *reader) follow(s *server) {
 
 func soak() {
 	address, shop := newDatabase("SQLite"), newShop()
-	defer shop.model.Close()
 	s, runner, db, j := serveWith(shop.config, address), newRunner(address), direct(address), newJob()
-	defer s.stop()
 	idle := s.metric("go_goroutines")
 	readers := make([]reader, 200)
 	readers[0].stalls.Store(true)
@@ -69,13 +67,14 @@ func soak() {
 		following.Go(func() { readers[i].follow(s) })
 	}
 	chats := startChats(s, newToken(shop.config, address, "backend", "agent"))
-	heading("Minute", "Events", "Event streams", "Chat streams so far", "Resident MiB", "Goroutines")
+	heading("Minute", "Events", "Event streams", "Chat streams so far", "Resident MiB", "Goroutines", "CPU seconds so far")
 	began, tick := time.Now(), time.Tick(200*time.Millisecond)
 	for part := range time.Duration(10) {
 		for ; time.Since(began) < *soakFor*(part+1)/10; <-tick {
 			s.text("POST", "/v1/calls/"+j.pause(runner, 1)[0].ID+"/reject")
 		}
-		row(time.Since(began).Minutes(), number(db, "SELECT count(*) FROM signoff_events"), s.metric("signoff_event_streams"), chats.streams.Load(), s.mebibytes("VmRSS"), s.metric("go_goroutines"))
+		row(time.Since(began).Minutes(), number(db, "SELECT count(*) FROM signoff_events"), s.metric("signoff_event_streams"), chats.streams.Load(), s.mebibytes("VmRSS"),
+			s.metric("go_goroutines"), s.metric("process_cpu_seconds_total"))
 	}
 	chats.stop()
 	for number(db, "SELECT count(*) FROM signoff_runs WHERE status <> 'done'") > 0 {
@@ -96,4 +95,7 @@ func soak() {
 	time.Sleep(time.Second) // for the server to see that they have gone
 	fmt.Printf("With every client gone, the server has %.0f goroutines (%.0f before they came) and %.0f MiB (%.0f at most).\n",
 		s.metric("go_goroutines"), idle, s.mebibytes("VmRSS"), s.mebibytes("VmHWM"))
+	// These are not deferred, or the clients' errors would hide a check that has failed here.
+	s.stop()
+	shop.model.Close()
 }
