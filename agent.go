@@ -39,6 +39,9 @@ type Agent struct {
 	// no bound on calls or tokens; on a resume, it keeps the bound that the run has.
 	// An agent that is called as a tool counts towards the run's, and its own
 	// bound that one call, which fails if it reaches them.
+	//
+	// A turn that would pass MaxCalls is kept, but none of its calls runs. MaxTokens is checked before
+	// each turn, so the last turn may overshoot it.
 	MaxTurns, MaxCalls, MaxTokens int
 	// MaxParallel bounds the tools that a run has running at once. With 1, calls
 	// that are free to run do so in the model's order. The default is 16.
@@ -57,6 +60,10 @@ type Agent struct {
 	GuardInput func(context.Context, model.Message) error
 	// GuardOutput sees the answer, before anyone else does. If it returns an
 	// error, the run fails with [ErrGuardrail], and a resume asks the model again.
+	//
+	// The refused turn stays in the audit trail, but not in the conversation. With a GuardOutput, text
+	// is streamed only after it has passed. Text beside a call is not an answer, and is not checked. A
+	// guardrail that panics refuses.
 	GuardOutput func(ctx context.Context, output string) error
 	// GuardCall sees each usable call before anyone is asked, and again before it
 	// starts. If it returns an error, the call is denied and the model reads why.

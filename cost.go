@@ -77,6 +77,10 @@ const (
 // A Budget limits what an app's calls and models may cost. Each attempt reserves its estimate as it
 // starts, so the limit bounds the estimates: a real cost that is higher can pass it. A model is
 // asked for as long as anything is left. After that its run fails with [ErrLimit], and can be resumed.
+//
+// A name in Tools that matches no tool is not an error, since a runner may serve several agents.
+// But if it looks like a misspelling of a priced tool that no budget names, that tool's calls ask,
+// and their cards say why.
 type Budget struct {
 	// Name is what the spending is stored under.
 	Name string

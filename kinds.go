@@ -90,6 +90,24 @@ func noFunction[In any](context.Context, In) (string, error) {
 // A HostedServer is an MCP server that the model's provider calls: today, OpenAI's
 // Responses API. Its requests are pending calls like any others, to tools named
 // LABEL__TOOL, except that they cannot be edited.
+//
+// The provider runs a call during the request that carries its approval, and that request must
+// answer the whole turn. So:
+//
+//   - A turn's answers are sent together, once all its calls are decided and its other tools have
+//     run.
+//   - A call that would have to follow a hosted one, such as a held call or a handoff, is skipped.
+//     The model is told to make it again.
+//   - The request is sent once. If the provider surely refused it, the calls stay approved, and a
+//     resume sends it. After any other failure they are unknown, and only a person's retry sends
+//     the approval again.
+//
+// A tool that never asks runs outside the gate, and a retry of a failed request may repeat it. The
+// server's tool names cannot be checked in advance, so prefer Never to NeverAsk with Always, under
+// which a misspelt name runs unasked. A call that comes without an id cannot be answered: let it
+// expire, or cancel the run.
+//
+// This has been tested against one recording and a local stand-in, not the service.
 type HostedServer struct {
 	// Label names the server, in letters, digits, '_' and '-'.
 	Label string
@@ -155,6 +173,8 @@ func (s HostedServer) compile() (gate.HostedServer, model.HostedServer) {
 // it is approved the tool is entered again, and finds [Call.Approved] set.
 //
 // From a [Rule], it makes the call ask whatever a policy allows.
+//
+// Later calls of the turn that need no approval are held from then on, unless they have started.
 func AskFirst(reason string, metadata map[string]string) error {
 	return &engine.AskFirst{Reason: cmp.Or(reason, "the tool asks about this call"), Metadata: journal.CleanMap(metadata)}
 }

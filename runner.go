@@ -105,6 +105,10 @@ type Request struct {
 	//
 	// With a ledger, such calls lead back to their run, and only what the
 	// ledger holds can execute. Without one, a history is trusted input.
+	//
+	// The new run stores its own copy of the history, and has its own limits and standing decisions.
+	// It takes Data and requesters from the stored run that the messages name. If that run is gone, or
+	// belonged to another runner without a ledger, give Data and By again.
 	History []model.Message
 	// Run is the run to go on with.
 	Run *Run
@@ -230,6 +234,10 @@ type WorkOptions struct {
 //
 // It returns nil once ctx has ended or [Runner.Stop] is closed, and running
 // tools have finished. Errors on the way go to [Runner.Logger].
+//
+// A model error is retried nine times, after 1, 2, 4 and more seconds, or after as long as the
+// provider asks, up to an hour. Then, or after a permanent error, the run is failed, and can be
+// resumed.
 func (r *Runner) Work(ctx context.Context, opts WorkOptions) error {
 	if r.Ledger == nil || len(opts.Agents) == 0 || opts.Concurrency < 0 {
 		return errors.New("a worker takes a Runner.Ledger, at least one agent, and a concurrency that is not negative")

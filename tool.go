@@ -93,6 +93,10 @@ func init() { traits.Of = func(tool any) *traits.Traits { return &tool.(*Tool).c
 // as JSON.
 //
 // If In has no schema, [Agent.Check] and every run say so.
+//
+// An error from run is a failed result, which the model reads; see [ErrUnknownOutcome] for the
+// exceptions. Results and errors are stored, without signoff's own keys, and without the
+// credentials of any URL in an error.
 func NewTool[In, Out any, R Rule[In]](name, description string, rule R, run func(context.Context, In) (Out, error)) *Tool {
 	schema, err := inferSchema(reflect.TypeFor[In]())
 	tool := newTool(name, description, schema, rule, run)

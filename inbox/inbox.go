@@ -33,6 +33,9 @@ const (
 )
 
 // A User is who made a request.
+//
+// A user who is confined by Data sees a budget only if it is per run, if it is split by their one
+// key, or on a call that does not fit it.
 type User struct {
 	// Name goes in the ledger with their decisions, and is what a rule's approvers list.
 	// No two people may share one.
@@ -59,6 +62,10 @@ type Config struct {
 	// An error means that it could not tell: it is logged, and the request is refused. It
 	// is asked again every few seconds while a page or an event stream is open.
 	// It is required.
+	//
+	// For an open page, that is every three seconds, on the path /viewer. Keep it cheap, and do not
+	// let that request extend a session. It is the only login: the tokens of the signoff command do
+	// not work here.
 	Authorize func(*http.Request) (User, error)
 	// URL is where browsers reach the inbox, such as "https://example.com/approvals".
 	// Requests for other hosts are refused. With only a path, or nothing, the inbox answers
@@ -100,6 +107,9 @@ type Handler struct{ inbox *inbox }
 
 // New returns the handler of an inbox on the runner's ledger. It takes requests with or
 // without the path of [Config.URL] before theirs.
+//
+// Event streams stay open until their request's context ends. So give your [http.Server] a
+// BaseContext that ends before you call Shutdown.
 func New(runner *signoff.Runner, config Config) (*Handler, error) {
 	if runner == nil || runner.Ledger == nil || config.Authorize == nil {
 		return nil, errors.New("an inbox takes a runner with a Ledger, and a Config.Authorize")

@@ -80,6 +80,9 @@ type Decision struct {
 }
 
 // Always returns d as a standing decision.
+//
+// On a priced tool, that allows any amount for the rest of the run, so prefer [Decision.UpTo]. A
+// runner logs a warning about it; [Ledger.Decide] does not.
 func (d Decision) Always() Decision {
 	d.Standing = true
 	return d

@@ -12,7 +12,7 @@ import (
 )
 
 // An Event is one line of a run's audit trail. Which fields are set depends on
-// its type; docs/ledger.md lists the types, and later versions may add more.
+// its type; [EventRunStarted] heads the list of types, and later versions may add more.
 type Event struct {
 	Run string `json:"run"`
 	// Seq counts a run's events from 1.

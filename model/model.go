@@ -1,6 +1,3 @@
-// Package model is what signoff needs of a language model: messages made of
-// parts, and one method that produces the next turn. It knows nothing of
-// approvals. Its subpackages adapt one provider each.
 package model
 
 import (
@@ -52,6 +49,9 @@ type Settings struct {
 	Reasoning string
 	// Extra is a JSON object of the provider's own fields. It is merged into
 	// each request's body, object by object, and wins over the other settings.
+	//
+	// A null removes a field. The exception is "tools": the agent's own always stay, and those given
+	// here join them. The provider runs those itself, without approval.
 	Extra json.RawMessage
 }
 

@@ -28,6 +28,12 @@ import (
 )
 
 // A Notifier sends notices about one app's calls.
+//
+// A notice that fails is tried again after 2, 5 and 15 seconds, then after 1, 5 and 30 minutes, and
+// then every 2 hours. Each wait is up to a fifth longer, at random. After a failure, the whole
+// channel also rests for up to a minute; see [BusyError] and [ErrGone] for longer rests.
+//
+// Routes to one place must share one channel value.
 type Notifier struct {
 	Ledger *ledger.Ledger
 	// App is as in a runner.

@@ -23,7 +23,9 @@ func (a *app) budgetsCommand() *cobra.Command {
 		Use:   "budgets [RUN]",
 		Short: "Show each budget's limit, and what is spent and left",
 		Long: `Show the file's budgets in their current period or, given a run, those that it
-draws on. Spent includes what is reserved or unsettled; 'signoff spend' shows those apart.`,
+draws on. Spent includes what is reserved or unsettled; 'signoff spend' shows those apart.
+
+--json prints an array of money.Balance.`,
 		Args:              wantArgs(0, 1, "one run's id, or none"),
 		ValidArgsFunction: a.completeIDs(ledger.Filter{}, runID),
 		RunE: runE(func(ctx context.Context, args []string) error {

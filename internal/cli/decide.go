@@ -49,8 +49,15 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve CALL...",
 		Short: "Approve calls, or confirm your own",
-		Long:  "Approve all the calls, or none. Nothing runs until a resume or a worker.",
-		Args:  wantArgs(1, -1, "the ids of calls"),
+		Long: `Approve all the calls, or none. Nothing runs until a resume or a worker.
+
+A call that needs votes takes your token in SIGNOFF_TOKEN, and --digest. If your vote
+edits the call, a worker or 'signoff resume RUN --detach' prices it again. 'signoff show
+CALL' then prints the command for the next approver.
+
+To confirm a call of your own, approve it under the name that started its run. A
+viewer's token is enough for that.`,
+		Args: wantArgs(1, -1, "the ids of calls"),
 	}
 	cmd.Flags().StringVar(&edit, "args", "", "run the call with this `JSON` object in place of its arguments; a secret that is left masked keeps its value")
 	cmd.Flags().BoolVar(&d.decision.Standing, "always", false, "also approve this tool's other calls (a shell's only for commands like this one), for the rest of the run; never one that meets another ask rule")

@@ -23,7 +23,11 @@ func (a *app) grantCommand() *cobra.Command {
 		Short: "Approve a call, and later ones like it in other runs",
 		Long: `Show what a grant on a waiting call would cover. With --yes, approve the call and
 give the grant. Later calls must have the same arguments and data, but for what
-you free. A grant lasts a week and covers 20 calls, unless you give other bounds.`,
+you free. A grant lasts a week and covers 20 calls, unless you give other bounds.
+
+The preview counts how many of the last thousand calls it would have covered. A grant
+lasts 90 days at most. With --max-cost, it has no default bound on calls. A priced call
+needs --max-cost if you free anything.`,
 		Args: wantArgs(1, 1, "one call's id"),
 	}
 	cmd.Flags().StringVar(&to, "to", string(ledger.ToRequester), "`WHOM` it is for: the call's requester, its agent or its tenant")

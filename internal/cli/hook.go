@@ -39,7 +39,9 @@ func (a *app) hookCommand() *cobra.Command {
 gemini or cursor. 'signoff hook install AGENT' has that agent run this for each call.
 
 A call that needs approval is held for a while. Then the agent is told that it is
-pending, and once it is approved, the agent's retry passes. Any failure blocks the call.`,
+pending, and once it is approved, the agent's retry passes. Any failure blocks the call.
+
+The hold is an hour at most. Exit status 2 blocks the call.`,
 	}, h.answer)
 	h.gateFlags(cmd, hook.DefaultHold.String())
 

@@ -29,7 +29,10 @@ func (a *app) loginCommand() *cobra.Command {
 		Short: "Log in to an MCP server that uses OAuth",
 		Long: `Log in to one of the file's MCP servers. It prints an address to open in a
 browser, which can be on another machine. Running workers and gateways take up
-the login. A call that was approved under an earlier one asks again.`,
+the login. A call that was approved under an earlier one asks again.
+
+On another machine, the browser ends at a page that does not load. Paste that page's
+address here.`,
 		Args: wantArgs(1, 1, "the name of an MCP server"),
 		RunE: runE(notInTool("log in to a server", func(ctx context.Context, args []string) error { return a.logIn(ctx, args[0]) })),
 	}

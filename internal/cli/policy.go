@@ -92,7 +92,13 @@ func (a *app) explainCommand() *cobra.Command {
 		Long: `Show whether a call with these JSON arguments would be allowed, confirmed, asked
 about or denied now, and why. Nothing is run or recorded.
 
-With -, read one JSON object of arguments a line, and print one verdict a line.`,
+With -, read one JSON object of arguments a line, and print one verdict a line.
+
+A line that is blank, is no object or is over 1 MiB gets the verdict "invalid".
+
+--json prints the verdict with any rule, reason, cost, budgets, quorums, confirmer,
+confirm_reason and marked. A call that needs both a confirmation and an approval is
+"ask", with a confirmer.`,
 		Args: wantArgs(1, 2, "a tool's name, and its arguments as JSON in single quotes"),
 		RunE: runE(func(ctx context.Context, args []string) error {
 			call := ledger.Call{Tool: args[0], Args: json.RawMessage(append(args, "{}")[1]), Data: data, RequestedBy: cmp.Or(requester, whoami())}

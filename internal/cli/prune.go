@@ -34,7 +34,12 @@ func (a *app) pruneCommand() *cobra.Command {
 so that no copy, history or key can start them again, and so are their costs.
 
 It spares a run with a call that is unknown, unsettled or contradicted, and says so. A
-conversation is deleted only whole, once all its runs are old enough.`,
+conversation is deleted only whole, once all its runs are old enough.
+
+It also spares damaged runs, and drops notices that are too old to be sent. A failed run
+can still be resumed, so cancel it first.
+
+--json prints pruned, and under spared each run with its why and call.`,
 		Args: noArgs,
 		RunE: runE(notInTool("prune the ledger", p.start)),
 	}

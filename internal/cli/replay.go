@@ -57,7 +57,13 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Replay past calls against a changed file",
 		Long: `Judge the ledger's past calls by the file's rules, and show those whose verdict
 would differ, in groups: first of all, what a person rejected or edited that would now
-run unasked. Budgets and standing decisions are left aside. Nothing is run or recorded.`,
+run unasked. Budgets and standing decisions are left aside. Nothing is run or recorded.
+
+An edited call is replayed as the model proposed it. Costs are worked out anew, except
+that a service's estimate is taken from the record. Calls whose agent or tool is gone
+are only counted.
+
+--json prints the counts, and the verdicts under let_through and changed.`,
 		Args: wantArgs(0, 1, "a file, or none"),
 		RunE: runE(func(ctx context.Context, args []string) (err error) {
 			if r.file, err = a.loadConfig(append(args, a.configPath())[0]); err != nil {

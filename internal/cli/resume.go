@@ -26,7 +26,11 @@ func (a *app) resumeCommand() *cobra.Command {
 		Long: `Go on with a run, with --config or else the file that started it. If another
 process holds the run, wait until it lets go or its lease lapses. It is safe to
 repeat: what has run does not run again. The model reads a prompt after the
-results of the calls that wait.`,
+results of the calls that wait.
+
+A prompt is added each time that you give it. With another file, a call whose tool now
+differs asks again. SIGNOFF_CONFIG counts only if its file is of the run's app. For the
+answers to a card, see 'signoff run --help'.`,
 		Args:              wantArgs(1, 2, "one run's id, and perhaps a prompt in quotes"),
 		ValidArgsFunction: a.completeIDs(unfinished, runID),
 		RunE: runE(func(ctx context.Context, args []string) error {

@@ -26,7 +26,32 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [PROMPT]",
 		Short: "Start a run, or a chat",
 		Long: `Start a run, and ask at the terminal about each call that needs approval.
-A prompt of - is read from standard input. With no prompt, chat at the terminal.`,
+A prompt of - is read from standard input. With no prompt, chat at the terminal.
+
+Answer each card with:
+
+  y          approve
+  n, Enter   reject; "n too dear" gives the model that reason
+  e          edit the arguments, as one line of JSON or in $VISUAL or $EDITOR
+  a          approve, and calls like it for this run; "a 5 $10 1h" sets bounds
+  l, Ctrl-C  leave it waiting
+
+Keys that were typed before a card appeared decide nothing. With no terminal, calls are
+left waiting, and the command that continues the run is printed.
+
+A chat goes on while a call waits. Before each prompt it runs the calls that were
+approved elsewhere, so it needs no worker. Up and Down recall earlier messages. Ctrl-C
+stops the current run, which the next message resumes. Ctrl-D or "exit" ends the chat.
+In a terminal without bracketed paste, one short pasted line with its line break is sent
+at once.
+
+--continue keeps the data and the last agent. In someone else's conversation, you are a
+guest. Given a finished run that is not its conversation's latest, or other data or
+another app, it begins a new conversation with those messages. A prefix serves only for
+the conversation ids that signoff made, which start with conv_.
+
+A prompt from standard input may be 8 MiB, and a line of --answers 2 MiB. --attach takes
+PNG, JPEG, GIF, WebP, PDF and UTF-8 text, 20 MiB in all.`,
 		Args: wantArgs(0, 1, "one prompt, in quotes"),
 		RunE: runE(s.start),
 	}

@@ -44,7 +44,9 @@ the first start prints a sign-in link; 'signoff token create --link' prints more
 file, it shows every app's calls and runs none.
 
 It speaks plain HTTP: to reach it from elsewhere, put it behind a proxy with TLS, and
-give that address as --public-url.`,
+give that address as --public-url.
+
+--json prints its url, listen and any first link.`,
 		Args: noArgs,
 		RunE: runE(notInTool("serve the inbox, which prints a sign-in link", s.start)),
 	}

@@ -29,7 +29,9 @@ the charge is unsettled, and counts against budgets until someone says what it c
 So does that of an external call which expired or was canceled.
 
 This changes only the money. To say how an unknown call ended, use 'signoff resolve'.
-'signoff calls --state unsettled' lists the calls, and 'signoff show CALL' their charges.`,
+'signoff calls --state unsettled' lists the calls, and 'signoff show CALL' their charges.
+
+A cost that the tool itself reported cannot be changed.`,
 		Args:              wantArgs(1, 1, "one call's id"),
 		ValidArgsFunction: a.completeIDs(ledger.Filter{}, callID),
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {

@@ -58,8 +58,12 @@ func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
 		Short: "Validate signoff.yaml, and show which tools ask",
-		Long:  "Validate signoff.yaml, and show which tools ask. It starts the MCP servers to list\ntheir tools, and calls none. It fails if a server's tool cannot be offered.",
-		Args:  noArgs,
+		Long: `Validate signoff.yaml, and show which tools ask. It starts the MCP servers to list
+their tools, and calls none. It fails if a server's tool cannot be offered.
+
+It also tries the settings under signin and notify. It warns of unset variables, of
+approvers whom nobody knows, and of coding agents' settings that disable the hook.`,
+		Args: noArgs,
 		RunE: runE(func(ctx context.Context, _ []string) error {
 			if a.checkHooksAlone() {
 				return nil

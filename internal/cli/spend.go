@@ -36,7 +36,12 @@ func (a *app) spendCommand() *cobra.Command {
 
 Spent money is known to be gone. Reserved money is for attempts that are under way.
 Unsettled money is for attempts that gave no result: see 'signoff settle'. All three
-count against budgets, and in the period in which their attempt began.`,
+count against budgets, and in the period in which their attempt began.
+
+Pruned runs still count, but of their data only the tenant is kept.
+
+--json prints by, from, before and timezone, with the groups and total of
+ledger.Spending.`,
 		Example: "  signoff spend --by tenant,day --since 2026-12-01 --timezone Europe/Paris",
 		Args:    noArgs,
 		RunE:    runE(s.start),

@@ -28,7 +28,12 @@ func (a *app) statsCommand() *cobra.Command {
 		Long: `Count calls by tool and rule, in every app of the ledger: how many people were asked
 about, what they said, and how long they took. It needs no file.
 
-What a rule, a standing decision or a program decided counts only under CALLS.`,
+What a rule, a standing decision or a program decided counts only under CALLS.
+
+A row gets the note "always approved" after five approvals with no other outcome, if
+nine in ten came within two seconds. Pruned runs are not counted.
+
+--json prints from, before and timezone, with the groups and total of GET /v1/stats.`,
 		Example: "  signoff stats --since 2026-12-01 --tenant acme",
 		Args:    noArgs,
 		RunE:    runE(s.start),

@@ -35,7 +35,22 @@ func (a *app) suggestCommand() *cobra.Command {
 		Long: `Print allow rules that would have spared prompts, ready to paste into the file, each
 with its evidence. None passes a call that anyone rejected or edited. A rule fixes the
 agent, the tenant and every argument to what was approved, but for what --free names.
-Nothing is changed.`,
+Nothing is changed.
+
+A quantity, known by a name such as amount, gets a range without outliers. Other
+arguments get a set of values. An argument that is secret or seldom the same blocks
+rules, and the output names it. "--free data.tenant" takes all tenants together.
+
+A rule must spare ten separate approvals that people gave themselves; repeats within a
+run or a conversation count once. Each value in a set takes six, and a range between two
+refusals thirty. No rule passes a call that needed a quorum.
+
+A priced tool with no budget gets one: the most that it has cost in a day. For a shell,
+it proposes reads_only, whole commands and a few prefixes such as "go test", but no
+interpreter, wrapper or rm.
+
+--json prints rules and budgets as the file takes them, their evidence, the counts
+approved and spared, and obstacles.`,
 		Example: "  signoff policy suggest --free refund.order",
 		Args:    noArgs,
 		RunE:    runE(s.start),

@@ -19,7 +19,9 @@ func (a *app) verifyCommand() *cobra.Command {
 each. For the whole ledger, also look for events without a run, and for a budget's
 total that is below its calls. It changes nothing, so it is safe on a backup.
 
-A chain reveals damage and edits, but not a rewrite of the whole chain.`,
+A chain reveals damage and edits, but not a rewrite of the whole chain.
+
+It fails on an empty database.`,
 		Args:              wantArgs(0, 1, "one run's id, or none"),
 		ValidArgsFunction: a.completeIDs(ledger.Filter{}, runID),
 		RunE:              runE(a.verify),

@@ -1,9 +1,3 @@
-// Package postgres keeps a ledger in PostgreSQL, for processes on any number of
-// machines. Workers are woken through River, a job queue in the same database;
-// the promise that a call runs once rests on the ledger alone.
-//
-// The connection may be direct, or through a pooler such as PgBouncer in session
-// or transaction mode. Expiry, leases and budget periods go by the database's clock.
 package postgres
 
 import (

@@ -56,6 +56,9 @@ var isShared = onNetwork
 // network file system.
 //
 // Every commit is synced to disk before it is acknowledged.
+//
+// Workers poll the file every 50 ms. If a newer signoff migrates it while it is open, writes fail
+// with [ledger.ErrNewer].
 func Open(ctx context.Context, path string) (*ledger.Ledger, error) {
 	return open(ctx, path, func(ctx context.Context, path string) (journal.Store, error) {
 		if err := create(path); err != nil {

@@ -1,5 +1,3 @@
-// Package anthropic adapts Anthropic's Messages API, and the servers that
-// imitate it, to [model.Model].
 package anthropic
 
 import (

@@ -1,4 +1,3 @@
-// Package gemini adapts Google's Gemini API to [model.Model].
 package gemini
 
 import (

@@ -20,6 +20,11 @@ import (
 // tool's second call is listed as "name#2". With no tools it answers "I have
 // no tools to call." Where the agent has a typed output, it makes that up instead.
 // After a handoff it begins afresh, and calls a further handoff only if it is named.
+//
+// It fills in required properties only. It prefers a schema's const, enum, default and examples,
+// and otherwise picks "example", 1, false or a one-item array, adjusted to bounds, formats and
+// patterns. It does not solve if, dependentRequired or patternProperties, so use [Script] for such
+// schemas.
 func New(tools ...string) model.Model {
 	return metered(func(req model.Request) (model.Message, error) {
 		n := len(req.Messages)

@@ -1,5 +1,3 @@
-// Package openai adapts OpenAI's Responses and Chat Completions APIs, and the
-// servers that imitate them, to [model.Model].
 package openai
 
 import (

@@ -38,6 +38,10 @@ type Config struct {
 }
 
 // A Channel posts notices to one address.
+//
+// The header webhook-signature is "v1," and the base64 of an HMAC-SHA256 over ID.TIMESTAMP.BODY,
+// where ID and TIMESTAMP are the headers webhook-id and webhook-timestamp. The key is the secret's
+// decoded bytes.
 type Channel struct {
 	url, name string
 	// target is the address, with any parameter that the format adds.

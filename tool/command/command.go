@@ -59,6 +59,11 @@ type Config struct {
 //
 // It runs in a process group of its own. Its processes are killed if the call
 // times out or is interrupted, or if this process dies before the outcome is recorded.
+//
+// The error of a failed call has the exit status and the last 4 KiB of standard error. The statuses
+// 130 to 159, except 141, are how a shell reports a signal, and so make the outcome unknown. The
+// output of background jobs is read for one second after the exit. An approval binds the command,
+// its folder and its environment.
 func New[R signoff.Rule[json.RawMessage]](name, description string, cfg Config, rule R) *signoff.Tool {
 	p := &program{argv: slices.Clone(cfg.Command), env: process.NewEnvironment(cfg.Env, cfg.InheritEnv, cfg.Secrets)}
 	p.secrets = p.env.Redactor(p.argv)

@@ -1,7 +1,3 @@
-// Package files provides tools that read, list, patch and delete files in one
-// folder, the root. A path is relative to the root, or is an absolute one inside it. None
-// leaves it, whether by ".." or through a symbolic link.
-// None of them touches signoff's own ledger or configuration file.
 package files
 
 import (

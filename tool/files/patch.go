@@ -32,6 +32,30 @@ const patchDescription = `Create, change, move or delete text files with a unifi
 // Its preview is the diff that would result. If one of the files changes after
 // that, the call fails and writes nothing. A patch that does not apply goes back
 // to the model, and nobody is asked.
+//
+// These forms are understood, also inside a code fence or a here-document:
+//
+//   - A unified diff. /dev/null as the old name creates a file and its folders. As the new name it
+//     deletes the file, whose every line the patch must list.
+//   - Git's diffs, with renames, copies and the modes 100644 and 100755, and series from git
+//     format-patch. Nothing is committed.
+//   - OpenAI's "*** Begin Patch". Text after "@@" puts a hunk at the first place that fits below
+//     that line, and a last hunk with no context is appended.
+//
+// A hunk's kept and removed lines must match exactly, and in one place only. Errors never quote the
+// file. It refuses symbolic links, paths with "..", text that is not UTF-8, a change of line
+// endings, a file that would be overwritten, and a patch that changes nothing. The limits are 4 MiB
+// a file, 16 MiB and 100 files a patch, and 1024 bytes a path. A preview is cut off at 256 KiB.
+//
+// Deny and ask rules on delete_file also judge each file that a patch deletes or moves away, and
+// those on read_file each file that it moves or copies. A deny on read_file also holds for a file
+// that it changes or deletes, since whether a patch fits would confirm guesses at the text. Rules
+// on args.patch see each file's plain header, such as "+++ b/path", whatever the patch's form.
+//
+// All new texts are written to temporary files before the first is renamed into place, and a later
+// failure takes the earlier changes back. A crash can leave some files changed, and temporary ones
+// named .signoff-*. A change replaces even a read-only file, parts it from its other hard links,
+// and drops its extended attributes and set-id bits.
 func Patch[R signoff.Rule[PatchArgs]](root string, rule R) *signoff.Tool {
 	dir := newFolder(root)
 	tool := signoff.NewTool("patch_file", patchDescription, rule, dir.patch)

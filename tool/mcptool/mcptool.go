@@ -1,8 +1,3 @@
-// Package mcptool makes a [signoff.Toolset] of an MCP server, which it reaches
-// over standard input and output or over streamable HTTP.
-//
-// Every call passes the gate, and nothing that a server says of its own tools
-// loosens it. A call is sent once: if no answer comes, its outcome is unknown.
 package mcptool
 
 import (

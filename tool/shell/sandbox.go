@@ -22,6 +22,9 @@ import (
 // unconfined. See [CheckSandbox].
 //
 // Each path is absolute, or starts at the shell's folder or with "~/".
+//
+// A file that is hidden inside the folder, such as the ledger, shows only a notice, and git takes
+// it for unchanged.
 type Sandbox struct {
 	// Read and Write are further files and folders, which must exist. An approval binds them.
 	Read, Write []string

@@ -74,6 +74,10 @@ const description = "Run a command with %s -c, and get its exit status and its s
 // With a [Sandbox], a rule that allows, such as [signoff.NeverAsk], lets confined commands run, except
 // that recursive deletes, git reset, git clean and lines that cannot be read still ask. A command
 // that is to run unconfined waits for a person, whatever the rule allows.
+//
+// Each call has a new shell with no standard input, so cd and variables do not carry over. Bash is
+// taken from the system's own folders, never from PATH, and ignores BASH_ENV, SHELLOPTS and
+// exported functions. Windows needs an sh in PATH.
 func New[R signoff.Rule[Command]](cfg Config, rule R) *signoff.Tool {
 	s := &shell{env: process.NewEnvironment(cfg.Env, cfg.InheritEnv, cfg.Secrets), limit: defaultOutput}
 	s.secrets = s.env.Redactor(nil)

@@ -1,5 +1,3 @@
-// Package sume provides tools that start paid video jobs at Sume and report on
-// them. They have been tested against a local stand-in, not the service.
 package sume
 
 import (
