@@ -15,7 +15,7 @@ import (
 
 func TestEveryRecipeGivesItsVerdicts(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/recipes.md")
+	page, err := os.ReadFile("../../docs/reference/recipes.md")
 	if err != nil {
 		t.Fatal(err)
 	}

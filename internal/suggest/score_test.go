@@ -107,7 +107,7 @@ func (s *scene) score(calls []ledger.Call, total *score) {
 // The manual's figures come from here.
 func TestSuggestionsFromOneHalfOfAHistoryAreScoredOnTheOther(t *testing.T) {
 	const seeds, half = 3, 600
-	manual, err := os.ReadFile("../../docs/attention.md")
+	manual, err := os.ReadFile("../../docs/reference/rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import re
 
 from conftest import CHECKOUT
 
-PAGES = [CHECKOUT / "docs" / "python.md", CHECKOUT / "clients" / "python" / "README.md"]
+PAGES = [CHECKOUT / "docs/guides/python-typescript.md", CHECKOUT / "clients" / "python" / "README.md"]
 BLOCKS = [block for page in PAGES for block in re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text())]
 
 

@@ -6,7 +6,7 @@ import { serve } from "./server.ts";
 
 const server = await serve();
 
-// .ci/typescript copies the example out of docs/typescript.md.
+// .ci/typescript copies the example out of docs/guides/python-typescript.md.
 test("the manual's first example refunds once, however often it is run", async (t) => {
   const env = { SIGNOFF_URL: server.url, SIGNOFF_TOKEN: server.token };
   const run = async () => (await promisify(execFile)(process.execPath, [`${import.meta.dirname}/manual-1.js`], { env, signal: t.signal })).stdout;

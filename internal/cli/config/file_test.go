@@ -125,7 +125,7 @@ func TestStarter(t *testing.T) {
 }
 
 func TestDocumentedExample(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/config.md")
+	page, err := os.ReadFile("../../../docs/reference/config.md")
 	must(t, err)
 	_, example, _ := strings.Cut(string(page), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")

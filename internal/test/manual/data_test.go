@@ -52,6 +52,9 @@ func TestEveryYAMLSnippetLoads(t *testing.T) {
 		if strings.HasSuffix(page, "recipes.md") {
 			return // the command line's tests run each of its rows
 		}
+		if isWalkthrough(page) && fileName.MatchString(text) {
+			return // a whole file, which is used
+		}
 		file, err := config.Load(configure(t, t.TempDir(), text))
 		if err != nil {
 			t.Fatalf("%s\n%v", text, err)
@@ -75,7 +78,7 @@ func TestEveryJSONSnippetFitsItsType(t *testing.T) {
 		}
 		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(map[string]any{"cli.md": new(ledger.Run), "gateway.md": &client, "webhooks.md": &webhook}[filepath.Base(page)]); err != nil {
+		if err := decoder.Decode(map[string]any{"cli.md": new(ledger.Run), "mcp.md": &client, "notifications.md": &webhook}[filepath.Base(page)]); err != nil {
 			t.Fatalf("%s\n%v", text, err)
 		}
 		if args := client.Servers["signoff"].Args; args != nil {

@@ -68,7 +68,10 @@ func TestEveryGoSnippetCompiles(t *testing.T) {
 	if c.compile("runner.Resume(ctx, run)") == nil {
 		t.Fatal("a wrong call compiles")
 	}
-	eachSnippet(t, "go", func(t *testing.T, _, text string) {
+	eachSnippet(t, "go", func(t *testing.T, page, text string) {
+		if isWalkthrough(page) && fileName.MatchString(text) {
+			return // a whole program, which is run
+		}
 		if err := c.compile(text); err != nil {
 			t.Errorf("%s\n%v", text, err)
 		}

@@ -37,7 +37,7 @@ func check(err error) {
 }
 
 func pages() []string {
-	return slices.Concat(must(filepath.Glob(root+"/*.md")), must(filepath.Glob(root+"/docs/*.md")))
+	return slices.Concat(must(filepath.Glob(root+"/*.md")), must(filepath.Glob(root+"/docs/*.md")), must(filepath.Glob(root+"/docs/*/*.md")))
 }
 
 func read(path string) string { return string(must(os.ReadFile(path))) }
@@ -68,10 +68,10 @@ func eachSnippet(t *testing.T, language string, test func(t *testing.T, page, te
 func TestEveryBlockIsInALanguageThatIsTested(t *testing.T) {
 	for _, page := range pages() {
 		for _, block := range fence.FindAllStringSubmatch(read(page), -1) {
-			if block[1] == "python" && filepath.Base(page) == "python.md" {
+			if block[1] == "python" && filepath.Base(page) == "python-typescript.md" {
 				continue // the Python client's tests run these
 			}
-			if !slices.Contains([]string{"go", "js", "yaml", "json", "diff", "sh", "console", "nginx", "text"}, block[1]) {
+			if !slices.Contains([]string{"go", "js", "jsx", "yaml", "json", "diff", "sh", "nginx", "text"}, block[1]) {
 				t.Errorf("%s has a block of %q", page, block[1])
 			}
 		}

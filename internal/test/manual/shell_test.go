@@ -70,7 +70,10 @@ func (s *shell) serve(line string) string {
 const oneCallWaits = "signoff init; signoff run --detach 'Refund order 1.'\n"
 
 func TestEveryCommandRuns(t *testing.T) {
-	eachSnippet(t, "sh", func(t *testing.T, _, text string) {
+	eachSnippet(t, "sh", func(t *testing.T, page, text string) {
+		if isWalkthrough(page) {
+			return // its steps are run in order
+		}
 		if strings.HasPrefix(text, "cd bench") {
 			return // that module's own test reads it
 		}
@@ -89,10 +92,6 @@ func TestEveryCommandRuns(t *testing.T) {
 		if strings.Contains(text, "signoff ") && !strings.Contains(text, "signoff init") {
 			s.run(oneCallWaits)
 		}
-		if strings.Contains(text, "signoff hook") { // which must not edit the settings of whoever runs the tests
-			s.env = append(s.env, "HOME="+s.dir, "XDG_STATE_HOME=", "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME=", "SIGNOFF_URL=")
-			s.run(`printf '\nhook: {}\n' >>signoff.yaml`)
-		}
 		if strings.HasPrefix(text, "signoff serve") {
 			s.serve(text)
 			return
@@ -101,16 +100,5 @@ func TestEveryCommandRuns(t *testing.T) {
 			address = s.serve("signoff serve")
 		}
 		s.run(strings.NewReplacer("localhost:7470", address, "CALL", "$(waiting id)", "DIGEST", "'$(waiting digest)'").Replace(text))
-	})
-}
-
-func TestEveryTranscriptIsWhatItsCommandPrints(t *testing.T) {
-	eachSnippet(t, "console", func(t *testing.T, page, text string) {
-		s := newShell(t)
-		configure(t, s.dir, snippets(page, "yaml")[0])
-		command, want, _ := strings.Cut(strings.TrimPrefix(text, "$ "), "\n")
-		if got := s.run(command + " --agent support"); got != want {
-			t.Errorf("%s prints\n%s", command, got)
-		}
 	})
 }

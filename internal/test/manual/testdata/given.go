@@ -11,37 +11,33 @@ import (
 )
 
 type (
-	Refund   struct{ Cents int64 }
 	Payment  struct{ Amount int }
 	Question struct{}
 	Film     struct{}
 )
 
 var (
-	ctx                            context.Context
-	err                            error
-	runner                         signoff.Runner
-	agent, buyer, triage, billing  *signoff.Agent
-	run                            *signoff.Run
-	call                           signoff.Call
-	decisions                      []signoff.Decision
-	refund, pay                    *signoff.Tool
-	db                             *ledger.Ledger
-	m                              model.Model
-	id, key, token, accountVersion string
-	balance                        int
-	png                            []byte
-	toolCall                       struct {
+	ctx                           context.Context
+	err                           error
+	runner                        signoff.Runner
+	agent, buyer, triage, billing *signoff.Agent
+	run                           *signoff.Run
+	call                          signoff.Call
+	decisions                     []signoff.Decision
+	refund, pay                   *signoff.Tool
+	db                            *ledger.Ledger
+	m                             model.Model
+	key, accountVersion           string
+	balance                       int
+	toolCall                      struct {
 		ID        string
 		Arguments []byte
 	}
 
-	reply        func(string)
-	toolsFoundIn func([]model.Message) []*signoff.Tool
-	signedIn     func(*http.Request) (struct{ email, tenant string }, bool)
-	payBack      func(context.Context, any, string) (string, error)
-	submit       func(context.Context, Film) (string, error)
-	look         func(context.Context, string) (struct {
+	reply    func(string)
+	signedIn func(*http.Request) (struct{ email, tenant string }, bool)
+	submit   func(context.Context, Film) (string, error)
+	look     func(context.Context, string) (struct {
 		Ready   bool
 		URL     string
 		Failure error

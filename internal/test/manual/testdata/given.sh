@@ -11,9 +11,8 @@ curl() { command curl --fail --silent --show-error --noproxy '*' "$@"; }
 
 # The long programs only check their flags, and the other uses of go only find their package.
 go() {
-  case "$1 $2" in
-  "run ./cmd/signoff") shift 2 && signoff "$@" ;;
-  run*) (cd "$ROOT" && command go "$@" -h) ;;
-  *) (cd "$ROOT" && command go list "${2%@latest}") ;;
+  case "$1" in
+  run) (cd "$ROOT" && command go "$@" -h) ;;
+  *) (cd "$ROOT" && command go list "$2") ;;
   esac
 }
