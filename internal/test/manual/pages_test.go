@@ -4,6 +4,7 @@ package manual_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -91,6 +92,19 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == l[2]
 			}) {
 				t.Errorf("%s: %s leads nowhere", page, l[0])
+			}
+		}
+	}
+}
+
+func TestEveryPointerToGoDocFindsItsSubject(t *testing.T) {
+	pointer := regexp.MustCompile("`go (doc [^`]+)`")
+	for _, page := range pages() {
+		for _, found := range pointer.FindAllStringSubmatch(read(page), -1) {
+			cmd := exec.CommandContext(t.Context(), "go", strings.Fields(found[1])...)
+			cmd.Dir, cmd.Env = root, append(os.Environ(), "GOPROXY=off")
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%s: %s: %v\n%s", page, found[0], err, out)
 			}
 		}
 	}

@@ -22,7 +22,6 @@ curl() { command curl --fail --silent --noproxy '*' --retry 600 --retry-delay 1 
 go() {
   case "$1 $2" in
   "install ./cmd/signoff") cd "$ROOT" && command go list "$2" ;;
-  "get "*) command go mod edit -require "$2@v0.0.0" ;;
   "mod tidy")
     command go mod edit -require github.com/signoff-go/signoff@v0.0.0
     sed -n '/^require/,$p' "$ROOT/go.mod" >>go.mod
