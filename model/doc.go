@@ -4,6 +4,9 @@
 //
 // # What every adapter does
 //
+// An adapter uses net/http, and no vendor's SDK. It sends "User-Agent: signoff" and no header that
+// describes the machine, and keeps the query of a base URL.
+//
 // A turn is stored as its provider sent it, and goes back that way to the same API on the same host
 // name, whatever the port or path. So give two different servers on one machine different names,
 // such as localhost and 127.0.0.1, or each gets the other's vendor fields. An edited turn is

@@ -56,6 +56,9 @@ const patchDescription = `Create, change, move or delete text files with a unifi
 // failure takes the earlier changes back. A crash can leave some files changed, and temporary ones
 // named .signoff-*. A change replaces even a read-only file, parts it from its other hard links,
 // and drops its extended attributes and set-id bits.
+//
+// A file keeps its owner where this process may set it. It also keeps or goes on lacking its final
+// newline, unless the patch says "\ No newline at end of file".
 func Patch[R signoff.Rule[PatchArgs]](root string, rule R) *signoff.Tool {
 	dir := newFolder(root)
 	tool := signoff.NewTool("patch_file", patchDescription, rule, dir.patch)
