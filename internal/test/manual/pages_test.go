@@ -4,6 +4,7 @@ package manual_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -37,7 +38,7 @@ func check(err error) {
 }
 
 func pages() []string {
-	return slices.Concat(must(filepath.Glob(root+"/*.md")), must(filepath.Glob(root+"/docs/*.md")))
+	return slices.Concat(must(filepath.Glob(root+"/*.md")), must(filepath.Glob(root+"/docs/*.md")), must(filepath.Glob(root+"/docs/*/*.md")))
 }
 
 func read(path string) string { return string(must(os.ReadFile(path))) }
@@ -68,10 +69,10 @@ func eachSnippet(t *testing.T, language string, test func(t *testing.T, page, te
 func TestEveryBlockIsInALanguageThatIsTested(t *testing.T) {
 	for _, page := range pages() {
 		for _, block := range fence.FindAllStringSubmatch(read(page), -1) {
-			if block[1] == "python" && filepath.Base(page) == "python.md" {
+			if block[1] == "python" && filepath.Base(page) == "python-typescript.md" {
 				continue // the Python client's tests run these
 			}
-			if !slices.Contains([]string{"go", "js", "yaml", "json", "diff", "sh", "console", "nginx", "text"}, block[1]) {
+			if !slices.Contains([]string{"go", "js", "jsx", "yaml", "json", "diff", "sh", "nginx", "text"}, block[1]) {
 				t.Errorf("%s has a block of %q", page, block[1])
 			}
 		}
@@ -91,6 +92,19 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == l[2]
 			}) {
 				t.Errorf("%s: %s leads nowhere", page, l[0])
+			}
+		}
+	}
+}
+
+func TestEveryPointerToGoDocFindsItsSubject(t *testing.T) {
+	pointer := regexp.MustCompile("`go (doc [^`]+)`")
+	for _, page := range pages() {
+		for _, found := range pointer.FindAllStringSubmatch(read(page), -1) {
+			cmd := exec.CommandContext(t.Context(), "go", strings.Fields(found[1])...)
+			cmd.Dir, cmd.Env = root, append(os.Environ(), "GOPROXY=off")
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%s: %s: %v\n%s", page, found[0], err, out)
 			}
 		}
 	}
