@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheManualsCommandsAreTaken(t *testing.T) {
-	commands := regexp.MustCompile("go run \\.([^`#\n]*)").FindAllSubmatch(must(os.ReadFile("../docs/performance.md")), -1)
+	commands := regexp.MustCompile("go run \\.([^`#\n]*)").FindAllSubmatch(must(os.ReadFile("../docs/reference/performance.md")), -1)
 	if len(commands) == 0 {
 		t.Fatal("the page has none")
 	}
