@@ -82,7 +82,7 @@ func readings(today string) []reading {
 		{"a search with no hit", "/history?q=nowhere", `class="row"`, 0},
 		{"the same, within a day", "/history?q=nowhere&from=" + today, "No call matches", 1},
 		{"stats for a day", "/v1/stats?from=" + today, `"total":{"calls":1050,`, 1},
-		{"spend for a day", "/v1/spend?from=" + today, `"turns":1050,`, 1},
+		{"spend for a day", "/v1/spend?from=" + today, `"turns":1050,`, 2},
 	}
 }
 
