@@ -101,7 +101,7 @@ Exit status: 0 done; 1 failed, canceled or refused; 2 bad usage or bad file;
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get started:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand(), a.loginCommand(), a.logoutCommand()}},
+		{"Get started:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand(), a.schemaCommand(), a.loginCommand(), a.logoutCommand()}},
 		{"Run:", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.workerCommand()}},
 		{"Decide:", []*cobra.Command{a.pendingCommand(), a.approveCommand(), a.rejectCommand(), a.withdrawCommand(), a.resolveCommand(), a.acknowledgeCommand(), a.cancelCommand(), a.delegateCommand()}},
 		{"Serve people and other agents:", []*cobra.Command{a.serveCommand(), a.gatewayCommand(), a.hookCommand(), a.notifyCommand(), a.tokenCommand()}},

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,34 +13,6 @@ import (
 	"github.com/signoff-go/signoff/internal/escape"
 	"github.com/signoff-go/signoff/internal/hooktool"
 )
-
-func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "init",
-		Short: "Write a starter signoff.yaml that runs as it is, with no key",
-		Args:  noArgs,
-		RunE: runE(func(context.Context, []string) error {
-			path := a.configPath()
-			folder, err := filepath.Abs(filepath.Dir(path))
-			if err != nil {
-				return err
-			}
-			file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
-			if errors.Is(err, fs.ErrExist) {
-				return fmt.Errorf("%s already exists, and was left as it is; name another file with --config", path)
-			}
-			if err != nil {
-				return err
-			}
-			_, err = file.WriteString(config.StarterIn(folder))
-			if err := errors.Join(err, file.Close()); err != nil {
-				return err
-			}
-			a.stderr.Say("Wrote %s. Try it with: %s", escape.Line(path), a.commandLineWithConfig("run", "Refund order 1."))
-			return a.printIfJSON(map[string]string{"file": path})
-		}),
-	}
-}
 
 // checkResult is what check prints as JSON.
 type checkResult struct {
@@ -97,6 +65,7 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, warning := range file.Warnings() {
 				warn(warning)
 			}
+			warn(staleSchema(a.configPath()))
 			for _, warning := range hookWarnings(file) {
 				warn(warning)
 			}
