@@ -3,6 +3,7 @@
 # It must pass what the loader takes, and it leaves to `signoff check` what depends on the machine
 # or on another part of the file. A description is all the reference that its key has.
 # errorMessage, patternErrorMessage and doNotSuggest are for editors; validators ignore them.
+# Editors heed no doNotSuggest beside a $ref, and hold YAML's merge key, <<, to propertyNames.
 $schema: http://json-schema.org/draft-07/schema#
 title: signoff.yaml
 description: >-
@@ -36,7 +37,7 @@ properties:
       letter or _.
     type: [object, "null"]
     propertyNames:
-      pattern: "^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$"
+      pattern: "^([a-zA-Z_][a-zA-Z0-9_-]{0,63}|<<)$"
       patternErrorMessage: Use up to 64 of a-z, A-Z, 0-9, _ and -, starting with a letter or _.
     additionalProperties: {$ref: "#/definitions/tool"}
   mcp:
@@ -115,11 +116,11 @@ dependencies:
 definitions:
   # Values.
 
-  word:
+  word: &word
     type: string
     pattern: '\S'
     patternErrorMessage: Give it a value, or remove it.
-  scalar:
+  scalar: &scalar
     type: [string, number, boolean]
   count:
     type: integer
@@ -141,7 +142,7 @@ definitions:
     minimum: 0
     maximum: 10000000000
     pattern: '\S'
-  address:
+  address: &address
     type: string
     pattern: '^\s*[hH][tT][tT][pP][sS]?://.|\$\{'
     patternErrorMessage: Write an http or https URL, or a ${VAR} that holds one.
@@ -190,7 +191,9 @@ definitions:
     items: {type: string, <<: *member}
   env:
     type: [object, "null"]
-    propertyNames: {$ref: "#/definitions/variableName"}
+    propertyNames:
+      pattern: "^([A-Za-z_][A-Za-z0-9_]*|<<)$"
+      patternErrorMessage: Name an environment variable, like MY_KEY.
     additionalProperties: {$ref: "#/definitions/scalar"}
   # The loader checks the rest, in whichever draft it is.
   objectSchema:
@@ -202,9 +205,6 @@ definitions:
   # Clients write args, env and headers so where they do not apply.
   empty:
     enum: [[], {}]
-  # What a client's setting holds when it asks for nothing.
-  nothing:
-    enum: [false, [], {}]
 
   agent:
     description: An agent, which is a model with instructions and tools.
@@ -488,45 +488,45 @@ definitions:
         then:
           required: [command]
           propertyNames:
-            enum: [command, description, approval, timeout, expires, cost, secret_args, parameters, env, inherit_env, secrets, idempotent, read_only]
+            enum: [command, description, approval, timeout, expires, cost, secret_args, parameters, env, inherit_env, secrets, idempotent, read_only, "<<"]
             errorMessage: This key does not apply to a command.
       - if: {required: [builtin], properties: {builtin: {pattern: '^files\.'}}}
         then:
           required: [root]
           propertyNames:
-            enum: [builtin, description, approval, timeout, expires, cost, secret_args, root]
+            enum: [builtin, description, approval, timeout, expires, cost, secret_args, root, "<<"]
             errorMessage: This key does not apply to a tool for files.
       - if: {required: [builtin], properties: {builtin: {const: shell}}}
         then:
           required: [root]
           propertyNames:
-            enum: [builtin, description, approval, timeout, expires, cost, secret_args, root, sandbox, env, inherit_env, secrets, max_output]
+            enum: [builtin, description, approval, timeout, expires, cost, secret_args, root, sandbox, env, inherit_env, secrets, max_output, "<<"]
             errorMessage: This key does not apply to the shell.
       - if: {required: [builtin], properties: {builtin: {const: sume.start_video}}}
         then:
           propertyNames:
-            enum: [builtin, description, approval, timeout, expires, cost, secret_args, dedupe, wait, estimate]
+            enum: [builtin, description, approval, timeout, expires, cost, secret_args, dedupe, wait, estimate, "<<"]
             errorMessage: This key does not apply to sume.start_video.
       - if: {required: [builtin], properties: {builtin: {pattern: '^sume\.(job_)?status$'}}}
         then:
           properties: {approval: {const: never}}
           propertyNames:
-            enum: [builtin, description, approval, timeout, expires, cost, secret_args]
+            enum: [builtin, description, approval, timeout, expires, cost, secret_args, "<<"]
             errorMessage: This key does not apply to sume.job_status.
       - if: {required: [agent]}
         then:
           propertyNames:
-            enum: [agent, description, approval, expires, secret_args]
+            enum: [agent, description, approval, expires, secret_args, "<<"]
             errorMessage: This key does not apply to an agent as a tool.
       - if: {required: [external]}
         then:
           propertyNames:
-            enum: [external, description, approval, expires, cost, secret_args, parameters, read_only]
+            enum: [external, description, approval, expires, cost, secret_args, parameters, read_only, "<<"]
             errorMessage: This key does not apply to an external tool.
       - if: {required: [remote]}
         then:
           propertyNames:
-            enum: [remote, description, approval, expires, cost, secret_args, parameters, idempotent, read_only, shell]
+            enum: [remote, description, approval, expires, cost, secret_args, parameters, idempotent, read_only, shell, "<<"]
             errorMessage: This key does not apply to a remote tool.
 
   servers:
@@ -581,7 +581,7 @@ definitions:
         description: 'Headers to send to url, such as {Authorization: "Bearer ${TOKEN}"}. A value takes ${VAR}.'
         anyOf:
           - type: [object, "null"]
-            propertyNames: {pattern: "^[-!#$%&'*+.^_`|~0-9a-zA-Z]+$"}
+            propertyNames: {pattern: "^([-!#$%&'*+.^_`|~0-9a-zA-Z]+|<<)$"}
             additionalProperties: {$ref: "#/definitions/scalar"}
           - {$ref: "#/definitions/empty"}
       oauth:
@@ -602,9 +602,9 @@ definitions:
             description: >-
               The address on this machine that your client was registered with, such as
               http://127.0.0.1:8976/callback. The default has a free port.
-          clientId: {$ref: "#/definitions/scalar", description: An MCP client's spelling of client_id., doNotSuggest: true}
-          clientSecret: {$ref: "#/definitions/scalar", description: An MCP client's spelling of client_secret., doNotSuggest: true}
-          redirectUri: {$ref: "#/definitions/word", description: An MCP client's spelling of redirect_url., doNotSuggest: true}
+          clientId: {<<: *scalar, description: An MCP client's spelling of client_id., doNotSuggest: true}
+          clientSecret: {<<: *scalar, description: An MCP client's spelling of client_secret., doNotSuggest: true}
+          redirectUri: {<<: *word, description: An MCP client's spelling of redirect_url., doNotSuggest: true}
       hosted:
         description: >-
           True has the model's provider call the url, in place of signoff. The agent's model must
@@ -665,7 +665,7 @@ definitions:
         type: boolean
         default: false
       enabled: {description: An MCP client's opposite of disabled., type: boolean, doNotSuggest: true}
-      serverUrl: &otherURL {$ref: "#/definitions/address", description: An MCP client's spelling of url., doNotSuggest: true}
+      serverUrl: &otherURL {<<: *address, description: An MCP client's spelling of url., doNotSuggest: true}
       httpUrl: *otherURL
       type: &transport
         description: >-
@@ -680,13 +680,13 @@ definitions:
       version: *ignored
       dev: *ignored
       autoApprove: &autoApprove
-        $ref: "#/definitions/nothing"
+        enum: [false, [], {}]
         description: An MCP client's setting, which must be empty or false. To let calls run unasked, write approval.
         doNotSuggest: true
       alwaysAllow: *autoApprove
       trust: *autoApprove
       disabledTools: &unsupported
-        $ref: "#/definitions/nothing"
+        enum: [false, [], {}]
         description: An MCP client's setting, which must be empty or false. `signoff check` says what to write in its place.
         doNotSuggest: true
       excludeTools: *unsupported
@@ -703,21 +703,13 @@ definitions:
     allOf:
       - if: {anyOf: [{required: [url]}, {required: [serverUrl]}, {required: [httpUrl]}]}
         then:
-          properties: {args: {$ref: "#/definitions/empty"}, env: {$ref: "#/definitions/empty"}}
-          propertyNames:
-            not: {enum: [command, cwd, inherit_env]}
-            errorMessage: This key does not apply to a server with a url.
+          properties: {command: false, cwd: false, inherit_env: false, args: {$ref: "#/definitions/empty"}, env: {$ref: "#/definitions/empty"}}
         else:
           required: [command]
-          properties: {headers: {$ref: "#/definitions/empty"}, hosted: {const: false}}
-          propertyNames:
-            not: {const: oauth}
-            errorMessage: This key does not apply to a server with a command.
+          properties: {headers: {$ref: "#/definitions/empty"}, hosted: {const: false}, oauth: false}
       - if: {required: [hosted], properties: {hosted: {const: true}}}
         then:
-          propertyNames:
-            not: {enum: [secrets, read_only, idempotency_key, stateless, timeout, oauth]}
-            errorMessage: This key does not apply to a hosted server.
+          properties: {secrets: false, read_only: false, idempotency_key: false, stateless: false, timeout: false, oauth: false}
 
   rule:
     description: A rule, which says what becomes of the calls that it matches.
@@ -774,7 +766,7 @@ definitions:
     if: {required: [then], properties: {then: {pattern: "^(allow|confirm|deny)$"}}}
     then:
       propertyNames:
-        not: {enum: [approvers, quorum, remind, escalate]}
+        enum: [name, tool, when, then, reason, "<<"]
         errorMessage: This key applies only to a rule that asks.
 
   budget:
@@ -952,19 +944,19 @@ definitions:
       - if: {required: [slack]}
         then:
           propertyNames:
-            enum: [slack, bot_token, app_token, signing_secret, base_url, events, rules, approvers, tenants]
+            enum: [slack, bot_token, app_token, signing_secret, base_url, events, rules, approvers, tenants, "<<"]
             errorMessage: This key does not apply to Slack.
       - if: {required: [email]}
         then:
           required: [smtp, from]
           propertyNames:
-            enum: [email, smtp, from, username, password, tls, ca_file, gather, events, rules, approvers, tenants]
+            enum: [email, smtp, from, username, password, tls, ca_file, gather, events, rules, approvers, tenants, "<<"]
             errorMessage: This key does not apply to mail.
       - if: {not: {anyOf: [{required: [slack]}, {required: [email]}]}}
         then:
           required: [webhook]
           propertyNames:
-            enum: [webhook, format, secret, events, rules, approvers, tenants]
+            enum: [webhook, format, secret, events, rules, approvers, tenants, "<<"]
             errorMessage: This key does not apply to a webhook.
 
   signin:

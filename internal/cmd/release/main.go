@@ -1,5 +1,6 @@
-// Release cross-builds the binary, and packs each build with the licences of all that is in it.
-// The version is the checkout's git tag, or else names its commit.
+// Release cross-builds the binary, and packs each build with the licences of all that is in it,
+// the schema of signoff.yaml and the folder deploy. The version is the checkout's git tag, or else
+// names its commit.
 //
 //	go run ./internal/cmd/release [-out FOLDER] [OS/ARCH...]
 package main
@@ -79,11 +80,31 @@ func build(target string) (name string, archive []byte, err error) {
 	if err := os.WriteFile(filepath.Join(folder, "LICENSES.txt"), text, 0o644); err != nil {
 		return "", nil, err
 	}
+	if err := addFromCheckout(folder); err != nil {
+		return "", nil, err
+	}
 	archive, err = pack(os.DirFS(scratch))
 	return "signoff_" + info.Main.Version + "_" + strings.ReplaceAll(target, "/", "_") + suffix, archive, err
 }
 
-// goFor runs the go command for a target, such as "linux/amd64".
+// addFromCheckout copies the schema of signoff.yaml, and the files for deploying, into a folder.
+func addFromCheckout(folder string) error {
+	root, err := goFor("", "list", "-m", "-f", "{{.Dir}}")
+	if err != nil {
+		return err
+	}
+	const schemaName = "signoff.schema.json"
+	schema, err := os.ReadFile(filepath.Join(root, schemaName))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(folder, schemaName), schema, 0o644); err != nil {
+		return err
+	}
+	return os.CopyFS(filepath.Join(folder, "deploy"), os.DirFS(filepath.Join(root, "deploy")))
+}
+
+// goFor runs the go command for a target, such as "linux/amd64", or "" for this machine.
 func goFor(target string, args ...string) (string, error) {
 	system, arch, _ := strings.Cut(target, "/")
 	cmd := exec.Command("go", args...)

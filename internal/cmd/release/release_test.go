@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -31,6 +32,16 @@ func TestAModuleWithNoLicenceStopsTheRelease(t *testing.T) {
 	root := t.TempDir()
 	if _, err := (module{root, map[string]bool{root: true}}).notices("bare"); err == nil {
 		t.Error("it passed")
+	}
+}
+
+func TestAnArchiveGetsTheSchemaAndTheFilesForDeploying(t *testing.T) {
+	folder := t.TempDir()
+	if err := addFromCheckout(folder); err != nil {
+		t.Fatal(err)
+	}
+	if err := fstest.TestFS(os.DirFS(folder), "signoff.schema.json", "deploy/Containerfile", "deploy/signoff.service"); err != nil {
+		t.Error(err)
 	}
 }
 
