@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/cli"
 	"github.com/signoff-go/signoff/internal/mcp/gateway"
 	"github.com/signoff-go/signoff/internal/mcp/mcpclient"
 	"github.com/signoff-go/signoff/internal/server/token"
@@ -41,7 +42,7 @@ type served struct {
 type webhook struct{ ID, Body string }
 
 const (
-	desk    = "desk"
+	deskApp = "desk"
 	address = "https://inbox.example"
 )
 
@@ -49,6 +50,9 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv("MAIL_SERVER"); dir != "" {
 		check(mcptest.ServeStdio(dir))
 		return
+	}
+	if os.Getenv(asCommandLine) != "" {
+		os.Exit(cli.Main(os.Args[1:]))
 	}
 	m.Run()
 }
@@ -65,7 +69,7 @@ func throughGateway(t *testing.T, l *ledger.Ledger, hold time.Duration) (answer 
 	defer server.Close()
 
 	ctx, stop := context.WithCancel(t.Context())
-	runner := &signoff.Runner{Ledger: l, App: desk}
+	runner := &signoff.Runner{Ledger: l, App: deskApp}
 	g := gateway.New(ctx, gateway.Config{
 		Runner: runner, Hold: hold, Inbox: func(context.Context) (string, error) { return "", nil },
 		Upstreams: []gateway.Upstream{{Label: "mail", Server: server, Vet: func([]*signoff.Tool) error { return nil }}},
@@ -98,7 +102,7 @@ func (to receiver) RoundTrip(r *http.Request) (*http.Response, error) {
 func nextWebhook(t *testing.T, l *ledger.Ledger) webhook {
 	got := make(receiver)
 	n := notify.Notifier{
-		Ledger: l, App: desk, Routes: []notify.Route{{Channel: must(hook.New(hook.Config{URL: "https://hooks.example", Secrets: []string{"whsec_" + strings.Repeat("A", 32)}, Transport: got}))}}, GiveUpAfter: math.MaxInt64,
+		Ledger: l, App: deskApp, Routes: []notify.Route{{Channel: must(hook.New(hook.Config{URL: "https://hooks.example", Secrets: []string{"whsec_" + strings.Repeat("A", 32)}, Transport: got}))}}, GiveUpAfter: math.MaxInt64,
 		Logger: slog.New(slog.DiscardHandler), InboxURL: address,
 	}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
@@ -118,9 +122,9 @@ func serve(t *testing.T, l *ledger.Ledger) served {
 	ctx, ring := t.Context(), token.In(l)
 	must(ring.FirstLink(ctx))
 	check(ring.Revoke(ctx, token.Owner))
-	check(ring.SetAddress(ctx, desk, address))
+	check(ring.SetAddress(ctx, deskApp, address))
 	throughGateway(t, l, 0)
-	return served{must(ring.Create(ctx, "finance", "approver")), must(l.Calls(ctx, ledger.Filter{App: desk}))[0].ID, nextWebhook(t, l)}
+	return served{must(ring.Create(ctx, "finance", "approver")), must(l.Calls(ctx, ledger.Filter{App: deskApp}))[0].ID, nextWebhook(t, l)}
 }
 
 func (was served) finish(t *testing.T, l *ledger.Ledger) {
@@ -131,7 +135,7 @@ func (was served) finish(t *testing.T, l *ledger.Ledger) {
 	if must(ring.FirstLink(ctx)) != "" {
 		t.Error("the revoked owner is back")
 	}
-	if got := must(ring.Address(ctx, desk)); got != address {
+	if got := must(ring.Address(ctx, deskApp)); got != address {
 		t.Errorf("the inbox is at %q", got)
 	}
 	if got := nextWebhook(t, l); got != was.Webhook {

@@ -9,6 +9,8 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 	"github.com/signoff-go/signoff/ledger/sqlite"
 )
 
-var write = flag.String("write", "", "write this version's fixtures to a new `folder` of testdata")
+var write = flag.String("write", "", "write this version's fixtures to a `folder` of testdata, in place of any that it holds")
 
 // contents is what the version that wrote a ledger read from it.
 type contents struct {
@@ -68,32 +70,78 @@ func TestWrite(t *testing.T) {
 	if *write == "" {
 		t.Skip("it takes -write")
 	}
-	ctx, dir := t.Context(), filepath.Join("testdata", *write)
-	check(os.MkdirAll("testdata", 0o755))
-	check(os.Mkdir(dir, 0o755))
-	save := func(name string, data []byte) { check(os.WriteFile(filepath.Join(dir, name), data, 0o644)) }
-	for name, shape := range shapes() {
-		save(name, filled(shape))
+	if !regexp.MustCompile(`^v\d+$`).MatchString(*write) {
+		t.Fatalf("%q is not like v2", *write)
 	}
+	target := filepath.Join("testdata", *write)
+	if strings.Contains(string(read("../../../.ci/released", "formats.sha256")), target+"/") {
+		t.Fatalf("%s has been released; name a new folder in doc.go", target)
+	}
+	// The folder is replaced only once all is written.
+	to := fixtures(t.TempDir())
+	for name, shape := range shapes() {
+		to.save(name, filled(shape))
+	}
+	to.writeSQLite(t)
+	to.writePostgres(t)
+	to.writeHome(t)
+	check(os.RemoveAll(target))
+	check(os.CopyFS(target, os.DirFS(string(to))))
+}
 
+// fixtures is a folder that is being written.
+type fixtures string
+
+func (to fixtures) path(name string) string { return filepath.Join(string(to), name) }
+
+func (to fixtures) save(name string, data []byte) { check(os.WriteFile(to.path(name), data, 0o644)) }
+
+func (to fixtures) saveSQLite(name, path string) {
+	db := must(sql.Open("sqlite", path))
+	defer db.Close()
+	must(db.Exec("VACUUM INTO ?", to.path(name)))
+}
+
+// savePostgres returns the version of River's tables.
+func (to fixtures) savePostgres(name string, server *pgtest.Server, url string) (river int) {
+	db := must(sql.Open("pgx", url))
+	defer db.Close()
+	check(db.QueryRow("SELECT max(version) FROM signoff.river_migration").Scan(&river))
+	to.save(name, []byte(must(server.Dump(url, "--table", "signoff.signoff_*"))))
+	return river
+}
+
+func (to fixtures) writeSQLite(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ledger.db")
-	fill(t, must(sqlite.Open(ctx, path)), func(run *signoff.Run, c contents) {
-		db := must(sql.Open("sqlite", path))
-		defer db.Close()
-		must(db.Exec("VACUUM INTO ?", filepath.Join(dir, "ledger.sqlite")))
-		save("sqlite.json", encode(c))
-		save("run.json", must(run.MarshalJSON()))
-		save("run.sealed.json", must(run.Seal(sealingKey)))
-		save("run.calls.json", encode(run.Calls()))
+	fill(t, must(sqlite.Open(t.Context(), path)), func(run *signoff.Run, c contents) {
+		to.saveSQLite("ledger.sqlite", path)
+		to.save("sqlite.json", encode(c))
+		to.save("run.json", must(run.MarshalJSON()))
+		to.save("run.sealed.json", must(run.Seal(sealingKey)))
+		to.save("run.calls.json", encode(run.Calls()))
 	})
 
+	path = filepath.Join(t.TempDir(), "office.db")
+	l := must(sqlite.Open(t.Context(), path))
+	defer l.Close()
+	leaveAppNote(t, l, path)
+	to.save("office.sqlite.json", encode(fillOffice(t, l)))
+	to.saveSQLite("office.sqlite", path)
+}
+
+func (to fixtures) writePostgres(t *testing.T) {
+	t.Setenv("SIGNOFF_REQUIRE_POSTGRES", "1") // a skip would look like success
 	server := pgtest.For(t)
 	url := server.Database(t)
-	fill(t, must(postgres.Open(ctx, url)), func(_ *signoff.Run, c contents) {
-		db := must(sql.Open("pgx", url))
-		defer db.Close()
-		check(db.QueryRow("SELECT max(version) FROM signoff.river_migration").Scan(&c.River))
-		save("postgres.sql", []byte(must(server.Dump(url, "--table", "signoff.signoff_*"))))
-		save("postgres.json", encode(c))
+	fill(t, must(postgres.Open(t.Context(), url)), func(_ *signoff.Run, c contents) {
+		c.River = to.savePostgres("postgres.sql", server, url)
+		to.save("postgres.json", encode(c))
 	})
+
+	url = server.Database(t)
+	l := must(postgres.Open(t.Context(), url))
+	defer l.Close()
+	o := fillOffice(t, l)
+	o.River = to.savePostgres("office.sql", server, url)
+	to.save("office.postgres.json", encode(o))
 }
