@@ -7,6 +7,8 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,7 +36,7 @@ const (
 	inRule    = priced + "rules: [{%s}]"
 	inBudget  = priced + "agents: {a: {model: test}}\nmodel_prices: {test: {input: 1, output: 1}}\nbudgets: [{%s}]"
 	inChannel = priced + "rules: [{name: x, tool: t, then: ask}]\nnotify: [{%s}]"
-	oidcEntry = "oidc: {issuer: 'https://login.example', client_id: a, client_secret: b}"
+	oidcEntry = "oidc: {issuer: 'https://login.example', client_id: a, client_secret: '${UNSET}'}"
 )
 
 var places = []place{
@@ -69,7 +71,7 @@ var places = []place{
 	{"/definitions/channel", inChannel, []string{"email: approvers", "smtp: smtp.example", "from: a@example.com"}},
 	{"/definitions/channel", inChannel, []string{"webhook: '${UNSET}'"}},
 	{"/definitions/signin", "signin: {%s}", []string{oidcEntry, "approvers: a@example.com"}},
-	{"/definitions/signin/properties/oidc", "signin: {viewers: a@example.com, oidc: {%s}}", []string{"issuer: 'https://login.example'", "client_id: a", "client_secret: b"}},
+	{"/definitions/signin/properties/oidc", "signin: {viewers: a@example.com, oidc: {%s}}", []string{"issuer: 'https://login.example'", "client_id: a", "client_secret: '${UNSET}'"}},
 	{"/definitions/signin/properties/proxy", "signin: {viewers: a@example.com, proxy: {%s}}", []string{"trusted: 127.0.0.1", "secret: '${UNSET}'", "email_header: X-Email"}},
 }
 
@@ -260,6 +262,16 @@ var samples = []string{
 // An editor must never mark a file that loads. And where the loader refuses a key for its place, or
 // a value for its form, the editor is to say so first.
 func TestTheSchemaAgreesWithTheLoaderOnEveryKeyAndSample(t *testing.T) {
+	// A sample that is given as a password stays a secret for as long as the process lasts, and would
+	// be hidden in other tests' tools.
+	const inOwnProcess = "SCHEMA_TEST_PROCESS"
+	if os.Getenv(inOwnProcess) == "" {
+		setenv(t, inOwnProcess+"=1")
+		if said, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, said)
+		}
+		return
+	}
 	schema, parts := compileFileSchema(t), schemaParts(t)
 	project(t, "")
 	setenv(t, "UNSET")

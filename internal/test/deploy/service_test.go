@@ -60,16 +60,16 @@ type machine struct {
 const (
 	binary = "/usr/local/bin/signoff"
 	home   = "/var/lib/signoff"
-	// The tool runs until the test lets it go, in the only folder that it may write.
+	// The tool runs until the test removes its mark, which is in the only folder that it may write.
 	file = `app: shop
 agents: {support: {model: test, tools: [refund]}}
 tools:
-  refund: {command: [sh, -c, 'cd; touch started; until [ -e go-on ]; do sleep 0.05; done; echo refunded']}
+  refund: {command: [sh, -c, 'cd; touch started; while [ -e started ]; do sleep 0.05; done; echo refunded']}
 `
 )
 
 func newMachine(t *testing.T, uid uint32) machine {
-	root, err := os.MkdirTemp("", "signoff-deploy-") // another user cannot enter t.TempDir
+	root, err := os.MkdirTemp("", "signoff-deploy-") //nolint:usetesting // another user cannot enter t.TempDir
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	m := machine{T: t, root: root}
@@ -151,7 +151,6 @@ func (m machine) start(s service) *exec.Cmd {
 	check(m.T, server.Start())
 	m.Cleanup(func() {
 		if server.ProcessState == nil { // the test's context has killed it, but not a signoff under it
-			_ = os.WriteFile(m.root+home+"/go-on", nil, 0o644)
 			_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
 			_ = server.Wait()
 		}
@@ -182,7 +181,7 @@ func (m machine) stopDuringACall(s service, server *exec.Cmd) {
 
 	output(m.T, exec.Command("sh", "-c", `kill -s "$0" "$1"`, strings.TrimPrefix(s.signal, "SIG"), strconv.Itoa(server.Process.Pid)))
 	m.waitFor("the server to begin stopping", func() bool { return strings.Contains(m.log(), "Stopping.") })
-	check(m.T, os.WriteFile(m.root+home+"/go-on", nil, 0o644))
+	check(m.T, os.Remove(m.root+home+"/started"))
 	if err := server.Wait(); err != nil {
 		m.Errorf("the server ended with %v\n%s", err, m.log())
 	}

@@ -54,7 +54,7 @@ func newCodingAgent(t *testing.T, l *ledger.Ledger) codingAgent {
 	return codingAgent{t, &hook.Local{Runner: must(config.Load(path)).Runner(l), By: "ann"}}
 }
 
-func (a codingAgent) send(event, id, command string) string {
+func (a codingAgent) send(event, id, command string) {
 	const form = `{"hook_event_name": %q, "tool_use_id": %q, "tool_input": {"command": %q}, "tool_name": "Bash",
 		"session_id": "one", "cwd": "/srv/shop", "tool_response": {"stdout": "done"}}`
 	h := hook.Hook{Agent: must(hook.Find("claude")), Open: func(context.Context) (hook.Gate, error) { return a.gate, nil }}
@@ -62,7 +62,6 @@ func (a codingAgent) send(event, id, command string) string {
 	if answer.Status != 0 {
 		a.Fatalf("the hook answered %+v", answer)
 	}
-	return answer.Stdout
 }
 
 func (to fixtures) writeHome(t *testing.T) {
@@ -71,7 +70,8 @@ func (to fixtures) writeHome(t *testing.T) {
 
 	service := oauthtest.Start(http.NotFoundHandler())
 	defer service.Close()
-	refusal := must(http.Get(service.URL))
+	refusal, err := http.Get(service.URL)
+	check(err)
 	defer refusal.Body.Close()
 	user := oauth.User{Visit: func(address string) { check(oauthtest.Browse(address)) }}
 	check(mcpLogin().Authorize(ctx, must(url.Parse(service.URL)), refusal.Header, oauth.Client{}, user))
