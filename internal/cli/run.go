@@ -40,15 +40,25 @@ Keys that were typed before a card appeared decide nothing. With no terminal, ca
 left waiting, and the command that continues the run is printed.
 
 A chat goes on while a call waits. Before each prompt it runs the calls that were
-approved elsewhere, so it needs no worker. Up and Down recall earlier messages. Ctrl-C
-stops the current run, which the next message resumes. Ctrl-D or "exit" ends the chat.
-In a terminal without bracketed paste, one short pasted line with its line break is sent
-at once.
+approved elsewhere, so it needs no worker. Its keys are:
+
+  Enter       send the message
+  Up, Down    recall this chat's earlier messages
+  Left, Right, Home, End, Ctrl-W, Ctrl-U, Ctrl-K
+              edit the message
+  Ctrl-C      drop the message, or stop the run, which the next message resumes
+  Ctrl-D      at an empty prompt, end the chat, as Ctrl-C, "exit" and "quit" do there
+
+A paste joins the message, with its line breaks and control characters. In a terminal
+without bracketed paste, one short pasted line with its line break is sent at once. What
+you type during a run waits at the next prompt, unsent, unless a card comes first. A
+canceled run ends the chat.
 
 --continue keeps the data and the last agent. In someone else's conversation, you are a
-guest. Given a finished run that is not its conversation's latest, or other data or
-another app, it begins a new conversation with those messages. A prefix serves only for
-the conversation ids that signoff made, which start with conv_.
+guest. It begins a new conversation with the same messages if you give it a finished run
+that is not its conversation's latest, other data, another app, or an --agent that undoes
+a handoff. With --key, a conversation takes the message only once. A prefix serves only
+for the conversation ids that signoff made, which start with conv_.
 
 A prompt from standard input may be 8 MiB, and a line of --answers 2 MiB. --attach takes
 PNG, JPEG, GIF, WebP, PDF and UTF-8 text, 20 MiB in all.`,
