@@ -61,8 +61,16 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Validate signoff.yaml, and show which tools ask. It starts the MCP servers to list
 their tools, and calls none. It fails if a server's tool cannot be offered.
 
-It also tries the settings under signin and notify. It warns of unset variables, of
-approvers whom nobody knows, and of coding agents' settings that disable the hook.`,
+It also tries the settings under signin and notify, and sends no notice. It signs in to a
+mail server, but only reads a webhook's address. It warns of:
+
+  - an unset variable, or a ${VAR} in a command that would get no value
+  - an approver whom nobody knows, or a group that signin makes only viewers
+  - an admin whom no role admits
+  - a server's tool with a constraint that signoff cannot check
+  - a shell that can have no sandbox here
+  - a webhook with a secret and no format, whose address looks like a chat service's
+  - a coding agent's settings that disable the hook`,
 		Args: noArgs,
 		RunE: runE(func(ctx context.Context, _ []string) error {
 			if a.checkHooksAlone() {
