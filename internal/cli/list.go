@@ -21,7 +21,9 @@ func (a *app) pendingCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pending",
 		Short: "List the calls that wait for someone, oldest first",
-		Args:  noArgs,
+		Long: `List the calls that wait for someone, oldest first, except those that other people have
+yet to confirm. It ends by pointing out any that are unknown, contradicted or unsettled.`,
+		Args: noArgs,
 		RunE: runE(func(ctx context.Context, _ []string) error {
 			err := a.openFiltered(ctx, &selected)
 			if err == nil && mine {
