@@ -41,7 +41,8 @@ gemini or cursor. 'signoff hook install AGENT' has that agent run this for each 
 A call that needs approval is held for a while. Then the agent is told that it is
 pending, and once it is approved, the agent's retry passes. Any failure blocks the call.
 
-The hold is an hour at most. Exit status 2 blocks the call.`,
+The hold is an hour at most. Exit status 2 blocks the call. SIGNOFF_URL stands for --url
+only if you give neither --config nor --db.`,
 	}, h.answer)
 	h.gateFlags(cmd, hook.DefaultHold.String())
 
