@@ -38,7 +38,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		Long: `A token is a person or an agent, with a role: a viewer reads, an approver also decides, and an
 agent starts runs, proposes calls and reads its own. It keeps to the file's app or,
 if it is made with no file or with --all-apps, covers the whole ledger. The ledger
-keeps only a hash of each.`,
+keeps only a hash of each. Two apps can each have a token of the same name.`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
