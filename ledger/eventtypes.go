@@ -1,6 +1,11 @@
 package ledger
 
 // The values of [Event.Type], with what each says and the fields of [Event] that it sets.
+//
+// Where the end user's word is enough, a confirmation is an EventCallApproved with
+// [ViaConfirmation]. A vote for a retry is an EventCallVoted with the Action [Retry], and the last
+// such vote leads to an EventCallResolved. Requests and decisions also carry any Metadata, and
+// decisions any Note.
 const (
 	EventRunStarted       = "run.started"       // By started it
 	EventRunResumed       = "run.resumed"       // By resumed it
