@@ -130,6 +130,8 @@ func (r *Run) Decide(ctx context.Context, decisions ...Decision) error {
 // and every argument and result, but no code and no keys. A hash reveals
 // damage, but not forgery: see [Run.Seal]. Of a [Request.Conversation] it holds only the
 // run's own part, and the ledger has the rest.
+//
+// The JSON may be indented anew or have its keys reordered, and still loads.
 func (r Run) MarshalJSON() ([]byte, error) { return r.save(nil) }
 
 // UnmarshalJSON loads a saved run. After an error, r is as it was.
@@ -141,7 +143,8 @@ func (r *Run) UnmarshalJSON(data []byte) error { return r.load(data, nil) }
 func (r *Run) Seal(key []byte) ([]byte, error) { return r.save(append([]byte{}, key...)) }
 
 // Unseal loads a run that [Run.Seal] saved under this key. It fails if the seal
-// is absent or any part of the run has changed.
+// is absent or any part of the run has changed. It refuses a forgery before it
+// decodes any event.
 func Unseal(data, key []byte) (*Run, error) {
 	var r Run
 	if err := r.load(data, append([]byte{}, key...)); err != nil {
