@@ -31,7 +31,8 @@ const DefaultLease = 15 * time.Second
 type Runner struct {
 	// Ledger records runs for other processes, and outranks any copy of them.
 	// Without one, each run has a private ledger in memory, and the runner remembers the
-	// last 1,000 that it resumed, or 32 MiB of them, so that a second copy does not run again.
+	// last 1,000 that it resumed, or started with Data or a By, up to 32 MiB of them. A second
+	// copy of one of those does not run again.
 	Ledger *ledger.Ledger
 	// App names the program, so that programs which share a ledger never run
 	// each other's calls.
