@@ -44,7 +44,9 @@
 // A file that is empty, too large or of another type is never an error. The model gets a note in
 // its place, and the newest files get room first. If the provider refuses a file all the same, the
 // request is sent again with notes in place of the likely files, and later turns leave those out
-// too. A request that approves a hosted call is never sent again, so that call becomes unknown.
+// too. If the provider takes no file of that kind, new ones are left out as well. Another model is
+// shown them all again. If the request is refused even with no files, you get that error. A
+// request that approves a hosted call is never sent again, so that call becomes unknown.
 //
 // # Errors
 //
