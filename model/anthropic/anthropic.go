@@ -33,7 +33,8 @@ type Config struct {
 	// TokenSource gives a bearer token for each request, in place of APIKey. It should
 	// keep a token until that expires, as the sources of golang.org/x/oauth2 do.
 	TokenSource oauth2.TokenSource
-	// Vertex chooses Vertex AI, which needs TokenSource, or an access token in APIKey.
+	// Vertex chooses Vertex AI, which needs TokenSource, or an access token in APIKey. Such a token
+	// expires, so a long run needs TokenSource.
 	Vertex Vertex
 	// BedrockRegion, such as "us-east-1", chooses Amazon Bedrock. The default key is then
 	// AWS_BEARER_TOKEN_BEDROCK.
