@@ -26,11 +26,18 @@
 //
 // A turn goes back with its thinking, signatures, server-tool blocks and citations. What the API
 // would refuse is changed: empty or repeated call ids are replaced, arguments that are no JSON
-// object are wrapped, and blank text is left out.
+// object are wrapped, and blank text and thinking that ends a turn are left out. A blank or missing
+// user message becomes "(no message)". If calls began without thinking, a thinking budget is not
+// sent until the model has answered.
+//
+// A result has is_error for any outcome but success. Such a result can hold only text, so its files
+// follow the results. A text file goes as a plain-text document.
 //
 // Newer models bind thinking to the instructions, tools and messages before it, and answer 400 if
 // those change during a pause. The request is then sent once more, with every turn rebuilt from its
-// parts. The model loses its earlier thinking and server-tool results, and the run goes on.
+// parts. The model loses its earlier thinking and server-tool results, and the run goes on. The next
+// turn records this, so that later requests are not refused again. An older file that gives way to
+// a note changes an earlier message, and so has the same effect.
 //
 // # How a turn ends
 //
