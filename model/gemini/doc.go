@@ -17,14 +17,16 @@
 // A turn goes back with its thoughts and signatures. A call that lacks the signature it needs gets
 // skip_thought_signature_validator. Repeated call ids are replaced, arguments that are no JSON
 // object are wrapped, and two model turns in a row are joined. Older models take no file in a
-// result, so they get it in a user turn afterwards.
+// result, so they get it in a user turn afterwards. A history that starts with the model gets the
+// user turn "(The conversation begins.)" before it. A result goes under "output" if its call
+// succeeded, and otherwise under "error".
 //
 // # How a turn ends
 //
 // After CONTINUATION, the request is sent again up to ten times, and each is billed.
 // MALFORMED_FUNCTION_CALL, UNEXPECTED_TOOL_CALL and MALFORMED_RESPONSE count as malformed, and any
 // other reason but STOP as cut off. A blocked prompt is a permanent error, and a used-up daily
-// quota is retried.
+// quota is retried. So is a reply with no finish reason. The wait is Gemini's retryDelay.
 //
 // Only the first candidate is read. Images that a model makes stay in [model.Message.Native].
 package gemini
