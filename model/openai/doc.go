@@ -17,13 +17,15 @@
 //
 // A turn goes back as it came, except for what servers would refuse:
 //
-//   - A call id that is empty, repeated or too long is replaced by one derived from signoff's id.
+//   - A call id that is empty, repeated or, in a rebuilt turn, over 40 characters is replaced by
+//     nine letters and digits derived from signoff's id.
+//   - Arguments that came as an object go back as the same JSON in a string.
 //   - In Chat Completions, arguments that are not a JSON object become {} or
 //     {"malformed_arguments": "…"}, since servers such as vLLM parse earlier calls.
 //   - Empty turns are left out, and so is reasoning whose next item is missing.
 //
 // A turn that ends for a reason such as length or content_filter, or that holds both a refusal and
-// calls, counts as cut off.
+// calls, counts as cut off. A refusal alone is text.
 //
 // # Hosted MCP
 //
@@ -31,15 +33,20 @@
 // is replayed in this way has met only a local stand-in. The approval is in one request, which is
 // tried once, so give no HTTPClient that retries.
 //
+// A call that was rejected, expired or skipped is answered with approve set to false, and a reason.
 // Later requests carry the call's mcp_call item. Where there is none, they carry a function_call
 // named LABEL__TOOL with its output, which runs nothing. An mcp_call that is unfinished, or has a
 // protocol or HTTP error other than a refusal, leaves the call unknown.
+//
+// What is plainly a secret in a server's headers and URL is redacted from errors and from its
+// calls' output, in stored turns too. The model's own text and arguments are stored as written.
 //
 // # Compatible vendors
 //
 // Use [Config.NewChat]. The tests replay a recorded conversation with each of these:
 //
-//   - DeepSeek, at https://api.deepseek.com. Its reasoning_content goes back.
+//   - DeepSeek, at https://api.deepseek.com. Its reasoning_content goes back, and is added empty
+//     to calls that lack it.
 //   - Gemini, at https://generativelanguage.googleapis.com/v1beta/openai. Its thought signatures go
 //     back.
 //   - Groq, at https://api.groq.com/openai/v1. A call that it refuses with tool_use_failed becomes
