@@ -6,6 +6,9 @@
 //
 // # The list of tools
 //
+// Every page of the list is read. An empty cursor is followed too, and ends the list if the server
+// refuses it or starts again. Two tools of one name are an error.
+//
 // A name in Always, Never or ReadOnly that the first list lacks is an error. A tool's name that
 // providers would refuse is cleaned, cut to 64 characters and marked with a hash, so a.b becomes
 // fs__a_b_x2e7336dc. Rules, prices and budgets match either spelling.
@@ -20,6 +23,8 @@
 // An approval binds the label, the tool's schema, and the command with its folder and environment,
 // or the URL with its headers. Values that are not shown are bound by a fingerprint. Credentials
 // are not bound.
+//
+// The approved arguments are sent unchanged but for white space, and numbers stay exact.
 //
 // A call fails if the result has isError, if there was no connection, or if the request was plainly
 // turned away: an unknown method, HTTP 301, 307 or 308, or a 4xx other than 408 and 499. A request
@@ -36,7 +41,8 @@
 // # Programs
 //
 // A program has its own process group. If it dies, the next use starts it again. Closing a server
-// closes the program's input, sends SIGTERM after a second, and SIGKILL after another.
+// closes the program's input, sends SIGTERM after a second, and SIGKILL after another. If it does not
+// start, the error quotes the last 2 KiB of its standard error.
 //
 // # Limits
 //
