@@ -234,7 +234,7 @@ func (d *driver) askApprover(ctx context.Context, c *journal.Call) error {
 
 // watchCall returns when the call no longer waits as it was shown, or ctx ends.
 func (d *driver) watchCall(ctx context.Context, call ledger.Call) {
-	changed, unwatch := d.journal.Watch(d.log.ID)
+	changed, unwatch := d.journal.Watch(call.Run)
 	defer unwatch()
 	for {
 		select {

@@ -87,7 +87,12 @@ func (e *Engine) newDriver(agents *Agents, override model.Model) *driver {
 func (e *Engine) Do(ctx context.Context, agents *Agents, req Request) (*Snapshot, error) {
 	d := e.newDriver(agents, req.Model)
 	d.streamLeft, d.onUpdate, d.catchesUp = req.StreamLeft, req.OnUpdate, true
-	defer func() { d.checkout.end() }()
+	defer func() {
+		if d.checkout != nil && d.log != nil && d.log.Len > 0 { // a user's function has panicked, perhaps after a tool ran
+			d.closeLog()
+		}
+		d.checkout.end()
+	}()
 	err := d.serve(ctx, req, true, func(first step) error { return d.runToPause(ctx, first) })
 	d.warnOfUnboundedAlways(ctx, req.Decisions...)
 	for err == nil {
@@ -152,13 +157,20 @@ func (d *driver) snapshot(ctx context.Context, err error) (*Snapshot, error) {
 	if d.matched {
 		err = cmp.Or(err, d.log.LoadPast(context.WithoutCancel(ctx)))
 	}
-	handedDown := lineageOf(d.log.Run)
-	run := d.log.Snapshot()
-	d.checkout.note(run, handedDown)
+	run := d.closeLog()
 	if !d.matched {
 		return nil, err
 	}
 	return &Snapshot{run, d.journal}, err
+}
+
+// closeLog turns the driver's log into a snapshot, which a runner without a ledger remembers.
+func (d *driver) closeLog() *journal.Snapshot {
+	handedDown := lineageOf(d.log.Run)
+	run := d.log.Snapshot()
+	d.log = nil
+	d.checkout.note(run, handedDown)
+	return run
 }
 
 // Safely calls a user's function, and turns a panic into an error.

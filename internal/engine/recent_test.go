@@ -116,3 +116,20 @@ func TestARunnerForgetsItsOldestRuns(t *testing.T) {
 		})
 	}
 }
+
+func TestARequestThatPanickedIsRememberedToo(t *testing.T) {
+	t.Parallel()
+	overRoutes(t, copyRoutes, func(s *shop) {
+		run, call := s.pause(turn(payCall(1)))
+		s.runner.Observe = func(e ledger.Event) {
+			if e.Type == ledger.EventRunFinished {
+				panic("in the observer")
+			}
+		}
+		_, err := engine.Safely(func() (*signoff.Run, error) { return s.try(run, call.Approve()) }) // as net/http would
+		s.equal("the panic", err != nil && strings.Contains(err.Error(), "in the observer"), true)
+		s.runner.Observe = nil
+		s.done(s.resume(run, call.Approve()))
+		s.ran("pay 1")
+	})
+}
