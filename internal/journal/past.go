@@ -78,8 +78,13 @@ func replaceResults(messages []model.Message, results []model.Result) {
 	}
 }
 
-// KeepPast takes over whatever past an earlier copy of the run has loaded.
-func (r *Run) KeepPast(earlier *Snapshot) { r.past = earlier.past }
+// KeepPast takes over the past that an earlier copy of the run has loaded, if that is its own. After
+// a restore, another run can have the same id.
+func (r *Run) KeepPast(earlier *Snapshot) {
+	if r.Link != nil && r.Link.After == earlier.past.hash {
+		r.past = earlier.past
+	}
+}
 
 // LoadPast reads the runs before this one in its conversation, unless they have been read.
 func (l *Log) LoadPast(ctx context.Context) (err error) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/signoff-go/signoff"
+	"github.com/signoff-go/signoff/internal/bridge"
 	"github.com/signoff-go/signoff/internal/journal"
 	"github.com/signoff-go/signoff/internal/testkit/faulty"
 	"github.com/signoff-go/signoff/ledger"
@@ -143,5 +144,24 @@ func BenchmarkConversation(b *testing.B) {
 			}
 			b.ReportMetric(float64(grown)/float64(messages), "stored-bytes/message")
 		})
+	}
+}
+
+// A conversation's runs have the same ids whenever they are made, so a run in hand can outlive a
+// restore and name another.
+func TestARunFromBeforeARestoreLendsItsPastToNoOther(t *testing.T) {
+	t.Parallel()
+	var paid atomic.Int64
+	agent, store := talker(&paid), new(struct{ journal.Store })
+	runner := &signoff.Runner{Ledger: bridge.Ledger(journal.New(store))}
+	afterRestore := func(first string) *signoff.Run {
+		store.Store = bridge.Journal(ledger.Memory()).Store()
+		must(runner.Do(t.Context(), agent, sent(first)))
+		return must(runner.Do(t.Context(), agent, sent("pay")))
+	}
+	lost, kept := afterRestore("lost"), afterRestore("kept")
+	wantError(t, lost.Decide(t.Context(), lost.ApproveAll()...), ledger.ErrNotFound, "")
+	if first := must(runner.Resume(t.Context(), agent, kept, kept.ApproveAll()...)).Messages()[0].Text(); first != "kept" {
+		t.Errorf("the conversation begins with %q", first)
 	}
 }
