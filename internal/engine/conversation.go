@@ -153,7 +153,8 @@ func (d *driver) decideInConversation(ctx context.Context, latest *journal.Log, 
 	if errors.Is(err, journal.ErrNotFound) || err == nil && (c.Conversation != req.Conversation || c.App != latest.App) {
 		return nil, errkind.Errorf(journal.ErrNotFound, "the conversation %.80q has no call %.80q", req.Conversation, req.Decisions[0].Call)
 	}
-	if err == nil {
+	d.log = latest
+	if err == nil && c.Run != latest.ID {
 		d.log, err = d.journal.Reopen(ctx, c.Run)
 	}
 	return func(*journal.Tx, *gate.Gate) error { return nil }, err

@@ -54,6 +54,9 @@ func TestALateTurnReadsNoMoreEventsThanAnEarlyOne(t *testing.T) {
 			check(run.Decide(t.Context(), run.ApproveAll()...))
 			return must(r.Resume(t.Context(), agent, run))
 		},
+		"in its conversation": func(r *signoff.Runner, agent *signoff.Agent, run *signoff.Run) *signoff.Run {
+			return must(r.Do(t.Context(), agent, signoff.Request{Conversation: "c", Decisions: run.ApproveAll()}))
+		},
 		"by its id": func(r *signoff.Runner, agent *signoff.Agent, run *signoff.Run) *signoff.Run {
 			check(r.Ledger.Decide(t.Context(), run.ApproveAll()...))
 			return must(r.Resume(t.Context(), agent, must(r.Get(t.Context(), run.ID()))))
@@ -64,7 +67,11 @@ func TestALateTurnReadsNoMoreEventsThanAnEarlyOne(t *testing.T) {
 			var read, paid atomic.Int64
 			runner := &signoff.Runner{Ledger: bridge.Ledger(journal.New(countsRecords{bridge.Journal(ledger.Memory()).Store(), &read}))}
 			agent := endlessPayer(&paid)
-			run := must(runner.Run(t.Context(), agent, "pay"))
+			first := signoff.Request{Prompt: "pay"}
+			if name == "in its conversation" {
+				first.Conversation = "c"
+			}
+			run := must(runner.Do(t.Context(), agent, first))
 			var reads []int64
 			for range 40 {
 				run = next(runner, agent, run)
