@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"sync"
 
@@ -78,8 +79,23 @@ func (s *Store) leadGroup(ctx context.Context, c *queuedCommit) {
 		return
 	}
 	defer conn.Close()
+	group := s.queue.take(c, maxGroup)
+	defer abandon(group)
 	// One member's deadline must not fail the others. Waiting for the lock has a bound of its own.
-	s.writeGroup(context.WithoutCancel(ctx), conn, s.queue.take(c, maxGroup))
+	s.writeGroup(context.WithoutCancel(ctx), conn, group)
+}
+
+var errAbandoned = errors.New("the write that it was part of panicked")
+
+// abandon ends the commits that a panic has left without a result. One of them would otherwise take
+// the turn to write, and keep it for ever. The others read only their first result.
+func abandon(group []*queuedCommit) {
+	for _, c := range group {
+		select {
+		case c.done <- errAbandoned:
+		default:
+		}
+	}
 }
 
 // writeGroup gives each commit the result that it would have had alone, in this order.

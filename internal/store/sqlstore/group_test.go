@@ -90,3 +90,19 @@ func TestACommitThatGaveUpWaitingIsNeverWritten(t *testing.T) {
 		t.Errorf("reading its run returned %v", err)
 	}
 }
+
+func TestALeaderThatPanicsLeavesNobodyWaiting(t *testing.T) {
+	t.Parallel()
+	s := openOneWriter(t)
+	s.dialect.OnReady = func(context.Context, *sql.Tx, *journal.Head) error { panic("in the transaction") }
+	ready := appendTo("ready", 1)
+	ready.Head.Status = journal.StatusReady
+	member := &queuedCommit{[]journal.Change{appendTo("member", 1)}, make(chan error, 1)}
+	s.queue.add(member)
+	defer func() {
+		if recover() == nil || len(member.done) == 0 || <-member.done == nil {
+			t.Error("the leader should panic, and the member get an error")
+		}
+	}()
+	_ = s.Commit(t.Context(), ready)
+}
