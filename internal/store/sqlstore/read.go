@@ -165,7 +165,7 @@ func (t *table[T]) page(ctx context.Context, db querier, w *where, q journal.Que
 		beyond, direction = "<", " DESC"
 	}
 	order := "pos" + direction
-	byTime, timeColumn := !q.From.IsZero() || !q.Before.IsZero(), "0"
+	byTime, timeColumn := hasPeriod(q), "0"
 	if byTime { // as its index has them
 		order, timeColumn = "requested_at"+direction+", "+order, "requested_at"
 	}
@@ -225,6 +225,11 @@ func (s *Store) CountHeads(ctx context.Context, q journal.Query) (int, error) {
 
 // Calls implements [journal.Store].
 func (s *Store) Calls(ctx context.Context, q journal.Query) ([]journal.Call, error) {
+	if hasPeriod(q) {
+		if err := s.requireLatest(ctx); err != nil {
+			return nil, err
+		}
+	}
 	w, rest := callConditions(q)
 	bounded := calls
 	bounded.scan = upToBytes(q.Bytes, (*journal.Call).Size, scanCall)

@@ -81,6 +81,13 @@ const commonPair = 2000
 // filter adds all of a query's conditions.
 func (t *table[T]) filter(ctx context.Context, db querier, w *where, q journal.Query) error {
 	t.addCommon(w, q)
+	// A period's bounds follow a page's own, since SQLite seeks by the first of two.
+	if !q.From.IsZero() {
+		w.add("requested_at >= ?", q.From.UnixMicro())
+	}
+	if !q.Before.IsZero() {
+		w.add("requested_at < ?", q.Before.UnixMicro())
+	}
 	for key, value := range q.Data {
 		pair, n := ids.Sum(key, value), 0
 		if err := db.QueryRowContext(ctx, "SELECT count(*) FROM (SELECT 1 FROM signoff_run_data WHERE pair = $1"+limit(commonPair)+") holders", pair).Scan(&n); err != nil {
@@ -95,6 +102,8 @@ func (t *table[T]) filter(ctx context.Context, db querier, w *where, q journal.Q
 	}
 	return nil
 }
+
+func hasPeriod(q journal.Query) bool { return !q.From.IsZero() || !q.Before.IsZero() }
 
 // callConditions returns the conditions that only calls have, and the rest of the query.
 func callConditions(q journal.Query) (*where, journal.Query) {
@@ -114,16 +123,10 @@ func callConditions(q journal.Query) (*where, journal.Query) {
 	if q.Flag != "" {
 		w.add("flag = ?", string(q.Flag))
 	}
-	if len(w.conditions) > 0 {
+	if len(w.conditions) > 0 || hasPeriod(q) {
 		// Left as a bare column, SQLite would walk every call in that state.
 		w.in("state || ''", q.States)
 		q.States = nil
-	}
-	if !q.From.IsZero() {
-		w.add("requested_at >= ?", q.From.UnixMicro())
-	}
-	if !q.Before.IsZero() {
-		w.add("requested_at < ?", q.Before.UnixMicro())
 	}
 	if q.ForOwner { // no text of a call's can match, since the quotes in those are escaped
 		w.add("body LIKE ?", `%"for_owner":true%`)
