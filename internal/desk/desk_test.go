@@ -146,3 +146,20 @@ func TestASearchLooksFurtherOnALaterPageAndSkipsOtherDays(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOwnerIsShownACallBehindThousandsOfOtherOwners(t *testing.T) {
+	t.Parallel()
+	l := ledger.Memory()
+	change := journal.Change{Head: journal.Head{ID: "run", Len: 1}, Records: []journal.Record{{Run: "run", Seq: 1}}}
+	for i := range 3000 {
+		c := journal.Call{ID: fmt.Sprint("call_", i), Run: "run", State: journal.Pending, ForOwner: true}
+		c.Confirmer = fmt.Sprint("owner ", i)
+		change.Added = append(change.Added, c)
+	}
+	if err := bridge.Journal(l).Store().Commit(t.Context(), change); err != nil {
+		t.Fatal(err)
+	}
+	if found := must(desk.OfApp(l, "").AwaitingOwner(t.Context(), "owner 2999", 50)); len(found) != 1 {
+		t.Errorf("found %d calls", len(found))
+	}
+}

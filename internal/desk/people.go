@@ -67,7 +67,8 @@ func TookPart(c ledger.Call, name string) bool {
 // agent's owner, oldest first.
 func (d *Desk) AwaitingOwner(ctx context.Context, name string, limit int) ([]Call, error) {
 	s := Search{States: []ledger.State{ledger.Pending}, Flag: Confirming, forOwner: true}
-	calls, _, err := d.Page(ctx, s, limit, func(c *ledger.Call) bool { return AwaitsConfirmation(*c, name) })
+	// This list has no next page, so it looks as far as a later one would.
+	calls, _, err := d.page(ctx, s, limit, maxScannedLater, func(c *ledger.Call) bool { return AwaitsConfirmation(*c, name) })
 	return calls, err
 }
 

@@ -147,6 +147,10 @@ func (d *Desk) Page(ctx context.Context, s Search, limit int, match func(*ledger
 	if s.After != "" {
 		maxScanned = maxScannedLater
 	}
+	return d.page(ctx, s, limit, maxScanned, match)
+}
+
+func (d *Desk) page(ctx context.Context, s Search, limit, maxScanned int, match func(*ledger.Call) bool) (found []Call, next string, _ error) {
 	var scanned, size int
 	for c, err := range d.Scan(ctx, s, min(limit, 50)+1) {
 		if err != nil {
