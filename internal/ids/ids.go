@@ -26,8 +26,8 @@ const Length = 20
 
 // New returns a random id such as "run_…".
 func New(kind string) string {
-	var random [Length * 5 / 8 + 3]byte // whole groups of five bytes, which need no padding
-	_, _ = rand.Read(random[:])          // it never fails
+	var random [Length*5/8 + 3]byte // whole groups of five bytes, which need no padding
+	_, _ = rand.Read(random[:])     // it never fails
 	id := lowerCase.AppendEncode(append(append(make([]byte, 0, 64), kind...), '_'), random[:])
 	return string(id[:len(kind)+1+Length])
 }

@@ -126,6 +126,7 @@ func (s *store) dialect() sqlstore.Dialect {
 		BeginMigration:  lockMigrations,
 		ExcludeWriters:  excludeWriters,
 		AwaitMigration:  awaitMigration,
+		PlanAnew:        planAnew(s.pool.Config().ConnConfig.DefaultQueryExecMode),
 		Now:             s.clock.now,
 		Announce:        announce(schema),
 		Announced:       announced(schema),

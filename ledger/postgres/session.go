@@ -47,6 +47,14 @@ func configurePool(config *pgxpool.Config, at location) {
 	}
 }
 
+// planAnew returns the mode that is most like this one, but keeps no statement on the server.
+func planAnew(mode pgx.QueryExecMode) pgx.QueryExecMode {
+	if mode == pgx.QueryExecModeCacheStatement {
+		return pgx.QueryExecModeCacheDescribe
+	}
+	return mode
+}
+
 func identifier(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // literal quotes text for a script, which cannot take arguments.

@@ -22,6 +22,8 @@ type Store struct {
 	totals  map[string]map[string]journal.Total // by period, then by id
 	feed    []place
 	costs   map[string]map[string]journal.Cost // by run, then by name
+	// likeness holds, by id, that of each call which a query has asked about since it last changed.
+	likeness map[string]string
 	itemStore
 }
 
@@ -148,6 +150,7 @@ func (m *Store) Commit(_ context.Context, changes ...journal.Change) error {
 		}
 		for _, c := range change.Changed {
 			m.calls.put(c.ID, c)
+			delete(m.likeness, c.ID)
 		}
 		m.putCosts(change.Costs())
 	}
@@ -262,7 +265,23 @@ func (m *Store) Calls(_ context.Context, q journal.Query) ([]journal.Call, error
 	if q.Run != "" && q.After == "" {
 		calls.order = m.callsOf[q.Run]
 	}
-	return calls.list(q, q.MatchesCall)
+	if q.Likeness == "" {
+		return calls.list(q, q.MatchesCall)
+	}
+	like := q.Likeness
+	q.Likeness = ""
+	return calls.list(q, func(c *journal.Call) bool { return c.Begun() && m.likenessOf(c) == like && q.MatchesCall(c) })
+}
+
+// likenessOf remembers what it computes, since that takes parsing the call's arguments.
+func (m *Store) likenessOf(c *journal.Call) string {
+	if m.likeness[c.ID] == "" {
+		if m.likeness == nil {
+			m.likeness = map[string]string{}
+		}
+		m.likeness[c.ID] = c.Likeness()
+	}
+	return m.likeness[c.ID]
 }
 
 // CountHeads implements [journal.Store].
@@ -336,6 +355,7 @@ func (m *Store) Prune(_ context.Context, run string, length int) error {
 	}
 	for _, id := range m.callsOf[run] {
 		m.calls.rows[id] = nil
+		delete(m.likeness, id)
 	}
 	delete(m.callsOf, run)
 	m.heads.rows[run] = nil

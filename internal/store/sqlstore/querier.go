@@ -31,3 +31,17 @@ func (q qualified) QueryContext(ctx context.Context, query string, args ...any) 
 func (q qualified) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	return q.db.QueryRowContext(ctx, q.tables.Replace(query), args...)
 }
+
+// withOption passes an option of the driver's before each query's arguments.
+type withOption struct {
+	db     querier
+	option any
+}
+
+func (q withOption) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return q.db.QueryContext(ctx, query, append([]any{q.option}, args...)...)
+}
+
+func (q withOption) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return q.db.QueryRowContext(ctx, query, append([]any{q.option}, args...)...)
+}

@@ -213,14 +213,23 @@ func (s *Store) Call(ctx context.Context, id string) (journal.Call, error) {
 	return calls.get(ctx, s.reader, id)
 }
 
+// readerFor returns what runs a list's queries. No one plan suits both a tenant that has nearly all
+// the rows and one that has a few, so a list by data is not left to a plan that was kept.
+func (s *Store) readerFor(q journal.Query) querier {
+	if len(q.Data) == 0 || s.dialect.PlanAnew == nil {
+		return s.reader
+	}
+	return withOption{s.reader, s.dialect.PlanAnew}
+}
+
 // Heads implements [journal.Store].
 func (s *Store) Heads(ctx context.Context, q journal.Query) ([]journal.Head, error) {
-	return runs.page(ctx, s.reader, new(where), q)
+	return runs.page(ctx, s.readerFor(q), new(where), q)
 }
 
 // CountHeads implements [journal.Store].
 func (s *Store) CountHeads(ctx context.Context, q journal.Query) (int, error) {
-	return runs.count(ctx, s.reader, new(where), q)
+	return runs.count(ctx, s.readerFor(q), new(where), q)
 }
 
 // Calls implements [journal.Store].
@@ -233,20 +242,20 @@ func (s *Store) Calls(ctx context.Context, q journal.Query) ([]journal.Call, err
 	w, rest := callConditions(q)
 	bounded := calls
 	bounded.scan = upToBytes(q.Bytes, (*journal.Call).Size, scanCall)
-	return bounded.page(ctx, s.reader, w, rest)
+	return bounded.page(ctx, s.readerFor(q), w, rest)
 }
 
 // CountCalls implements [journal.Store].
 func (s *Store) CountCalls(ctx context.Context, q journal.Query) (int, error) {
 	w, rest := callConditions(q)
-	return calls.count(ctx, s.reader, w, rest)
+	return calls.count(ctx, s.readerFor(q), w, rest)
 }
 
 // Due implements [journal.Store].
 func (s *Store) Due(ctx context.Context, by time.Time, q journal.Query) ([]journal.Head, error) {
 	var w where
 	w.add("due <= ?", by.UnixMicro())
-	return runs.find(ctx, s.reader, &w, q, "due")
+	return runs.find(ctx, s.readerFor(q), &w, q, "due")
 }
 
 // Records implements [journal.Store].

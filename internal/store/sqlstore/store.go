@@ -30,6 +30,8 @@ type Dialect struct {
 	// waits for those under way, and holds off the rest until it ends. Every write first runs
 	// a statement that it blocks: Announce for a commit, and AwaitMigration for any other.
 	ExcludeWriters, AwaitMigration string
+	// PlanAnew, if set, is a first argument that has a query planned for its own values.
+	PlanAnew any
 	// Now, if set, replaces this machine's clock.
 	Now func() time.Time
 	// OneWriter queues this process's writes, so that they do not spin on a

@@ -123,6 +123,12 @@ func (s *suite) selections() {
 	s.equal(counted(s.CountCalls(s.Context(), journal.Query{Limit: 3})), 3)
 	s.equal(counted(s.CountHeads(s.Context(), journal.Query{States: []string{"waiting"}})), 1)
 	s.equal(counted(s.CountHeads(s.Context(), journal.Query{States: []string{"done"}})), 0)
+
+	edit := change(c.Head.ID, c.Head.Len+1)
+	edit.Changed = []journal.Call{c.Added[0]}
+	edit.Changed[0].Args = `{"edited":true}`
+	s.commit(nil, edit)
+	s.equal(s.callIDs(journal.Query{Likeness: c.Added[3].Likeness(), States: []string{"pending"}}), "b ")
 }
 
 func (s *suite) items() {
