@@ -233,6 +233,10 @@ func (a *app) confirm(decision ledger.Decision, call ledger.Call) {
 		a.stderr.Say("  %s", escape.Line(terminal.DescribeCharge(call.Charges[decision.Charge-1])))
 		return
 	}
+	hasRun := call.State == ledger.Succeeded || call.State == ledger.Failed && call.Attempts > 0
+	if decision.Action == ledger.Approve && hasRun {
+		a.stderr.Say("It has already run, and %s. Another approval does not run it again.", call.State)
+	}
 	a.confirmVote(call)
 	a.confirmAlways(decision, call)
 }
@@ -266,7 +270,7 @@ func describeDecision(decision ledger.Decision, call ledger.Call) string {
 	case ledger.Withdraw:
 		return "Withdrew"
 	case ledger.Revoke:
-		return `Ended the "always" given on`
+		return "Ended the standing decision given on"
 	case ledger.Settle:
 		return "Settled a charge of"
 	case ledger.Acknowledge:

@@ -224,7 +224,7 @@ func (a *app) hintLooseEnds(ctx context.Context, s selection, states ...string) 
 func (a *app) hintRun(run ledger.Run) {
 	resume := a.commandLineWithConfig("resume", run.ID)
 	if run.Origin == "" {
-		resume = "a worker or a resume in the program that started it"
+		resume = "resume it in the program that started it"
 	}
 	isRemote := run.Agent == inbox.RemoteAgent || run.Agent == hooktool.Agent
 	if isRemote && run.Turns == 0 { // its caller runs it
@@ -250,6 +250,10 @@ func (a *app) hintRun(run ledger.Run) {
 	case ledger.StatusReady:
 		if !run.NextTry.IsZero() {
 			a.stderr.Say("An error has put the run off, and a worker tries it again from %s. To try now: %s", terminal.Time(run.NextTry), resume)
+			break
+		}
+		if run.Origin == "" {
+			a.stderr.Say("The run is ready. The program that started it goes on with it, in a worker or when it resumes the run.")
 			break
 		}
 		a.stderr.Say("The run is ready. Unless a worker takes it, go on with: %s", resume)

@@ -165,7 +165,7 @@ func describeEvent(e ledger.Event) string {
 	by, text := escape.Line(desk.DescribeActor(e)), escape.Brief(strings.ReplaceAll(e.Text, "\n", "; "), 200)
 	switch e.Via {
 	case ledger.ViaStanding:
-		by += `'s "always"`
+		by += "'s standing decision"
 	case ledger.ViaRepeat:
 		by += " a moment ago, and so is not asked about again"
 	}

@@ -112,7 +112,7 @@ func (t *tokenCmd) printCoverage(ctx context.Context, name string) {
 	switch {
 	case len(made) == 0:
 	case made[0].App != "":
-		t.stderr.Say("It keeps to the app %s.", escape.Line(made[0].App))
+		t.stderr.Say("It works only for the app %s.", escape.Line(made[0].App))
 	case t.scope.unspecified():
 		t.stderr.Say("There is no signoff.yaml here, so it covers the whole ledger. --app NAME makes one for a single app.")
 	default:
