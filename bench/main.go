@@ -2,7 +2,7 @@
 
 // Command bench measures signoff, beside its peers where they do the same job.
 //
-//	go run .                # everything, in about 25 minutes
+//	go run .                # everything, in about 30 minutes
 //	go run . cycle start    # only these
 //
 // It needs Linux, Node 22 or later, a C++ compiler for LangGraph's SQLite, micromamba, PostgreSQL,
