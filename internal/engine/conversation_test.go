@@ -70,7 +70,9 @@ func (s *shop) said(want string) ledger.Conversation {
 // working runs a worker until stop is called.
 func (s *shop) working() (stop func()) {
 	ctx, cancel := context.WithCancel(s.Context())
-	s.runner.Logger = slog.New(slog.DiscardHandler)
+	if s.runner.Logger == nil { // or an earlier worker may be reading it
+		s.runner.Logger = slog.New(slog.DiscardHandler)
+	}
 	var done sync.WaitGroup
 	done.Go(func() { s.ok(s.runner.Work(ctx, signoff.WorkOptions{Agents: []*signoff.Agent{s.agent}})) })
 	return func() {
